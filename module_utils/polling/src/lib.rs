@@ -1,0 +1,1 @@
+//! Deadlines, backoff and the wait loop.

@@ -1,0 +1,1 @@
+//! An AWX controller simulator.
