@@ -1,0 +1,1 @@
+//! AWX and AAP.

@@ -1,0 +1,1 @@
+//! Commit statuses on GitHub, GitLab and Gitea.

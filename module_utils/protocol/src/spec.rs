@@ -1,0 +1,155 @@
+//! A module's options and results, declared once. Validation, documentation and flags derive from it.
+//!
+//! Text may use Ansible's markup: `O(option)`, `V(value)`, `RV(key)`, `E(VARIABLE)`, `C(code)`, `M(module)`.
+
+#[derive(Debug)]
+pub struct Spec {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// Paragraphs.
+    pub description: &'static [&'static str],
+    pub options: &'static [Opt],
+    /// Options shared with other modules.
+    pub groups: &'static [&'static Group],
+    pub rules: &'static [Rule],
+    /// What the module does in check mode.
+    pub check_mode: &'static str,
+    /// A YAML list of tasks.
+    pub examples: &'static str,
+    pub returns: &'static [&'static [Returned]],
+    /// Whether awx.awx has a `tower_` name for it, which we then answer to as well.
+    pub tower_alias: bool,
+}
+
+impl Spec {
+    pub fn all_options(&self) -> impl Iterator<Item = &'static Opt> {
+        self.options.iter().chain(self.groups.iter().flat_map(|group| group.options))
+    }
+}
+
+#[derive(Debug)]
+pub struct Group {
+    pub name: &'static str,
+    pub options: &'static [Opt],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Rule {
+    AtMostOne(&'static [&'static str]),
+    ExactlyOne(&'static [&'static str]),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    Str,
+    Int,
+    Float,
+    Bool,
+    Path,
+    Raw,
+    Dict,
+    /// A dict whose keys are options themselves.
+    Options(&'static [Opt]),
+    List(&'static Kind),
+    /// An int that names a run. A launch in check mode leaves null, "", "None" or 0 in its place,
+    /// so those convert to 0 and count as given: the module decides what they mean.
+    RunId,
+}
+
+/// A default or a choice.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Literal {
+    Str(&'static str),
+    Int(i64),
+    Float(f64),
+    Bool(bool),
+    List(&'static [&'static str]),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Opt {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub doc: &'static str,
+    pub aliases: &'static [&'static str],
+    pub required: bool,
+    pub default: Option<Literal>,
+    pub choices: &'static [Literal],
+    /// Variables to fall back on; the first that is set and not empty wins.
+    pub env: &'static [&'static str],
+    pub secret: bool,
+    /// Numbers below zero are refused.
+    pub not_negative: bool,
+}
+
+impl Opt {
+    pub const fn new(name: &'static str, kind: Kind, doc: &'static str) -> Self {
+        Self {
+            name,
+            kind,
+            doc,
+            aliases: &[],
+            required: false,
+            default: None,
+            choices: &[],
+            env: &[],
+            secret: false,
+            not_negative: false,
+        }
+    }
+
+    pub const fn aliases(self, aliases: &'static [&'static str]) -> Self {
+        Self { aliases, ..self }
+    }
+
+    pub const fn required(self) -> Self {
+        Self { required: true, ..self }
+    }
+
+    pub const fn default(self, value: Literal) -> Self {
+        Self { default: Some(value), ..self }
+    }
+
+    pub const fn choices(self, choices: &'static [Literal]) -> Self {
+        Self { choices, ..self }
+    }
+
+    pub const fn env(self, env: &'static [&'static str]) -> Self {
+        Self { env, ..self }
+    }
+
+    pub const fn secret(self) -> Self {
+        Self { secret: true, ..self }
+    }
+
+    pub const fn not_negative(self) -> Self {
+        Self { not_negative: true, ..self }
+    }
+}
+
+/// A key of a module's result.
+#[derive(Clone, Copy, Debug)]
+pub struct Returned {
+    pub name: &'static str,
+    pub kind: Kind,
+    /// When it is there, as in "always".
+    pub when: &'static str,
+    pub doc: &'static str,
+    /// The keys of a dict, or of each dict in a list.
+    pub contains: &'static [Returned],
+}
+
+impl Returned {
+    pub const fn new(
+        name: &'static str,
+        kind: Kind,
+        when: &'static str,
+        doc: &'static str,
+    ) -> Self {
+        Self { name, kind, when, doc, contains: &[] }
+    }
+
+    pub const fn contains(self, contains: &'static [Returned]) -> Self {
+        Self { contains, ..self }
+    }
+}
