@@ -1,7 +1,31 @@
 //! One HTTP policy for controllers and forges: TLS, proxies, redirects, limits, and what may be retried.
+//!
+//! ```text
+//! client (redirects) ── line (HTTP/1.1, by ureq) ──┐
+//!                                                  ├── dial (proxy, TLS) ── flight (deadline, abort)
+//! socket (by tungstenite) ─────────────────────────┘
+//! ```
 
+mod client;
+mod dial;
+mod flight;
+mod line;
 mod message;
 mod network;
+mod proxy;
+mod redirect;
+mod socket;
+mod tls;
+mod url;
 
+pub use client::Http;
 pub use message::{Authorization, BodyLimit, Fault, FaultKind, Method, Request, Response};
 pub use network::{Network, Socket, SocketEvent, SocketRequest, TlsSettings};
+pub use url::{BaseUrl, encode_component};
+
+const USER_AGENT: &str = concat!("bide.awx/", env!("CARGO_PKG_VERSION"));
+
+/// What our locks guard is whole even if its holder panicked.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

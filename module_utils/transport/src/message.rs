@@ -3,8 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::DateTime;
-use secrecy::SecretString;
+use http::HeaderValue;
+use secrecy::{ExposeSecret, SecretString};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -32,6 +34,36 @@ pub enum Authorization {
         username: String,
         password: SecretString,
     },
+}
+
+impl Authorization {
+    /// The value of the `Authorization` header.
+    pub fn header_value(&self) -> Option<SecretString> {
+        let value = match self {
+            Self::None => return None,
+            // A token read from a file often keeps its line break.
+            Self::Bearer(token) => format!("Bearer {}", token.expose_secret().trim()),
+            Self::Basic { username, password } => {
+                let pair = format!("{username}:{}", password.expose_secret());
+                format!("Basic {}", BASE64_STANDARD.encode(pair))
+            }
+        };
+        Some(value.into())
+    }
+
+    pub(crate) fn header(&self) -> Result<Option<HeaderValue>, Fault> {
+        let Some(value) = self.header_value() else { return Ok(None) };
+        let text = value.expose_secret();
+        let header = HeaderValue::from_str(text).ok().filter(|_| text.is_ascii());
+        let mut header = header.ok_or_else(|| {
+            Fault::settings(
+                "The token holds a line break or another character that HTTP cannot carry. \
+                 Check how it was copied.",
+            )
+        })?;
+        header.set_sensitive(true);
+        Ok(Some(header))
+    }
 }
 
 /// How much of an answer's body is held in memory.
@@ -146,6 +178,15 @@ pub enum FaultKind {
 }
 
 impl Fault {
+    /// A fault that struck before anything was sent.
+    pub(crate) fn unsent(kind: FaultKind, message: impl Into<String>) -> Self {
+        Self { kind, maybe_received: false, message: message.into() }
+    }
+
+    pub(crate) fn settings(message: impl Into<String>) -> Self {
+        Self::unsent(FaultKind::Settings, message)
+    }
+
     /// Whether the same request may get an answer later.
     pub fn is_passing(&self) -> bool {
         matches!(self.kind, FaultKind::Connection | FaultKind::Timeout)

@@ -1,0 +1,187 @@
+//! TLS settings, and what its failures mean to a user.
+
+mod trust;
+mod verifier;
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::{AlertDescription, CertificateError, ClientConfig, ClientConnection, Error};
+
+use self::trust::Trust;
+use self::verifier::Verifier;
+use crate::url::Origin;
+use crate::{Fault, FaultKind, TlsSettings};
+
+/// Some fifty times a system's whole bundle.
+const LARGEST_PEM_FILE: u64 = 16 << 20;
+
+/// Whether a peer gets our credentials, the client certificate among them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Identity {
+    Shown,
+    Withheld,
+}
+
+pub(crate) struct Tls {
+    shown: Arc<ClientConfig>,
+    withheld: Arc<ClientConfig>,
+}
+
+impl Tls {
+    /// Reads the files that the settings name. The system's store waits for a handshake that needs it.
+    pub fn new(
+        settings: &TlsSettings,
+        env: &dyn Fn(&str) -> Option<String>,
+    ) -> Result<Self, Fault> {
+        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but cross-compiles")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let trust = settings.validate_certs.then(|| Trust::new(settings.ca_path.as_deref(), env));
+        let verifier =
+            Verifier::new(trust.transpose()?, provider.signature_verification_algorithms);
+        let builder = ClientConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .map_err(|error| Fault::settings(format!("TLS cannot be set up: {error}.")))?
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(verifier));
+        let withheld = Arc::new(builder.clone().with_no_client_auth());
+        let shown = match client_certificate(settings)? {
+            Some((chain, key)) => {
+                Arc::new(builder.with_client_auth_cert(chain, key).map_err(|e| {
+                    Fault::settings(match e {
+                        Error::InconsistentKeys(_) => {
+                            "client_key is not the key of client_cert.".into()
+                        }
+                        e => format!("client_cert and its key are not usable: {e}."),
+                    })
+                })?)
+            }
+            None => withheld.clone(),
+        };
+        Ok(Self { shown, withheld })
+    }
+
+    pub fn session(&self, origin: &Origin, identity: Identity) -> Result<ClientConnection, Fault> {
+        let config = if identity == Identity::Shown { &self.shown } else { &self.withheld };
+        let unusable = |error: &dyn std::error::Error| {
+            Fault::settings(format!("TLS cannot be used with {origin}: {error}."))
+        };
+        let name = origin.host.trim_end_matches('.').to_owned();
+        let name = ServerName::try_from(name).map_err(|error| unusable(&error))?;
+        ClientConnection::new(config.clone(), name).map_err(|error| unusable(&error))
+    }
+}
+
+type ClientCertificate = (Vec<CertificateDer<'static>>, PrivateKeyDer<'static>);
+
+fn client_certificate(settings: &TlsSettings) -> Result<Option<ClientCertificate>, Fault> {
+    let (chain_path, (option, key_path)) = match (&settings.client_cert, &settings.client_key) {
+        (None, None) => return Ok(None),
+        (None, Some(_)) => return Err(Fault::settings("client_key needs client_cert too.")),
+        (Some(both), None) => (both, ("client_cert", both)),
+        (Some(chain), Some(key)) => (chain, ("client_key", key)),
+    };
+    let chain = certificates_in(&read_named("client_cert", chain_path)?);
+    if chain.is_empty() {
+        return Err(no_certificate("client_cert", chain_path));
+    }
+    let key = PrivateKeyDer::from_pem_slice(&read_named(option, key_path)?).map_err(|_| {
+        Fault::settings(format!(
+            "{option} {} holds no private key in PEM form without a passphrase. \
+             Name one in client_key.",
+            key_path.display()
+        ))
+    })?;
+    Ok(Some((chain, key)))
+}
+
+fn certificates_in(pem: &[u8]) -> Vec<CertificateDer<'static>> {
+    CertificateDer::pem_slice_iter(pem).flatten().collect()
+}
+
+fn no_certificate(option: &str, path: &Path) -> Fault {
+    Fault::settings(format!(
+        "{option} {} holds no certificate in PEM form (-----BEGIN CERTIFICATE-----).",
+        path.display()
+    ))
+}
+
+fn read_named(option: &str, path: &Path) -> Result<Vec<u8>, Fault> {
+    read_file(path).map_err(|error| {
+        Fault::settings(format!("{option} {} cannot be read: {error}.", path.display()))
+    })
+}
+
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    // Opening a FIFO would block, so look first.
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.len() > LARGEST_PEM_FILE {
+        return Err(io::Error::other(format!("it is larger than {} MiB", LARGEST_PEM_FILE >> 20)));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    fs::File::open(path)?.take(LARGEST_PEM_FILE).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// A handshake failure that trying again will not mend.
+pub(crate) fn explain(error: &io::Error, peer: &str) -> Option<Fault> {
+    let (kind, message) = match error.get_ref()?.downcast_ref()? {
+        Error::InvalidCertificate(CertificateError::UnknownIssuer) => (
+            FaultKind::Certificate,
+            format!(
+                "The certificate of {peer} is not trusted: its issuer is unknown. Name the CA's \
+                 certificate, or the server's own if it is self-signed, in ca_path or SSL_CERT_FILE."
+            ),
+        ),
+        Error::InvalidCertificate(cause) => (
+            FaultKind::Certificate,
+            format!("The certificate of {peer} is not trusted: {}.", verifier::describe(cause)),
+        ),
+        Error::InvalidMessage(_) => (
+            FaultKind::Settings,
+            format!(
+                "There is no TLS at {peer}. If it speaks plain HTTP, start its address with http://."
+            ),
+        ),
+        Error::PeerIncompatible(_)
+        | Error::AlertReceived(
+            AlertDescription::ProtocolVersion | AlertDescription::HandshakeFailure,
+        ) => (
+            FaultKind::Certificate,
+            format!(
+                "No TLS session could be agreed with {peer}. It may want a client certificate \
+                 (client_cert), or lack TLS 1.2 with forward secrecy."
+            ),
+        ),
+        _ => return refusal_of_us(error, peer),
+    };
+    Some(Fault::unsent(kind, message))
+}
+
+/// The alerts with which a server turns down a client's certificate, or the lack of one.
+pub(crate) fn refusal_of_us(error: &io::Error, peer: &str) -> Option<Fault> {
+    use AlertDescription as Alert;
+    let Error::AlertReceived(alert) = error.get_ref()?.downcast_ref()? else { return None };
+    let what = match alert {
+        Alert::CertificateRequired => "wants a client certificate",
+        Alert::BadCertificate
+        | Alert::UnsupportedCertificate
+        | Alert::CertificateRevoked
+        | Alert::CertificateExpired
+        | Alert::CertificateUnknown
+        | Alert::UnknownCA
+        | Alert::DecryptError
+        | Alert::AccessDenied => "does not accept the client certificate",
+        _ => return None,
+    };
+    let message =
+        format!("The server {peer} {what} ({alert:?}). Check client_cert and client_key.");
+    Some(Fault::unsent(FaultKind::Certificate, message))
+}

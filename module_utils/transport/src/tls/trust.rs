@@ -1,0 +1,113 @@
+//! The trusted certificates, read no further than a handshake needs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use rustls::RootCertStore;
+use rustls::pki_types::CertificateDer;
+
+use super::{certificates_in, no_certificate, read_file, read_named};
+use crate::Fault;
+
+const SYSTEM_BUNDLES: [&str; 6] = [
+    "/etc/ssl/certs/ca-certificates.crt", // Debian, Alpine, Arch
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", // Red Hat, Fedora
+    "/etc/pki/tls/certs/ca-bundle.crt",   // older Red Hat
+    "/etc/ssl/ca-bundle.pem",             // SUSE
+    "/opt/homebrew/etc/ca-certificates/cert.pem", // Homebrew, made from the keychain
+    "/etc/ssl/cert.pem",                  // macOS, BSD
+];
+
+const SYSTEM_DIRECTORIES: [&str; 2] = ["/etc/ssl/certs", "/etc/pki/tls/certs"];
+
+#[derive(Debug)]
+pub(super) struct Store {
+    pub certificates: Vec<CertificateDer<'static>>,
+    pub roots: RootCertStore,
+}
+
+impl Store {
+    fn of(mut certificates: Vec<CertificateDer<'static>>) -> Self {
+        certificates.sort_unstable_by(|a, b| a.as_ref().cmp(b.as_ref()));
+        certificates.dedup();
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(certificates.iter().map(|der| der.as_ref().into()));
+        Self { certificates, roots }
+    }
+}
+
+/// As in OpenSSL, `SSL_CERT_FILE` replaces the system's bundle and `SSL_CERT_DIR` its directory.
+#[derive(Debug)]
+pub(super) struct Trust {
+    own: Option<Store>,
+    bundles: Vec<PathBuf>,
+    bundle: OnceLock<Store>,
+    directories: Vec<PathBuf>,
+    directory: OnceLock<Store>,
+}
+
+impl Trust {
+    pub fn new(
+        ca_path: Option<&Path>,
+        env: &dyn Fn(&str) -> Option<String>,
+    ) -> Result<Self, Fault> {
+        let variable = |name| env(name).filter(|value| !value.is_empty());
+        Ok(Self {
+            own: ca_path.map(read_ca_path).transpose()?,
+            bundles: match variable("SSL_CERT_FILE") {
+                Some(file) => vec![file.into()],
+                None => SYSTEM_BUNDLES.map(PathBuf::from).into(),
+            },
+            bundle: OnceLock::new(),
+            directories: match variable("SSL_CERT_DIR") {
+                Some(list) => std::env::split_paths(&list).collect(),
+                None => SYSTEM_DIRECTORIES.map(PathBuf::from).into(),
+            },
+            directory: OnceLock::new(),
+        })
+    }
+
+    /// The stores from the cheapest to the dearest. Each is read when the iterator reaches it.
+    pub fn stores(&self) -> impl Iterator<Item = &Store> {
+        let bundle = || {
+            let pem = self.bundles.iter().find_map(|path| read_file(path).ok());
+            Store::of(certificates_in(&pem.unwrap_or_default()))
+        };
+        let directory =
+            || Store::of(self.directories.iter().flat_map(|path| read_directory(path)).collect());
+        (self.own.iter())
+            .chain(std::iter::once_with(move || self.bundle.get_or_init(bundle)))
+            .chain(std::iter::once_with(move || self.directory.get_or_init(directory)))
+    }
+}
+
+fn read_ca_path(path: &Path) -> Result<Store, Fault> {
+    let certificates = if path.is_dir() {
+        read_directory(path)
+    } else {
+        certificates_in(&read_named("ca_path", path)?)
+    };
+    if certificates.is_empty() {
+        return Err(no_certificate("ca_path", path));
+    }
+    Ok(Store::of(certificates))
+}
+
+fn read_directory(path: &Path) -> Vec<CertificateDer<'static>> {
+    let files = fs::read_dir(path).into_iter().flatten().flatten();
+    files.flat_map(|file| read_file(&file.path())).flat_map(|pem| certificates_in(&pem)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_store_is_read_only_when_it_is_reached() {
+        let trust = Trust::new(None, &|_| None).unwrap();
+        assert!(trust.bundle.get().is_none());
+        trust.stores().next();
+        assert!(trust.bundle.get().is_some() && trust.directory.get().is_none());
+    }
+}
