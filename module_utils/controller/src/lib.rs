@@ -1,1 +1,15 @@
-//! AWX and AAP.
+//! AWX and AAP: discovery, login, look-ups, launches, typed runs, workflow trees and wake-ups.
+
+pub mod api;
+mod client;
+mod error;
+mod event;
+mod outcome;
+pub mod tree;
+mod view;
+
+pub use client::{Client, Credentials, Links, Listing, Settings, Written};
+pub use error::{Error, Refusal};
+pub use event::{Event, Observer};
+pub use outcome::Outcome;
+pub use view::{ApprovalView, NodeView, RunView};

@@ -1,0 +1,80 @@
+use std::fmt::{self, Display};
+
+use bide_transport::encode_component;
+use serde::Deserialize;
+
+/// An address under the API's base. Links that the server sends are never followed as they are, so
+/// every request stays on the configured host.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Endpoint {
+    path: String,
+    query: String,
+}
+
+impl Endpoint {
+    /// The controller caps pages at this size, in silence.
+    pub const LARGEST_PAGE: usize = 200;
+
+    /// `path` is made of our own words and numbers, as in `jobs/7/cancel`.
+    pub fn new(path: impl Display) -> Self {
+        Self { path: format!("{path}/"), query: String::new() }
+    }
+
+    #[must_use]
+    pub fn with(mut self, key: &str, value: impl Display) -> Self {
+        let separator = if self.query.is_empty() { "" } else { "&" };
+        self.query += &format!("{separator}{}={}", encode_component(key), encode_component(&value.to_string()));
+        self
+    }
+
+    /// Adds a filter that takes a list, as in `id__in=1,2`.
+    #[must_use]
+    pub fn with_any(self, key: &str, values: impl IntoIterator<Item = impl Display>) -> Self {
+        self.with(key, values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(","))
+    }
+
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// The page that a `next` link names. Only its query counts: behind a gateway its path may be wrong.
+    pub fn following(&self, next: &str) -> Option<Self> {
+        let (_, query) = next.split_once('?')?;
+        let is_plain = query.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'#');
+        is_plain.then(|| Self { path: self.path.clone(), query: query.to_owned() })
+    }
+}
+
+impl Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let separator = if self.query.is_empty() { "" } else { "?" };
+        write!(f, "{}{separator}{}", self.path, self.query)
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Page<T> {
+    pub count: Option<u64>,
+    pub next: Option<String>,
+    pub previous: Option<String>,
+    pub results: Vec<T>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn user_text_stays_one_value() {
+        let endpoint = Endpoint::new("jobs").with("name", "a&id=1#/").with("page", 2);
+        assert_eq!(endpoint.to_string(), "jobs/?name=a%26id%3D1%23%2F&page=2");
+    }
+
+    #[test]
+    fn a_next_link_gives_only_its_query() {
+        let jobs = Endpoint::new("jobs");
+        let next = jobs.following("https://elsewhere.invalid/api/v2/users/?page=2").unwrap();
+        assert_eq!(next.to_string(), "jobs/?page=2");
+        assert_eq!(jobs.following("/api/v2/jobs/?page=2 HTTP/1.1\r\nHost: x"), None);
+    }
+}

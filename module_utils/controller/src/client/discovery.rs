@@ -1,0 +1,138 @@
+//! Finding the API: AWX and AAP 2.4 keep it at `/api/v2/`, the gateway of AAP 2.5+ elsewhere.
+
+use bide_transport::{Method, Response};
+use serde::Deserialize;
+
+use super::Client;
+use super::exchange::{Access, Miss, parse_json};
+use crate::Error;
+
+const PLAIN_ROOT: &str = "/api/";
+const GATEWAY_ROOT: &str = "/api/controller/";
+
+/// Paths here follow the host's own prefix.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Api {
+    pub base: String,
+    pub is_gateway: bool,
+}
+
+impl Api {
+    /// `root` is what precedes `v2/`.
+    fn under(root: &str) -> Self {
+        let root = format!("/{}/", root.trim_matches('/'));
+        Self { base: format!("{root}v2/"), is_gateway: root == GATEWAY_ROOT }
+    }
+
+    /// Where tokens may be made, best first. AAP 2.7 makes them at the gateway only.
+    pub fn token_lists(&self) -> Vec<String> {
+        let gateway = self.is_gateway.then(|| "/api/gateway/v1/tokens/".to_owned());
+        gateway.into_iter().chain([format!("{}tokens/", self.base)]).collect()
+    }
+
+    pub fn websocket(&self) -> String {
+        if self.base == "/api/v2/" { "/websocket/".to_owned() } else { format!("{}websocket/", self.base) }
+    }
+}
+
+#[derive(Deserialize)]
+struct Root {
+    current_version: Option<String>,
+    apis: Option<Services>,
+}
+
+#[derive(Deserialize)]
+struct Services {
+    controller: Option<String>,
+}
+
+impl Root {
+    fn api(&self) -> Option<Api> {
+        match self.apis.as_ref().and_then(|services| services.controller.as_deref()) {
+            Some(link) => Some(Api { is_gateway: true, ..Api::under(api_path(link)?) }),
+            None => Some(Api::under(api_path(self.current_version.as_deref()?)?.trim_end_matches('/').strip_suffix("v2")?)),
+        }
+    }
+}
+
+/// A link from its last `/api/` on. The server may or may not know the prefix that we reach it under.
+fn api_path(link: &str) -> Option<&str> {
+    let path = link.get(link.rfind(PLAIN_ROOT)?..)?;
+    path.chars().all(|c| c.is_ascii_alphanumeric() || "/_-".contains(c)).then_some(path)
+}
+
+#[derive(Deserialize)]
+struct Ping {
+    #[serde(rename = "version")]
+    _version: String,
+}
+
+impl Client<'_> {
+    pub(super) fn api(&self) -> Result<&Api, Error> {
+        if let Some(api) = self.api.get() {
+            return Ok(api);
+        }
+        let api = match &self.settings.api_prefix {
+            Some(prefix) => Api::under(prefix),
+            None => {
+                let api = self.persist(PLAIN_ROOT, Access::AsGiven, || self.discover())?;
+                self.note_good_answer(Access::AsGiven);
+                api
+            }
+        };
+        Ok(self.api.get_or_init(|| api))
+    }
+
+    fn discover(&self) -> Result<Api, Miss> {
+        let root = self.probe(PLAIN_ROOT)?.and_then(|response| parse_json::<Root>(&response.body).ok());
+        if let Some(api) = root.and_then(|root| root.api()) {
+            return Ok(api);
+        }
+        // Some proxies pass on nothing but the versioned paths.
+        for api in [PLAIN_ROOT, GATEWAY_ROOT].map(Api::under) {
+            let ping = self.probe(&format!("{}ping/", api.base))?;
+            if ping.is_some_and(|response| parse_json::<Ping>(&response.body).is_ok()) {
+                return Ok(api);
+            }
+        }
+        Err(Miss::passing(format!(
+            "there is no AWX or AAP API at {}. Set controller_host to the address of the web interface, without /api",
+            self.settings.host.join(PLAIN_ROOT)
+        )))
+    }
+
+    /// None if the server is there, and does not offer this path.
+    fn probe(&self, path: &str) -> Result<Option<Response>, Miss> {
+        match self.attempt(&self.request_at(Method::Get, path), Access::AsGiven) {
+            Ok(response) => Ok(Some(response)),
+            Err(Miss::Absent(_) | Miss::Rejected | Miss::Final(Error::NotFound { .. } | Error::Refused(_))) => Ok(None),
+            Err(miss) => Err(miss),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn base(root: Value) -> Option<(String, bool)> {
+        serde_json::from_value::<Root>(root).unwrap().api().map(|api| (api.base, api.is_gateway))
+    }
+
+    #[test]
+    fn finds_the_base_on_every_product() {
+        assert_eq!(base(json!({"current_version": "/api/v2/"})), Some(("/api/v2/".into(), false)));
+        assert_eq!(base(json!({"current_version": "/awx/api/v2/"})), Some(("/api/v2/".into(), false)));
+        let gateway = json!({"apis": {"gateway": "/api/gateway/", "controller": "/api/controller/"}});
+        assert_eq!(base(gateway), Some(("/api/controller/v2/".into(), true)));
+    }
+
+    #[test]
+    fn a_link_cannot_lead_off_the_host_or_out_of_the_api() {
+        assert_eq!(base(json!({"current_version": "https://other.invalid/api/v2/"})), Some(("/api/v2/".into(), false)));
+        assert_eq!(base(json!({"current_version": "/api/../../v2/"})), None);
+        assert_eq!(base(json!({"apis": {"eda": "/api/eda/"}})), None);
+    }
+}

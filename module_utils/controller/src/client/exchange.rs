@@ -1,0 +1,233 @@
+//! Sending one request until it has an answer: what is tried again, and for how long.
+
+use std::time::Duration;
+
+use bide_polling::{Backoff, Deadline};
+use bide_transport::{Fault, FaultKind, Method, Request, Response};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::budget::LAST_LOOK_TIME;
+use super::{Client, Written};
+use crate::{Error, Event, Refusal};
+
+const BACKOFF: Backoff = Backoff { first: Duration::from_millis(250), longest: Duration::from_secs(5) };
+/// A host that has never answered is more likely mistyped than restarting.
+const FIRST_CONTACT_TIME: Duration = Duration::from_secs(30);
+/// A restarting gateway turns good credentials away for a moment; more tries could lock an account.
+const TRIES_WITH_REJECTED_CREDENTIALS: u32 = 4;
+
+/// Whose credentials a request carries.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    /// Those of the present login, which is renewed if they stop working.
+    LoggedIn,
+    /// Those already on the request.
+    AsGiven,
+}
+
+/// Why one attempt gave no result.
+pub(super) enum Miss {
+    Passing { cause: String, retry_after: Option<Duration>, maybe_acted_on: bool },
+    /// A 404 that is not the controller's own: an unknown path, or an ingress with nothing behind it yet.
+    Absent(String),
+    /// A 401.
+    Rejected,
+    Final(Error),
+}
+
+impl Miss {
+    pub(super) fn passing(cause: String) -> Self {
+        Self::Passing { cause, retry_after: None, maybe_acted_on: true }
+    }
+}
+
+pub(super) fn parse_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, String> {
+    // serde's own message may quote the body, which may echo a secret.
+    serde_json::from_slice(body).map_err(|error| match error.classify() {
+        serde_json::error::Category::Data => "JSON of an unexpected shape".to_owned(),
+        _ => "something that is not JSON".to_owned(),
+    })
+}
+
+impl Client<'_> {
+    pub(super) fn read<T>(&self, request: Request, parse: impl Fn(Response) -> Result<T, String>) -> Result<T, Error> {
+        let access = Access::LoggedIn;
+        self.persist(&self.path_of(&request), access, || {
+            let response = self.attempt(&request, access)?;
+            let parsed = parse(response).map_err(|what| Miss::passing(self.unexpected(&request, &what)))?;
+            self.note_good_answer(access);
+            Ok(parsed)
+        })
+    }
+
+    pub(super) fn write(&self, request: Request) -> Result<Written, Error> {
+        let access = Access::LoggedIn;
+        self.persist(&self.path_of(&request), access, || {
+            if self.deadline().has_passed(self.clock.now()) {
+                return Err(Miss::Final(Error::OutOfTime));
+            }
+            let answer = self.attempt(&request, access);
+            self.allow_for_late_write();
+            match answer {
+                Ok(response) if response.body.is_empty() && response.status != 200 => Ok(Written::Done(Value::Null)),
+                Ok(response) => Ok(match parse_json(&response.body) {
+                    Ok(body) => Written::Done(body),
+                    Err(what) => Written::InDoubt(self.unexpected(&request, &what)),
+                }),
+                Err(Miss::Passing { cause, maybe_acted_on: true, .. }) => Ok(Written::InDoubt(cause)),
+                Err(miss) => Err(miss),
+            }
+        })
+    }
+
+    /// The one retry loop.
+    pub(super) fn persist<T>(
+        &self,
+        path: &str,
+        access: Access,
+        mut attempt: impl FnMut() -> Result<T, Miss>,
+    ) -> Result<T, Error> {
+        let began = self.clock.now();
+        let budget = self.budget.get();
+        let (mut failures, mut rejections) = (0, 0);
+        loop {
+            if self.should_stop() {
+                return Err(Error::Interrupted);
+            }
+            if budget.deadline.plus(LAST_LOOK_TIME).has_passed(self.clock.now()) {
+                return Err(Error::OutOfTime);
+            }
+            let (cause, retry_after) = match attempt() {
+                Ok(result) => return Ok(result),
+                Err(Miss::Final(error)) => return Err(error),
+                Err(Miss::Passing { cause, retry_after, .. }) => (cause, retry_after),
+                Err(Miss::Absent(cause)) => (cause, None),
+                Err(Miss::Rejected) if access == Access::LoggedIn && self.replace_token()? => continue,
+                Err(Miss::Rejected) => {
+                    rejections += 1;
+                    let worked_before = access == Access::LoggedIn && self.has_accepted_us.get();
+                    if !worked_before || rejections >= TRIES_WITH_REJECTED_CREDENTIALS {
+                        return Err(Error::Unauthorized { path: path.to_owned(), advice: self.login_advice() });
+                    }
+                    (format!("{path} turned our credentials away (HTTP 401)"), None)
+                }
+            };
+            failures += 1;
+            let now = self.clock.now();
+            if self.should_stop() {
+                return Err(Error::Interrupted);
+            }
+            // One failure that runs into the deadline says that time is up, not that the controller is gone.
+            if failures == 1 && budget.deadline.has_passed(now) {
+                return Err(Error::OutOfTime);
+            }
+            let left = Deadline::at(began).plus(self.patience()).min(budget.retry_until).remaining(now);
+            if left.is_zero() || retry_after.is_some_and(|asked| asked > left) {
+                return Err(self.give_up(&cause, now.saturating_sub(began), retry_after));
+            }
+            let delay = BACKOFF.delay(failures, self.clock.jitter()).max(retry_after.unwrap_or_default()).min(left);
+            self.observer.event(Event::Retry { cause, delay });
+            self.pause(delay);
+        }
+    }
+
+    /// Sends once, and passes on only a 2xx.
+    pub(super) fn attempt(&self, request: &Request, access: Access) -> Result<Response, Miss> {
+        let mut request = request.clone();
+        if access == Access::LoggedIn {
+            request.authorization = self.login.borrow().authorization();
+        }
+        let sent = self.clock.now();
+        let budget = self.budget.get();
+        let is_main_write = request.method != Method::Get && budget.is_main && access == Access::LoggedIn;
+        if !is_main_write {
+            request.timeout = request.timeout.min(budget.deadline.plus(LAST_LOOK_TIME).remaining(sent));
+        }
+        let answer = self.network.send(&request);
+        self.observer.event(Event::Request {
+            method: request.method.to_string(),
+            url: request.url.clone(),
+            answer: answer.as_ref().map_or_else(Fault::to_string, |response| response.status.to_string()),
+            took: self.clock.now().saturating_sub(sent),
+        });
+        match answer {
+            Ok(response) if response.is_success() => Ok(response),
+            Ok(response) => Err(self.judge_status(&request, &response)),
+            Err(fault) => Err(self.judge_fault(&request, fault)),
+        }
+    }
+
+    fn judge_status(&self, request: &Request, response: &Response) -> Miss {
+        let path = self.path_of(request);
+        let status = response.status;
+        let body: Value = serde_json::from_slice(&response.body).unwrap_or_default();
+        let detail = body.get("detail").and_then(Value::as_str);
+        let passing = |cause, maybe_acted_on| Miss::Passing { cause, retry_after: response.retry_after(), maybe_acted_on };
+        match status {
+            401 => Miss::Rejected,
+            404 if detail.is_some() => Miss::Final(Error::NotFound { path }),
+            404 => Miss::Absent(format!("{path} was answered with a 404 that is not the controller's own")),
+            // AAP's answer when it cannot check a login for want of its database.
+            403 if detail.is_some_and(|text| text.to_lowercase().contains("connect to database")) => {
+                passing(format!("the controller cannot reach its database (HTTP 403): {path}"), true)
+            }
+            _ if response.is_passing_failure() => {
+                let what = if status >= 500 { "a server error" } else { "a request to try later" };
+                passing(format!("the host sent back {what} (HTTP {status}): {path}"), response.leaves_write_in_doubt())
+            }
+            _ => Miss::Final(Error::Refused(Refusal { method: request.method, path, status, body })),
+        }
+    }
+
+    fn judge_fault(&self, request: &Request, fault: Fault) -> Miss {
+        let is_write_in_doubt = request.method != Method::Get && fault.maybe_received;
+        // A proxy that restarts may show a stand-in certificate, or redirect to a maintenance page.
+        let may_mend = matches!(fault.kind, FaultKind::Certificate | FaultKind::Redirect) && self.has_answered.get();
+        let Fault { kind, maybe_received, ref message } = fault;
+        if fault.is_passing() || kind == FaultKind::Aborted || is_write_in_doubt || may_mend {
+            let cause = format!("{message} ({} {})", request.method, self.path_of(request));
+            return Miss::Passing { cause, retry_after: None, maybe_acted_on: maybe_received };
+        }
+        Miss::Final(match kind {
+            FaultKind::TooLarge => Error::TooLarge(format!("{}: {message}", self.path_of(request))),
+            FaultKind::Settings => Error::Misconfigured(fault.message),
+            _ => Error::Unreachable(format!("Cannot reach the controller at {}: {message}", self.settings.host)),
+        })
+    }
+
+    pub(super) fn note_good_answer(&self, access: Access) {
+        self.has_answered.set(true);
+        if access == Access::LoggedIn {
+            self.has_accepted_us.set(true);
+        }
+    }
+
+    fn patience(&self) -> Duration {
+        match (self.budget.get().is_main, self.has_answered.get()) {
+            (false, _) => Duration::MAX,
+            (true, true) => self.settings.retry_timeout,
+            (true, false) => self.settings.retry_timeout.min(FIRST_CONTACT_TIME),
+        }
+    }
+
+    fn give_up(&self, cause: &str, tried_for: Duration, retry_after: Option<Duration>) -> Error {
+        let asked = retry_after.map(|pause| format!(" It asked for a pause of {} s.", pause.as_secs()));
+        Error::Unreachable(format!(
+            "No good answer from the controller at {} in {} s; the last was: {cause}.{}",
+            self.settings.host,
+            tried_for.as_secs(),
+            asked.unwrap_or_default(),
+        ))
+    }
+
+    fn unexpected(&self, request: &Request, what: &str) -> String {
+        format!("{} was answered with {what}", self.path_of(request))
+    }
+
+    pub(super) fn path_of(&self, request: &Request) -> String {
+        let host = &self.settings.host;
+        let path = request.url.strip_prefix(&host.to_string()).unwrap_or(&request.url);
+        format!("{}{}", host.prefix(), path.split_once('?').map_or(path, |(path, _)| path))
+    }
+}

@@ -1,0 +1,77 @@
+//! Reading lists to their end, within limits.
+
+use std::ops::ControlFlow;
+
+use serde::de::DeserializeOwned;
+
+use super::Client;
+use crate::Error;
+use crate::api::{Endpoint, Page};
+
+const MOST_PAGES: usize = 500;
+
+/// The start of a list.
+#[derive(Clone, Debug)]
+pub struct Listing<T> {
+    pub rows: Vec<T>,
+    /// How long the controller says the whole list is.
+    pub count: u64,
+    pub is_complete: bool,
+}
+
+impl Client<'_> {
+    /// Hands each page to `visit`, from the one at `first` on, until the list ends or `visit` breaks.
+    pub fn pages<T: DeserializeOwned>(
+        &self,
+        first: &Endpoint,
+        mut visit: impl FnMut(Page<T>) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        let mut endpoint = first.clone();
+        for _ in 0..MOST_PAGES {
+            let page: Page<T> = self.get(&endpoint)?;
+            let next = page.next.as_deref().map(|link| first.following(link));
+            let is_empty = page.results.is_empty();
+            match (visit(page), next) {
+                (ControlFlow::Break(()), _) | (_, None) => return Ok(()),
+                (_, Some(Some(next))) if next != endpoint && !is_empty => endpoint = next,
+                _ => break,
+            }
+        }
+        Err(Error::TooLarge(format!(
+            "The list at {} does not end: its pages lead nowhere, or there are over {MOST_PAGES}. Check any proxy in between.",
+            self.locate(first)
+        )))
+    }
+
+    /// Up to `most` rows.
+    pub fn list_start<T: DeserializeOwned>(&self, list: Endpoint, most: usize) -> Result<Listing<T>, Error> {
+        let mut listing = Listing { rows: Vec::new(), count: 0, is_complete: true };
+        self.pages(&list.with("page_size", most.clamp(1, Endpoint::LARGEST_PAGE)), |page: Page<T>| {
+            listing.rows.extend(page.results);
+            listing.count = page.count.unwrap_or_default().max(listing.rows.len() as u64);
+            listing.is_complete = page.next.is_none() && listing.rows.len() <= most;
+            if listing.rows.len() >= most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        listing.rows.truncate(most);
+        Ok(listing)
+    }
+
+    /// Every row. More than `most` is an error.
+    pub fn list<T: DeserializeOwned>(&self, list: Endpoint, most: usize) -> Result<Vec<T>, Error> {
+        let path = self.locate(&list);
+        let listing = self.list_start(list, most)?;
+        if listing.is_complete {
+            return Ok(listing.rows);
+        }
+        Err(Error::TooLarge(format!("The list at {path} has more than {most} rows, which is our limit.")))
+    }
+
+    /// The rows of `list` that have these ids, as far as they exist and the user may see them.
+    pub fn list_by_id<T: DeserializeOwned>(&self, list: &Endpoint, ids: &[u64]) -> Result<Vec<T>, Error> {
+        let mut rows = Vec::new();
+        for ids in ids.chunks(Endpoint::LARGEST_PAGE) {
+            rows.extend(self.list::<T>(list.clone().with_any("id__in", ids).with("order_by", "id"), ids.len())?);
+        }
+        Ok(rows)
+    }
+}

@@ -1,0 +1,176 @@
+//! A workflow job's nodes, through every nested workflow, as last read.
+
+mod layout;
+mod read;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+pub use self::layout::labels;
+use crate::api::{Node, NodeJob, Run, RunKind, Status};
+use crate::{ApprovalView, Links, NodeView, Outcome};
+
+pub const DEEPEST_NESTING: usize = 20;
+pub const MOST_NODES: usize = 20_000;
+
+#[derive(Clone, Debug)]
+pub struct Tree {
+    root: u64,
+    /// By the id of the workflow job.
+    levels: BTreeMap<u64, Level>,
+    /// The list rows of the nodes' jobs, where they were asked for and the user may see them.
+    runs: BTreeMap<u64, Run>,
+    asked: BTreeMap<u64, Asked>,
+}
+
+/// One workflow job's own nodes.
+#[derive(Clone, Debug, Default)]
+struct Level {
+    /// Each node comes after those that lead to it.
+    nodes: Vec<Node>,
+    /// The nodes were read after the workflow had ended, so they will stay as they are.
+    is_closed: bool,
+    /// The user may not read this nested workflow.
+    is_hidden: bool,
+    depth: usize,
+}
+
+/// When a job's row was last asked for.
+#[derive(Clone, Debug)]
+struct Asked {
+    status: Status,
+    at: Duration,
+    times: u32,
+}
+
+/// A node, and where it is.
+#[derive(Clone, Debug)]
+pub struct Place<'t> {
+    pub node: &'t Node,
+    /// As in `inner/gate`. No two nodes of one workflow share it.
+    pub path: String,
+    pub parent: Option<String>,
+    /// The id of the workflow job that the node belongs to.
+    pub workflow: u64,
+    pub state: State<'t>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum State<'t> {
+    /// It may still spawn.
+    Ahead,
+    Spawned(&'t NodeJob),
+    /// Its branch was not taken, its template is gone, or its workflow ended without it.
+    RuledOut,
+}
+
+impl Place<'_> {
+    pub fn outcome(&self) -> Outcome {
+        match self.state {
+            State::Ahead => Outcome::Unfinished,
+            State::Spawned(job) => job.outcome(),
+            State::RuledOut => Outcome::NotReached,
+        }
+    }
+}
+
+impl Tree {
+    /// The tree of this workflow job, not yet read.
+    pub fn new(root: u64) -> Self {
+        Self { root, levels: BTreeMap::new(), runs: BTreeMap::new(), asked: BTreeMap::new() }
+    }
+
+    pub fn root(&self) -> u64 {
+        self.root
+    }
+
+    pub fn is_read(&self) -> bool {
+        self.levels.contains_key(&self.root)
+    }
+
+    /// Every node, each followed by those of its nested workflow.
+    pub fn places(&self) -> Vec<Place<'_>> {
+        let mut places = Vec::new();
+        self.collect(self.root, 0, None, &mut places);
+        places
+    }
+
+    fn collect<'t>(&'t self, workflow: u64, depth: usize, parent: Option<&str>, places: &mut Vec<Place<'t>>) {
+        // A level hangs at one depth only, so a workflow that contains itself ends here.
+        let Some(level) = self.levels.get(&workflow).filter(|level| level.depth == depth) else { return };
+        for (node, label) in level.nodes.iter().zip(labels(&level.nodes)) {
+            if places.len() >= MOST_NODES {
+                return;
+            }
+            let path = parent.map_or_else(|| label.clone(), |parent| format!("{parent}/{label}"));
+            let state = match node.job() {
+                Some(job) => State::Spawned(job),
+                None if node.do_not_run || level.is_closed || node.template().is_none() => State::RuledOut,
+                None => State::Ahead,
+            };
+            places.push(Place { node, path: path.clone(), parent: parent.map(str::to_owned), workflow, state });
+            if let Some(inner) = node.inner_workflow() {
+                self.collect(inner.id, depth + 1, Some(&path), places);
+            }
+        }
+    }
+
+    /// Whether a job of the outermost workflow is under way, which keeps that workflow from ending.
+    pub fn is_busy(&self) -> bool {
+        let nodes = self.levels.get(&self.root).into_iter().flat_map(|level| &level.nodes);
+        nodes.filter_map(Node::job).any(|job| !job.status.is_final())
+    }
+
+    /// Whether this run is one of the tree's workflows.
+    pub fn has_workflow(&self, id: u64) -> bool {
+        id == self.root || self.levels.contains_key(&id)
+    }
+
+    /// Whether the user may not read the nodes of this nested workflow job.
+    pub fn is_hidden(&self, workflow: u64) -> bool {
+        self.levels.get(&workflow).is_some_and(|level| level.is_hidden)
+    }
+
+    /// The list row of a node's job, if [`Self::read_runs`] got one that agrees with the node.
+    pub fn run(&self, job: &NodeJob) -> Option<&Run> {
+        self.runs.get(&job.id).filter(|run| run.status == job.status)
+    }
+
+    pub fn approval(&self, place: &Place<'_>, links: &Links) -> Option<ApprovalView> {
+        let job = place.node.job().filter(|job| job.kind == RunKind::WorkflowApproval)?;
+        let summary = Run::from(job);
+        Some(ApprovalView::new(self.run(job).unwrap_or(&summary), Some(&place.path), links))
+    }
+
+    pub fn views(&self, links: &Links) -> Vec<NodeView> {
+        let places = self.places();
+        let paths: BTreeMap<u64, &String> = places.iter().map(|place| (place.node.id, &place.path)).collect();
+        let paths_of = |ids: &[u64]| ids.iter().filter_map(|id| paths.get(id)).map(|&path| path.clone()).collect();
+        let view = |place: &Place<'_>| {
+            let (node, job) = (place.node, place.node.job());
+            NodeView {
+                path: place.path.clone(),
+                parent: place.parent.clone(),
+                identifier: node.identifier.clone(),
+                name: node.name().map(str::to_owned),
+                kind: node.kind(),
+                job_id: job.map(|job| job.id),
+                status: job.map(|job| job.status.clone()),
+                outcome: place.outcome(),
+                elapsed: job.filter(|job| job.status.is_final()).map(|job| job.elapsed),
+                ui_url: job.map(|job| links.page(job.reference())),
+                artifacts: job.and_then(|job| self.run(job)).map(|run| run.artifacts.clone()).unwrap_or_default(),
+                success_nodes: paths_of(&node.success_nodes),
+                failure_nodes: paths_of(&node.failure_nodes),
+                always_nodes: paths_of(&node.always_nodes),
+            }
+        };
+        places.iter().map(view).collect()
+    }
+
+    /// Takes in all the nodes of one workflow job. `is_over` says that it had ended before they were read.
+    pub fn set_nodes(&mut self, workflow: u64, depth: usize, nodes: Vec<Node>, is_over: bool) {
+        let nodes = layout::in_running_order(nodes);
+        self.levels.insert(workflow, Level { nodes, is_closed: is_over, is_hidden: false, depth });
+    }
+}

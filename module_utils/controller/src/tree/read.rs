@@ -1,0 +1,144 @@
+//! Keeping a tree up to date. The controller's cost follows the rows it returns, so after the first
+//! read only the nodes that can still change are asked for, those of all levels in one request.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::{Asked, DEEPEST_NESTING, Level, MOST_NODES, Tree};
+use crate::api::{Endpoint, Node, NodeJob, Run, RunKind, RunRef};
+use crate::{Client, Error};
+
+/// The controller says why a job is queued only after about half a minute.
+const QUEUE_REASON_DELAY: Duration = Duration::from_secs(35);
+const MOST_ASKS_FOR_QUEUE_REASON: u32 = 2;
+
+/// A nested workflow whose nodes are to be read.
+#[derive(Clone, Copy)]
+struct Inner {
+    id: u64,
+    depth: usize,
+    is_over: bool,
+}
+
+impl Tree {
+    /// Reads what may have changed. `is_over` says that the outermost workflow is known to have ended.
+    pub fn refresh(&mut self, client: &Client<'_>, is_over: bool) -> Result<(), Error> {
+        if !self.is_read() || !self.refresh_unsettled(client)? {
+            let nodes = read_nodes(client, self.root)?;
+            self.levels.retain(|_, level| level.is_closed);
+            self.set_nodes(self.root, 0, nodes, is_over);
+        }
+        if let Some(root) = self.levels.get_mut(&self.root) {
+            root.is_closed |= is_over;
+        }
+        loop {
+            match self.inner_workflows_to_read().as_slice() {
+                [] => return Ok(()),
+                inner => self.read_inner(client, inner)?,
+            }
+            self.check_limits()?;
+        }
+    }
+
+    /// False if nodes have gone missing, so that all must be read again.
+    fn refresh_unsettled(&mut self, client: &Client<'_>) -> Result<bool, Error> {
+        let may_change = |level: &Level, node: &Node| !node.is_settled() && (!level.is_closed || node.job().is_some());
+        let nodes = self.levels.values().flat_map(|level| level.nodes.iter().filter(move |node| may_change(level, node)));
+        let ids: Vec<u64> = nodes.map(|node| node.id).collect();
+        let rows: Vec<Node> = client.list_by_id(&Endpoint::new("workflow_job_nodes"), &ids)?;
+        let mut fresh: BTreeMap<u64, Node> = rows.into_iter().map(|node| (node.id, node)).collect();
+        let is_whole = ids.iter().all(|id| fresh.contains_key(id));
+        for node in self.levels.values_mut().flat_map(|level| &mut level.nodes) {
+            if let Some(row) = fresh.remove(&node.id) {
+                *node = row;
+            }
+        }
+        Ok(is_whole)
+    }
+
+    /// Those that are new, and those that have ended since their nodes were read.
+    fn inner_workflows_to_read(&self) -> Vec<Inner> {
+        let mut wanted = BTreeMap::new();
+        for level in self.levels.values() {
+            for job in level.nodes.iter().filter_map(Node::inner_workflow) {
+                let inner = Inner { id: job.id, depth: level.depth + 1, is_over: job.status.is_final() };
+                let is_stale = |known: &Level| inner.is_over && !known.is_closed && known.depth == inner.depth;
+                if self.levels.get(&job.id).is_none_or(is_stale) {
+                    wanted.insert(job.id, inner);
+                }
+            }
+        }
+        wanted.into_values().collect()
+    }
+
+    fn read_inner(&mut self, client: &Client<'_>, workflows: &[Inner]) -> Result<(), Error> {
+        let mut listed: BTreeMap<u64, Vec<Node>> = BTreeMap::new();
+        for some in workflows.chunks(Endpoint::LARGEST_PAGE).filter(|some| some.len() > 1) {
+            let list = Endpoint::new("workflow_job_nodes").with_any("workflow_job__in", some.iter().map(|inner| inner.id));
+            for node in client.list::<Node>(list.with("order_by", "id"), MOST_NODES)? {
+                listed.entry(node.workflow_job.unwrap_or_default()).or_default().push(node);
+            }
+        }
+        for &Inner { id, depth, is_over } in workflows {
+            // Only a workflow's own list tells an empty one from one that the user may not see.
+            match listed.remove(&id).map_or_else(|| read_nodes(client, id), Ok) {
+                Ok(nodes) => self.set_nodes(id, depth, nodes, is_over),
+                Err(error) if error.is_out_of_sight() => {
+                    self.levels.insert(id, Level { nodes: Vec::new(), is_closed: true, is_hidden: true, depth });
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    fn check_limits(&self) -> Result<(), Error> {
+        let excess = if self.levels.values().any(|level| level.depth > DEEPEST_NESTING) {
+            format!("nests workflows more than {DEEPEST_NESTING} deep")
+        } else if self.levels.values().map(|level| level.nodes.len()).sum::<usize>() > MOST_NODES {
+            format!("has more than {MOST_NODES} nodes")
+        } else {
+            return Ok(());
+        };
+        Err(Error::TooLarge(format!("Workflow job {} {excess}, which is our limit.", self.root)))
+    }
+
+    /// Reads the list rows of the jobs that have more to tell than their nodes do: artifacts, who
+    /// decided, when an approval expires, why a job is queued. Each is read once for each status.
+    pub fn read_runs(&mut self, client: &Client<'_>) -> Result<(), Error> {
+        let now = client.clock().now();
+        let mut wanted: BTreeMap<RunKind, Vec<NodeJob>> = BTreeMap::new();
+        for job in self.levels.values().flat_map(|level| &level.nodes).filter_map(Node::job) {
+            let asked = self.asked.get(&job.id).filter(|asked| asked.status == job.status);
+            let is_wanted = if job.status.is_final() || job.kind == RunKind::WorkflowApproval {
+                asked.is_none()
+            } else if let Some(asked) = asked {
+                let has_reason = self.runs.get(&job.id).is_some_and(|run| !run.job_explanation.is_empty());
+                let is_due = now >= asked.at + QUEUE_REASON_DELAY && asked.times < MOST_ASKS_FOR_QUEUE_REASON;
+                job.status.is_queued() && !has_reason && is_due
+            } else {
+                self.asked.insert(job.id, Asked { status: job.status.clone(), at: now, times: 0 });
+                false
+            };
+            if is_wanted {
+                wanted.entry(job.kind).or_default().push(job.clone());
+            }
+        }
+        for (kind, jobs) in wanted {
+            for jobs in jobs.chunks(Endpoint::LARGEST_PAGE) {
+                let ids: Vec<u64> = jobs.iter().map(|job| job.id).collect();
+                let rows: Vec<Run> = client.list_by_id(&Endpoint::new(kind.collection()), &ids)?;
+                self.runs.extend(rows.into_iter().map(|run| (run.id, run.slim())));
+                for job in jobs {
+                    let times = self.asked.get(&job.id).map_or(0, |asked| asked.times) + 1;
+                    self.asked.insert(job.id, Asked { status: job.status.clone(), at: now, times });
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn read_nodes(client: &Client<'_>, workflow: u64) -> Result<Vec<Node>, Error> {
+    client.list(RunRef::workflow(workflow).below("workflow_nodes").with("order_by", "id"), MOST_NODES)
+}
