@@ -69,8 +69,14 @@ impl Refusal {
     pub fn reason(&self) -> String {
         let whole = flatten(&self.body);
         // Cut between words, so that no half of an echoed secret slips past the masking.
-        match whole.char_indices().nth(LONGEST_REASON).and_then(|(at, _)| whole.split_at_checked(at)) {
-            Some((start, _)) => format!("{} ...", start.rsplit_once(' ').map_or("", |(words, _)| words)),
+        match whole
+            .char_indices()
+            .nth(LONGEST_REASON)
+            .and_then(|(at, _)| whole.split_at_checked(at))
+        {
+            Some((start, _)) => {
+                format!("{} ...", start.rsplit_once(' ').map_or("", |(words, _)| words))
+            }
             None => whole,
         }
     }
@@ -97,7 +103,10 @@ impl fmt::Display for Refusal {
         let Self { method, path, status, .. } = self;
         match status {
             403 => write!(f, "You don't have permission to {method} to {path} (HTTP 403).")?,
-            405 => write!(f, "Cannot make a request with the {method} method to this endpoint {path} (HTTP 405).")?,
+            405 => write!(
+                f,
+                "Cannot make a request with the {method} method to this endpoint {path} (HTTP 405)."
+            )?,
             _ => write!(f, "The controller refused {method} {path} (HTTP {status}).")?,
         }
         match self.reason() {
@@ -120,7 +129,10 @@ mod tests {
     #[test]
     fn reads_every_shape_of_error() {
         assert_eq!(reason(json!({"detail": "No."})), "No.");
-        assert_eq!(reason(json!({"jobs": {"__all__": ["Empty."]}, "limit": ["A.", "B."]})), "jobs: Empty.; limit: A. B.");
+        assert_eq!(
+            reason(json!({"jobs": {"__all__": ["Empty."]}, "limit": ["A.", "B."]})),
+            "jobs: Empty.; limit: A. B."
+        );
         assert_eq!(reason(Value::Null), "");
     }
 

@@ -13,25 +13,50 @@ pub enum Event {
     /// The run as it stood when the wait began, and after each change of its status.
     Status(RunView),
     /// Why the controller holds a run back. `path` names its node, if it is one.
-    Queued { path: Option<String>, job_id: u64, reason: String },
+    Queued {
+        path: Option<String>,
+        job_id: u64,
+        reason: String,
+    },
     /// A node that started, changed its status or was ruled out.
     Node(NodeView),
     /// Every node, after any of them changed: for drawing the whole workflow.
     Graph(Vec<NodeView>),
     /// An approval that became pending, or ended.
     Approval(ApprovalView),
-    Artifacts { path: Option<String>, job_id: u64, artifacts: Map<String, Value> },
+    Artifacts {
+        path: Option<String>,
+        job_id: u64,
+        artifacts: Map<String, Value>,
+    },
     /// Whole lines of a job's own output, as the controller has them.
-    Output { path: Option<String>, job_id: u64, text: String },
+    Output {
+        path: Option<String>,
+        job_id: u64,
+        text: String,
+    },
     /// A request failed for a passing reason and will be sent again.
-    Retry { cause: String, delay: Duration },
+    Retry {
+        cause: String,
+        delay: Duration,
+    },
     /// A sign of life after a long silence.
-    Heartbeat { waited: Duration, state: String },
+    Heartbeat {
+        waited: Duration,
+        state: String,
+    },
     /// The task is asking the controller to cancel this run.
-    Canceling { job_id: u64 },
+    Canceling {
+        job_id: u64,
+    },
     Warning(String),
     /// One attempt at one request, for verbose logs. `answer` is a status code or a fault.
-    Request { method: String, url: String, answer: String, took: Duration },
+    Request {
+        method: String,
+        url: String,
+        answer: String,
+        took: Duration,
+    },
 }
 
 pub trait Observer {

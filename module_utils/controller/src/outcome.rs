@@ -29,7 +29,8 @@ pub enum Outcome {
 impl Outcome {
     /// Whether a wait that ends this way lets the play go on.
     pub fn passes(self) -> bool {
-        self.is_success() || matches!(self, Self::AwaitingApproval | Self::Unfinished | Self::CheckMode)
+        self.is_success()
+            || matches!(self, Self::AwaitingApproval | Self::Unfinished | Self::CheckMode)
     }
 
     /// Whether the run is over, and went well.

@@ -55,7 +55,11 @@ impl ApprovalView {
             name: approval.name.clone(),
             path: path.map(str::to_owned),
             outcome: approval.outcome(),
-            decided_by: approval.summary_fields.approved_or_denied_by.as_ref().map(|user| user.username.clone()),
+            decided_by: approval
+                .summary_fields
+                .approved_or_denied_by
+                .as_ref()
+                .map(|user| user.username.clone()),
             expires_at: approval.approval_expiration.clone(),
             ui_url: links.page(approval.reference()),
         }
@@ -64,9 +68,13 @@ impl ApprovalView {
     /// How it stands, as in "denied by alice".
     pub fn standing(&self) -> String {
         match (self.outcome, &self.decided_by) {
-            (Outcome::Approved | Outcome::Denied, Some(user)) => format!("{} by {user}", self.outcome),
+            (Outcome::Approved | Outcome::Denied, Some(user)) => {
+                format!("{} by {user}", self.outcome)
+            }
             (Outcome::Expired, _) => "expired with no decision".to_owned(),
-            (Outcome::AwaitingApproval | Outcome::Unfinished, _) => "awaiting a decision".to_owned(),
+            (Outcome::AwaitingApproval | Outcome::Unfinished, _) => {
+                "awaiting a decision".to_owned()
+            }
             (outcome, _) => outcome.to_string(),
         }
     }

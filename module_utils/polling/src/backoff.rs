@@ -4,14 +4,19 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug)]
 pub struct Backoff {
     pub first: Duration,
+    pub growth: f64,
     pub longest: Duration,
 }
 
 impl Backoff {
     /// The pause after `failures` failures in a row, shortened by up to a quarter by `jitter`.
     pub fn delay(self, failures: u32, jitter: f64) -> Duration {
-        let doubled = self.first.saturating_mul(2u32.saturating_pow(failures.saturating_sub(1)));
-        doubled.min(self.longest).mul_f64(1.0 - jitter / 4.0)
+        let grown = self.first.as_secs_f64()
+            * self.growth.max(1.0).powf(f64::from(failures.saturating_sub(1)));
+        Duration::try_from_secs_f64(grown)
+            .unwrap_or(self.longest)
+            .min(self.longest)
+            .mul_f64(1.0 - jitter / 4.0)
     }
 }
 
@@ -20,7 +25,7 @@ mod tests {
     use super::*;
 
     const BACKOFF: Backoff =
-        Backoff { first: Duration::from_millis(500), longest: Duration::from_secs(5) };
+        Backoff { first: Duration::from_millis(500), growth: 2.0, longest: Duration::from_secs(5) };
 
     #[test]
     fn doubles_up_to_the_longest_pause() {

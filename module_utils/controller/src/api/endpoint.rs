@@ -23,14 +23,21 @@ impl Endpoint {
     #[must_use]
     pub fn with(mut self, key: &str, value: impl Display) -> Self {
         let separator = if self.query.is_empty() { "" } else { "&" };
-        self.query += &format!("{separator}{}={}", encode_component(key), encode_component(&value.to_string()));
+        self.query += &format!(
+            "{separator}{}={}",
+            encode_component(key),
+            encode_component(&value.to_string())
+        );
         self
     }
 
     /// Adds a filter that takes a list, as in `id__in=1,2`.
     #[must_use]
     pub fn with_any(self, key: &str, values: impl IntoIterator<Item = impl Display>) -> Self {
-        self.with(key, values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(","))
+        self.with(
+            key,
+            values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(","),
+        )
     }
 
     pub fn path(&self) -> &str {

@@ -45,7 +45,9 @@ impl RunKind {
     pub fn events(self) -> Option<&'static str> {
         match self {
             Self::Job => Some("job_events"),
-            Self::ProjectUpdate | Self::InventoryUpdate | Self::AdHocCommand | Self::SystemJob => Some("events"),
+            Self::ProjectUpdate | Self::InventoryUpdate | Self::AdHocCommand | Self::SystemJob => {
+                Some("events")
+            }
             Self::WorkflowJob | Self::WorkflowApproval => None,
         }
     }

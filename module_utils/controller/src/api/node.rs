@@ -65,7 +65,9 @@ impl Node {
     }
 
     pub fn name(&self) -> Option<&str> {
-        self.job().map(|job| job.name.as_str()).or(self.template().map(|template| template.name.as_str()))
+        self.job()
+            .map(|job| job.name.as_str())
+            .or(self.template().map(|template| template.name.as_str()))
     }
 
     pub fn kind(&self) -> Option<RunKind> {

@@ -139,12 +139,15 @@ mod tests {
         for status in [json!(null), json!(""), json!(3)] {
             assert!(parse(json!({"id": 1, "type": "job", "status": status})).is_err());
         }
-        assert!(parse(json!({"id": 1, "type": "job", "finished": "2026-01-01T00:00:00Z"})).is_err());
+        assert!(
+            parse(json!({"id": 1, "type": "job", "finished": "2026-01-01T00:00:00Z"})).is_err()
+        );
     }
 
     #[test]
     fn an_unknown_status_means_wait() {
-        let run = parse(json!({"id": 1, "type": "job", "status": "paused", "failed": true})).unwrap();
+        let run =
+            parse(json!({"id": 1, "type": "job", "status": "paused", "failed": true})).unwrap();
         assert_eq!((run.status.is_final(), run.outcome()), (false, Outcome::Unfinished));
         assert_eq!(run.raw["failed"], true);
     }

@@ -44,7 +44,9 @@ impl Status {
             Self::Failed => Outcome::Failed,
             Self::Error => Outcome::Error,
             Self::Canceled => Outcome::Canceled,
-            Self::New | Self::Pending | Self::Waiting | Self::Running | Self::Other(_) => Outcome::Unfinished,
+            Self::New | Self::Pending | Self::Waiting | Self::Running | Self::Other(_) => {
+                Outcome::Unfinished
+            }
         }
     }
 
@@ -66,11 +68,12 @@ impl Status {
 impl TryFrom<String> for Status {
     type Error = &'static str;
 
-    fn try_from(text: String) -> Result<Self, Self::Error> {
+    fn try_from(text: String) -> Result<Self, &'static str> {
         if text.is_empty() {
             return Err("the status is empty");
         }
-        let mut known = [Self::New, Self::Pending, Self::Waiting, Self::Running].into_iter().chain(Self::FINAL);
+        let mut known =
+            [Self::New, Self::Pending, Self::Waiting, Self::Running].into_iter().chain(Self::FINAL);
         Ok(known.find(|status| status.as_str() == text).unwrap_or(Self::Other(text)))
     }
 }

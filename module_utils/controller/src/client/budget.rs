@@ -49,7 +49,9 @@ impl Client<'_> {
 
     /// Sleeps, but not past the deadline or an interrupt.
     pub fn pause(&self, duration: Duration) {
-        bide_polling::pause(self.clock, self.after(duration).min(self.deadline()), || self.should_stop());
+        bide_polling::pause(self.clock, self.after(duration).min(self.deadline()), || {
+            self.should_stop()
+        });
     }
 
     /// Marks the verdict: from here on, all that is left shares the closing time.
@@ -85,7 +87,10 @@ impl Client<'_> {
     pub fn glance<T>(&self, work: impl FnOnce() -> T) -> T {
         let outer = self.budget.get();
         let deadline = outer.deadline.min(self.after(GLANCE_TIME));
-        self.under(Budget { deadline, retry_until: Deadline::at(Duration::ZERO), is_main: false, ..outer }, work)
+        self.under(
+            Budget { deadline, retry_until: Deadline::at(Duration::ZERO), is_main: false, ..outer },
+            work,
+        )
     }
 
     pub(super) fn at_last<T>(&self, work: impl FnOnce() -> T) -> T {
@@ -100,7 +105,9 @@ impl Client<'_> {
     }
 
     fn closing_within(&self, limit: Duration) -> Deadline {
-        self.after(limit.min(self.closing.get().remaining(self.clock.now()).saturating_sub(KEPT_FOR_LAST)))
+        self.after(
+            limit.min(self.closing.get().remaining(self.clock.now()).saturating_sub(KEPT_FOR_LAST)),
+        )
     }
 
     fn after(&self, duration: Duration) -> Deadline {

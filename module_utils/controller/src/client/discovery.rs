@@ -31,7 +31,11 @@ impl Api {
     }
 
     pub fn websocket(&self) -> String {
-        if self.base == "/api/v2/" { "/websocket/".to_owned() } else { format!("{}websocket/", self.base) }
+        if self.base == "/api/v2/" {
+            "/websocket/".to_owned()
+        } else {
+            format!("{}websocket/", self.base)
+        }
     }
 }
 
@@ -50,7 +54,11 @@ impl Root {
     fn api(&self) -> Option<Api> {
         match self.apis.as_ref().and_then(|services| services.controller.as_deref()) {
             Some(link) => Some(Api { is_gateway: true, ..Api::under(api_path(link)?) }),
-            None => Some(Api::under(api_path(self.current_version.as_deref()?)?.trim_end_matches('/').strip_suffix("v2")?)),
+            None => Some(Api::under(
+                api_path(self.current_version.as_deref()?)?
+                    .trim_end_matches('/')
+                    .strip_suffix("v2")?,
+            )),
         }
     }
 }
@@ -84,7 +92,8 @@ impl Client<'_> {
     }
 
     fn discover(&self) -> Result<Api, Miss> {
-        let root = self.probe(PLAIN_ROOT)?.and_then(|response| parse_json::<Root>(&response.body).ok());
+        let root =
+            self.probe(PLAIN_ROOT)?.and_then(|response| parse_json::<Root>(&response.body).ok());
         if let Some(api) = root.and_then(|root| root.api()) {
             return Ok(api);
         }
@@ -105,7 +114,11 @@ impl Client<'_> {
     fn probe(&self, path: &str) -> Result<Option<Response>, Miss> {
         match self.attempt(&self.request_at(Method::Get, path), Access::AsGiven) {
             Ok(response) => Ok(Some(response)),
-            Err(Miss::Absent(_) | Miss::Rejected | Miss::Final(Error::NotFound { .. } | Error::Refused(_))) => Ok(None),
+            Err(
+                Miss::Absent(_)
+                | Miss::Rejected
+                | Miss::Final(Error::NotFound { .. } | Error::Refused(_)),
+            ) => Ok(None),
             Err(miss) => Err(miss),
         }
     }
@@ -124,14 +137,21 @@ mod tests {
     #[test]
     fn finds_the_base_on_every_product() {
         assert_eq!(base(json!({"current_version": "/api/v2/"})), Some(("/api/v2/".into(), false)));
-        assert_eq!(base(json!({"current_version": "/awx/api/v2/"})), Some(("/api/v2/".into(), false)));
-        let gateway = json!({"apis": {"gateway": "/api/gateway/", "controller": "/api/controller/"}});
+        assert_eq!(
+            base(json!({"current_version": "/awx/api/v2/"})),
+            Some(("/api/v2/".into(), false))
+        );
+        let gateway =
+            json!({"apis": {"gateway": "/api/gateway/", "controller": "/api/controller/"}});
         assert_eq!(base(gateway), Some(("/api/controller/v2/".into(), true)));
     }
 
     #[test]
     fn a_link_cannot_lead_off_the_host_or_out_of_the_api() {
-        assert_eq!(base(json!({"current_version": "https://other.invalid/api/v2/"})), Some(("/api/v2/".into(), false)));
+        assert_eq!(
+            base(json!({"current_version": "https://other.invalid/api/v2/"})),
+            Some(("/api/v2/".into(), false))
+        );
         assert_eq!(base(json!({"current_version": "/api/../../v2/"})), None);
         assert_eq!(base(json!({"apis": {"eda": "/api/eda/"}})), None);
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bide_polling::{Backoff, Deadline};
+use bide_polling::Deadline;
 use bide_transport::{Fault, FaultKind, Method, Request, Response};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -11,7 +11,6 @@ use super::budget::LAST_LOOK_TIME;
 use super::{Client, Written};
 use crate::{Error, Event, Refusal};
 
-const BACKOFF: Backoff = Backoff { first: Duration::from_millis(250), longest: Duration::from_secs(5) };
 /// A host that has never answered is more likely mistyped than restarting.
 const FIRST_CONTACT_TIME: Duration = Duration::from_secs(30);
 /// A restarting gateway turns good credentials away for a moment; more tries could lock an account.
@@ -28,7 +27,11 @@ pub(super) enum Access {
 
 /// Why one attempt gave no result.
 pub(super) enum Miss {
-    Passing { cause: String, retry_after: Option<Duration>, maybe_acted_on: bool },
+    Passing {
+        cause: String,
+        retry_after: Option<Duration>,
+        maybe_acted_on: bool,
+    },
     /// A 404 that is not the controller's own: an unknown path, or an ingress with nothing behind it yet.
     Absent(String),
     /// A 401.
@@ -51,11 +54,16 @@ pub(super) fn parse_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, String> 
 }
 
 impl Client<'_> {
-    pub(super) fn read<T>(&self, request: Request, parse: impl Fn(Response) -> Result<T, String>) -> Result<T, Error> {
+    pub(super) fn read<T>(
+        &self,
+        request: Request,
+        parse: impl Fn(Response) -> Result<T, String>,
+    ) -> Result<T, Error> {
         let access = Access::LoggedIn;
         self.persist(&self.path_of(&request), access, || {
             let response = self.attempt(&request, access)?;
-            let parsed = parse(response).map_err(|what| Miss::passing(self.unexpected(&request, &what)))?;
+            let parsed =
+                parse(response).map_err(|what| Miss::passing(self.unexpected(&request, &what)))?;
             self.note_good_answer(access);
             Ok(parsed)
         })
@@ -70,12 +78,16 @@ impl Client<'_> {
             let answer = self.attempt(&request, access);
             self.allow_for_late_write();
             match answer {
-                Ok(response) if response.body.is_empty() && response.status != 200 => Ok(Written::Done(Value::Null)),
+                Ok(response) if response.body.is_empty() && response.status != 200 => {
+                    Ok(Written::Done(Value::Null))
+                }
                 Ok(response) => Ok(match parse_json(&response.body) {
                     Ok(body) => Written::Done(body),
                     Err(what) => Written::InDoubt(self.unexpected(&request, &what)),
                 }),
-                Err(Miss::Passing { cause, maybe_acted_on: true, .. }) => Ok(Written::InDoubt(cause)),
+                Err(Miss::Passing { cause, maybe_acted_on: true, .. }) => {
+                    Ok(Written::InDoubt(cause))
+                }
                 Err(miss) => Err(miss),
             }
         })
@@ -103,12 +115,17 @@ impl Client<'_> {
                 Err(Miss::Final(error)) => return Err(error),
                 Err(Miss::Passing { cause, retry_after, .. }) => (cause, retry_after),
                 Err(Miss::Absent(cause)) => (cause, None),
-                Err(Miss::Rejected) if access == Access::LoggedIn && self.replace_token()? => continue,
+                Err(Miss::Rejected) if access == Access::LoggedIn && self.replace_token()? => {
+                    continue;
+                }
                 Err(Miss::Rejected) => {
                     rejections += 1;
                     let worked_before = access == Access::LoggedIn && self.has_accepted_us.get();
                     if !worked_before || rejections >= TRIES_WITH_REJECTED_CREDENTIALS {
-                        return Err(Error::Unauthorized { path: path.to_owned(), advice: self.login_advice() });
+                        return Err(Error::Unauthorized {
+                            path: path.to_owned(),
+                            advice: self.login_advice(),
+                        });
                     }
                     (format!("{path} turned our credentials away (HTTP 401)"), None)
                 }
@@ -122,11 +139,14 @@ impl Client<'_> {
             if failures == 1 && budget.deadline.has_passed(now) {
                 return Err(Error::OutOfTime);
             }
-            let left = Deadline::at(began).plus(self.patience()).min(budget.retry_until).remaining(now);
-            if left.is_zero() || retry_after.is_some_and(|asked| asked > left) {
+            let left =
+                Deadline::at(began).plus(self.patience()).min(budget.retry_until).remaining(now);
+            let is_out_of_tries = self.settings.max_retries.is_some_and(|most| failures > most);
+            if left.is_zero() || is_out_of_tries || retry_after.is_some_and(|asked| asked > left) {
                 return Err(self.give_up(&cause, now.saturating_sub(began), retry_after));
             }
-            let delay = BACKOFF.delay(failures, self.clock.jitter()).max(retry_after.unwrap_or_default()).min(left);
+            let delay = self.settings.backoff.delay(failures, self.clock.jitter());
+            let delay = delay.max(retry_after.unwrap_or_default()).min(left);
             self.observer.event(Event::Retry { cause, delay });
             self.pause(delay);
         }
@@ -140,15 +160,19 @@ impl Client<'_> {
         }
         let sent = self.clock.now();
         let budget = self.budget.get();
-        let is_main_write = request.method != Method::Get && budget.is_main && access == Access::LoggedIn;
+        let is_main_write =
+            request.method != Method::Get && budget.is_main && access == Access::LoggedIn;
         if !is_main_write {
-            request.timeout = request.timeout.min(budget.deadline.plus(LAST_LOOK_TIME).remaining(sent));
+            request.timeout =
+                request.timeout.min(budget.deadline.plus(LAST_LOOK_TIME).remaining(sent));
         }
         let answer = self.network.send(&request);
         self.observer.event(Event::Request {
             method: request.method.to_string(),
             url: request.url.clone(),
-            answer: answer.as_ref().map_or_else(Fault::to_string, |response| response.status.to_string()),
+            answer: answer
+                .as_ref()
+                .map_or_else(Fault::to_string, |response| response.status.to_string()),
             took: self.clock.now().saturating_sub(sent),
         });
         match answer {
@@ -163,27 +187,44 @@ impl Client<'_> {
         let status = response.status;
         let body: Value = serde_json::from_slice(&response.body).unwrap_or_default();
         let detail = body.get("detail").and_then(Value::as_str);
-        let passing = |cause, maybe_acted_on| Miss::Passing { cause, retry_after: response.retry_after(), maybe_acted_on };
+        let passing = |cause, maybe_acted_on| Miss::Passing {
+            cause,
+            retry_after: response.retry_after(),
+            maybe_acted_on,
+        };
         match status {
             401 => Miss::Rejected,
             404 if detail.is_some() => Miss::Final(Error::NotFound { path }),
-            404 => Miss::Absent(format!("{path} was answered with a 404 that is not the controller's own")),
+            404 => Miss::Absent(format!(
+                "{path} was answered with a 404 that is not the controller's own"
+            )),
             // AAP's answer when it cannot check a login for want of its database.
-            403 if detail.is_some_and(|text| text.to_lowercase().contains("connect to database")) => {
-                passing(format!("the controller cannot reach its database (HTTP 403): {path}"), true)
+            403 if detail
+                .is_some_and(|text| text.to_lowercase().contains("connect to database")) =>
+            {
+                passing(
+                    format!("the controller cannot reach its database (HTTP 403): {path}"),
+                    true,
+                )
             }
             _ if response.is_passing_failure() => {
                 let what = if status >= 500 { "a server error" } else { "a request to try later" };
-                passing(format!("the host sent back {what} (HTTP {status}): {path}"), response.leaves_write_in_doubt())
+                passing(
+                    format!("the host sent back {what} (HTTP {status}): {path}"),
+                    response.leaves_write_in_doubt(),
+                )
             }
-            _ => Miss::Final(Error::Refused(Refusal { method: request.method, path, status, body })),
+            _ => {
+                Miss::Final(Error::Refused(Refusal { method: request.method, path, status, body }))
+            }
         }
     }
 
     fn judge_fault(&self, request: &Request, fault: Fault) -> Miss {
         let is_write_in_doubt = request.method != Method::Get && fault.maybe_received;
         // A proxy that restarts may show a stand-in certificate, or redirect to a maintenance page.
-        let may_mend = matches!(fault.kind, FaultKind::Certificate | FaultKind::Redirect) && self.has_answered.get();
+        let may_mend = matches!(fault.kind, FaultKind::Certificate | FaultKind::Redirect)
+            && self.has_answered.get();
         let Fault { kind, maybe_received, ref message } = fault;
         if fault.is_passing() || kind == FaultKind::Aborted || is_write_in_doubt || may_mend {
             let cause = format!("{message} ({} {})", request.method, self.path_of(request));
@@ -192,7 +233,10 @@ impl Client<'_> {
         Miss::Final(match kind {
             FaultKind::TooLarge => Error::TooLarge(format!("{}: {message}", self.path_of(request))),
             FaultKind::Settings => Error::Misconfigured(fault.message),
-            _ => Error::Unreachable(format!("Cannot reach the controller at {}: {message}", self.settings.host)),
+            _ => Error::Unreachable(format!(
+                "Cannot reach the controller at {}: {message}",
+                self.settings.host
+            )),
         })
     }
 
@@ -212,7 +256,8 @@ impl Client<'_> {
     }
 
     fn give_up(&self, cause: &str, tried_for: Duration, retry_after: Option<Duration>) -> Error {
-        let asked = retry_after.map(|pause| format!(" It asked for a pause of {} s.", pause.as_secs()));
+        let asked =
+            retry_after.map(|pause| format!(" It asked for a pause of {} s.", pause.as_secs()));
         Error::Unreachable(format!(
             "No good answer from the controller at {} in {} s; the last was: {cause}.{}",
             self.settings.host,

@@ -20,7 +20,9 @@ impl Links {
             RunKind::WorkflowApproval if self.is_gateway => {
                 return format!("{site}/execution/administration/workflow-approvals/{id}/details");
             }
-            RunKind::WorkflowApproval => return format!("{site}/#/workflow_approvals/{id}/details"),
+            RunKind::WorkflowApproval => {
+                return format!("{site}/#/workflow_approvals/{id}/details");
+            }
             RunKind::Job => "playbook",
             RunKind::WorkflowJob => "workflow",
             RunKind::ProjectUpdate => "project",

@@ -40,7 +40,9 @@ impl Login {
         let given = match credentials.clone() {
             Credentials::None => Authorization::None,
             Credentials::Token(token) => Authorization::Bearer(token),
-            Credentials::Password { username, password } => Authorization::Basic { username, password },
+            Credentials::Password { username, password } => {
+                Authorization::Basic { username, password }
+            }
         };
         Self {
             wants_token: matches!(given, Authorization::Basic { .. }),
@@ -101,7 +103,9 @@ impl Client<'_> {
             let answer = self.attempt(&request, Access::AsGiven);
             match answer.and_then(|response| parse_json(&response.body).map_err(Miss::passing)) {
                 Ok(token) => Ok(Some(token)),
-                Err(Miss::Absent(_) | Miss::Final(Error::NotFound { .. } | Error::Refused(_))) => Ok(None),
+                Err(Miss::Absent(_) | Miss::Final(Error::NotFound { .. } | Error::Refused(_))) => {
+                    Ok(None)
+                }
                 // The password was good a moment ago, so let the next request judge it.
                 Err(Miss::Rejected) if self.has_accepted_us.get() => Ok(None),
                 Err(miss @ Miss::Passing { maybe_acted_on: true, .. }) => {
@@ -129,8 +133,12 @@ impl Client<'_> {
 
     pub(super) fn login_advice(&self) -> &'static str {
         match self.settings.credentials {
-            Credentials::None => "Set controller_oauthtoken, or controller_username and controller_password.",
-            Credentials::Token(_) => "Check that controller_oauthtoken is this controller's, and has not expired.",
+            Credentials::None => {
+                "Set controller_oauthtoken, or controller_username and controller_password."
+            }
+            Credentials::Token(_) => {
+                "Check that controller_oauthtoken is this controller's, and has not expired."
+            }
             Credentials::Password { .. } => "Check controller_username and controller_password.",
         }
     }
@@ -144,10 +152,16 @@ impl Client<'_> {
         in_doubt.dedup();
         let results: Vec<_> = self.at_last(|| {
             let known = made.iter().rev().map(|path| self.delete_token(path));
-            known.chain(in_doubt.iter().map(|list| self.delete_strays(list, !made.is_empty()))).collect()
+            known
+                .chain(in_doubt.iter().map(|list| self.delete_strays(list, !made.is_empty())))
+                .collect()
         });
         if let Some(error) = results.into_iter().find_map(Result::err) {
-            let cause = if let Error::OutOfTime = error { "It did not answer in time.".into() } else { error.to_string() };
+            let cause = if let Error::OutOfTime = error {
+                "It did not answer in time.".into()
+            } else {
+                error.to_string()
+            };
             let description = &self.login.borrow().description;
             self.warn(format!("A login token may be left on the controller: delete the one described as '{description}'. {cause}"));
         }
@@ -155,11 +169,18 @@ impl Client<'_> {
 
     fn delete_strays(&self, list: &str, is_known_to_exist: bool) -> Result<(), Error> {
         let description = self.login.borrow().description.clone();
-        let request = self.with_password(Method::Get, &format!("{list}?description={}", encode_component(&description)));
-        let strays = self.persist(list, Access::AsGiven, || match self.attempt(&request, Access::AsGiven) {
-            Ok(response) => Ok(parse_json::<Page<ListedToken>>(&response.body).map_err(Miss::passing)?.results),
-            Err(Miss::Absent(_)) if !is_known_to_exist => Ok(Vec::new()),
-            Err(miss) => Err(miss),
+        let request = self.with_password(
+            Method::Get,
+            &format!("{list}?description={}", encode_component(&description)),
+        );
+        let strays = self.persist(list, Access::AsGiven, || {
+            match self.attempt(&request, Access::AsGiven) {
+                Ok(response) => Ok(parse_json::<Page<ListedToken>>(&response.body)
+                    .map_err(Miss::passing)?
+                    .results),
+                Err(Miss::Absent(_)) if !is_known_to_exist => Ok(Vec::new()),
+                Err(miss) => Err(miss),
+            }
         })?;
         let mut ours = strays.iter().filter(|token| token.description == description);
         ours.try_for_each(|token| self.delete_token(&format!("{list}{}/", token.id)))
@@ -171,18 +192,27 @@ impl Client<'_> {
         let mut own_token = self.login.borrow_mut().token.take();
         self.persist(path, Access::AsGiven, || {
             let is_own = own_token.is_some();
-            request.authorization = own_token.take().map_or_else(|| self.login.borrow().given.clone(), Authorization::Bearer);
+            request.authorization = own_token
+                .take()
+                .map_or_else(|| self.login.borrow().given.clone(), Authorization::Bearer);
             match self.attempt(&request, Access::AsGiven) {
                 Ok(response) if response.status == 204 => Ok(()),
                 Err(Miss::Final(Error::NotFound { .. })) => Ok(()),
-                Ok(response) => Err(Miss::passing(format!("{path} was answered with HTTP {}", response.status))),
-                Err(Miss::Rejected) if is_own => Err(Miss::passing("our token no longer works".to_owned())),
+                Ok(response) => {
+                    Err(Miss::passing(format!("{path} was answered with HTTP {}", response.status)))
+                }
+                Err(Miss::Rejected) if is_own => {
+                    Err(Miss::passing("our token no longer works".to_owned()))
+                }
                 Err(miss) => Err(miss),
             }
         })
     }
 
     fn with_password(&self, method: Method, path: &str) -> Request {
-        Request { authorization: self.login.borrow().given.clone(), ..self.request_at(method, path) }
+        Request {
+            authorization: self.login.borrow().given.clone(),
+            ..self.request_at(method, path)
+        }
     }
 }

@@ -11,8 +11,10 @@ mod runs;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::time::Duration;
 
-use bide_polling::{Clock, Deadline};
-use bide_transport::{BaseUrl, BodyLimit, Method, Network, Request, Response, Socket, SocketRequest};
+use bide_polling::{Backoff, Clock, Deadline};
+use bide_transport::{
+    BaseUrl, BodyLimit, Method, Network, Request, Response, Socket, SocketRequest,
+};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -37,6 +39,28 @@ pub struct Settings {
     pub request_timeout: Duration,
     /// How long requests may fail in a row.
     pub retry_timeout: Duration,
+    pub max_retries: Option<u32>,
+    pub backoff: Backoff,
+}
+
+impl Settings {
+    /// The defaults, for this host.
+    pub fn new(host: BaseUrl, credentials: Credentials) -> Self {
+        Self {
+            host,
+            ui: None,
+            api_prefix: None,
+            credentials,
+            request_timeout: Duration::from_secs(10),
+            retry_timeout: Duration::from_secs(300),
+            max_retries: None,
+            backoff: Backoff {
+                first: Duration::from_millis(250),
+                growth: 2.0,
+                longest: Duration::from_secs(5),
+            },
+        }
+    }
 }
 
 /// What became of a write that the controller did not refuse.
@@ -120,9 +144,15 @@ impl<'a> Client<'a> {
     /// Reads a text, keeping no more than its last `bytes`.
     pub fn get_text(&self, endpoint: &Endpoint, bytes: usize) -> Result<Response, Error> {
         let request = self.request(Method::Get, endpoint)?;
-        let request = Request { accept: "text/plain, application/json", limit: BodyLimit::Tail(bytes), ..request };
+        let request = Request {
+            accept: "text/plain, application/json",
+            limit: BodyLimit::Tail(bytes),
+            ..request
+        };
         self.read(request, |response| match response.header("content-type") {
-            Some(kind) if kind.contains("html") => Err("a web page where text was expected".to_owned()),
+            Some(kind) if kind.contains("html") => {
+                Err("a web page where text was expected".to_owned())
+            }
             _ => Ok(response),
         })
     }

@@ -44,14 +44,25 @@ impl Client<'_> {
     }
 
     /// Up to `most` rows.
-    pub fn list_start<T: DeserializeOwned>(&self, list: Endpoint, most: usize) -> Result<Listing<T>, Error> {
+    pub fn list_start<T: DeserializeOwned>(
+        &self,
+        list: Endpoint,
+        most: usize,
+    ) -> Result<Listing<T>, Error> {
         let mut listing = Listing { rows: Vec::new(), count: 0, is_complete: true };
-        self.pages(&list.with("page_size", most.clamp(1, Endpoint::LARGEST_PAGE)), |page: Page<T>| {
-            listing.rows.extend(page.results);
-            listing.count = page.count.unwrap_or_default().max(listing.rows.len() as u64);
-            listing.is_complete = page.next.is_none() && listing.rows.len() <= most;
-            if listing.rows.len() >= most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
+        self.pages(
+            &list.with("page_size", most.clamp(1, Endpoint::LARGEST_PAGE)),
+            |page: Page<T>| {
+                listing.rows.extend(page.results);
+                listing.count = page.count.unwrap_or_default().max(listing.rows.len() as u64);
+                listing.is_complete = page.next.is_none() && listing.rows.len() <= most;
+                if listing.rows.len() >= most {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            },
+        )?;
         listing.rows.truncate(most);
         Ok(listing)
     }
@@ -63,14 +74,23 @@ impl Client<'_> {
         if listing.is_complete {
             return Ok(listing.rows);
         }
-        Err(Error::TooLarge(format!("The list at {path} has more than {most} rows, which is our limit.")))
+        Err(Error::TooLarge(format!(
+            "The list at {path} has more than {most} rows, which is our limit."
+        )))
     }
 
     /// The rows of `list` that have these ids, as far as they exist and the user may see them.
-    pub fn list_by_id<T: DeserializeOwned>(&self, list: &Endpoint, ids: &[u64]) -> Result<Vec<T>, Error> {
+    pub fn list_by_id<T: DeserializeOwned>(
+        &self,
+        list: &Endpoint,
+        ids: &[u64],
+    ) -> Result<Vec<T>, Error> {
         let mut rows = Vec::new();
         for ids in ids.chunks(Endpoint::LARGEST_PAGE) {
-            rows.extend(self.list::<T>(list.clone().with_any("id__in", ids).with("order_by", "id"), ids.len())?);
+            rows.extend(self.list::<T>(
+                list.clone().with_any("id__in", ids).with("order_by", "id"),
+                ids.len(),
+            )?);
         }
         Ok(rows)
     }

@@ -11,7 +11,8 @@ pub fn in_running_order(nodes: Vec<Node>) -> Vec<Node> {
     for follower in waiting.values().flat_map(Node::followers) {
         *parents_left.entry(follower).or_default() += 1;
     }
-    let mut ready: BTreeSet<u64> = waiting.keys().filter(|id| !parents_left.contains_key(id)).copied().collect();
+    let mut ready: BTreeSet<u64> =
+        waiting.keys().filter(|id| !parents_left.contains_key(id)).copied().collect();
     let mut ordered = Vec::with_capacity(waiting.len());
     while let Some(id) = ready.pop_first() {
         let Some(node) = waiting.remove(&id) else { continue };
@@ -54,7 +55,8 @@ fn wished_label(node: &Node) -> &str {
 }
 
 fn is_uuid(text: &str) -> bool {
-    text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
+    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && text.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
 }
 
 #[cfg(test)]
@@ -81,12 +83,21 @@ mod tests {
 
     #[test]
     fn a_name_stands_in_for_a_generated_identifier_unless_it_is_shared() {
-        assert_eq!(labels(&[node(1, UUID, "Deploy", &[]), node(2, "gate", "Gate", &[])]), ["Deploy", "gate"]);
-        assert_eq!(labels(&[node(1, UUID, "gate", &[]), node(2, "gate", "Gate", &[])]), [UUID, "gate"]);
+        assert_eq!(
+            labels(&[node(1, UUID, "Deploy", &[]), node(2, "gate", "Gate", &[])]),
+            ["Deploy", "gate"]
+        );
+        assert_eq!(
+            labels(&[node(1, UUID, "gate", &[]), node(2, "gate", "Gate", &[])]),
+            [UUID, "gate"]
+        );
     }
 
     #[test]
     fn slices_are_numbered() {
-        assert_eq!(labels(&[node(1, "", "Patch", &[]), node(2, "", "Patch", &[])]), ["Patch[1]", "Patch[2]"]);
+        assert_eq!(
+            labels(&[node(1, "", "Patch", &[]), node(2, "", "Patch", &[])]),
+            ["Patch[1]", "Patch[2]"]
+        );
     }
 }

@@ -95,9 +95,17 @@ impl Tree {
         places
     }
 
-    fn collect<'t>(&'t self, workflow: u64, depth: usize, parent: Option<&str>, places: &mut Vec<Place<'t>>) {
+    fn collect<'t>(
+        &'t self,
+        workflow: u64,
+        depth: usize,
+        parent: Option<&str>,
+        places: &mut Vec<Place<'t>>,
+    ) {
         // A level hangs at one depth only, so a workflow that contains itself ends here.
-        let Some(level) = self.levels.get(&workflow).filter(|level| level.depth == depth) else { return };
+        let Some(level) = self.levels.get(&workflow).filter(|level| level.depth == depth) else {
+            return;
+        };
         for (node, label) in level.nodes.iter().zip(labels(&level.nodes)) {
             if places.len() >= MOST_NODES {
                 return;
@@ -105,10 +113,18 @@ impl Tree {
             let path = parent.map_or_else(|| label.clone(), |parent| format!("{parent}/{label}"));
             let state = match node.job() {
                 Some(job) => State::Spawned(job),
-                None if node.do_not_run || level.is_closed || node.template().is_none() => State::RuledOut,
+                None if node.do_not_run || level.is_closed || node.template().is_none() => {
+                    State::RuledOut
+                }
                 None => State::Ahead,
             };
-            places.push(Place { node, path: path.clone(), parent: parent.map(str::to_owned), workflow, state });
+            places.push(Place {
+                node,
+                path: path.clone(),
+                parent: parent.map(str::to_owned),
+                workflow,
+                state,
+            });
             if let Some(inner) = node.inner_workflow() {
                 self.collect(inner.id, depth + 1, Some(&path), places);
             }
@@ -144,8 +160,11 @@ impl Tree {
 
     pub fn views(&self, links: &Links) -> Vec<NodeView> {
         let places = self.places();
-        let paths: BTreeMap<u64, &String> = places.iter().map(|place| (place.node.id, &place.path)).collect();
-        let paths_of = |ids: &[u64]| ids.iter().filter_map(|id| paths.get(id)).map(|&path| path.clone()).collect();
+        let paths: BTreeMap<u64, &String> =
+            places.iter().map(|place| (place.node.id, &place.path)).collect();
+        let paths_of = |ids: &[u64]| {
+            ids.iter().filter_map(|id| paths.get(id)).map(|&path| path.clone()).collect()
+        };
         let view = |place: &Place<'_>| {
             let (node, job) = (place.node, place.node.job());
             NodeView {
@@ -159,7 +178,10 @@ impl Tree {
                 outcome: place.outcome(),
                 elapsed: job.filter(|job| job.status.is_final()).map(|job| job.elapsed),
                 ui_url: job.map(|job| links.page(job.reference())),
-                artifacts: job.and_then(|job| self.run(job)).map(|run| run.artifacts.clone()).unwrap_or_default(),
+                artifacts: job
+                    .and_then(|job| self.run(job))
+                    .map(|run| run.artifacts.clone())
+                    .unwrap_or_default(),
                 success_nodes: paths_of(&node.success_nodes),
                 failure_nodes: paths_of(&node.failure_nodes),
                 always_nodes: paths_of(&node.always_nodes),

@@ -42,8 +42,13 @@ impl Tree {
 
     /// False if nodes have gone missing, so that all must be read again.
     fn refresh_unsettled(&mut self, client: &Client<'_>) -> Result<bool, Error> {
-        let may_change = |level: &Level, node: &Node| !node.is_settled() && (!level.is_closed || node.job().is_some());
-        let nodes = self.levels.values().flat_map(|level| level.nodes.iter().filter(move |node| may_change(level, node)));
+        let may_change = |level: &Level, node: &Node| {
+            !node.is_settled() && (!level.is_closed || node.job().is_some())
+        };
+        let nodes = self
+            .levels
+            .values()
+            .flat_map(|level| level.nodes.iter().filter(move |node| may_change(level, node)));
         let ids: Vec<u64> = nodes.map(|node| node.id).collect();
         let rows: Vec<Node> = client.list_by_id(&Endpoint::new("workflow_job_nodes"), &ids)?;
         let mut fresh: BTreeMap<u64, Node> = rows.into_iter().map(|node| (node.id, node)).collect();
@@ -61,8 +66,10 @@ impl Tree {
         let mut wanted = BTreeMap::new();
         for level in self.levels.values() {
             for job in level.nodes.iter().filter_map(Node::inner_workflow) {
-                let inner = Inner { id: job.id, depth: level.depth + 1, is_over: job.status.is_final() };
-                let is_stale = |known: &Level| inner.is_over && !known.is_closed && known.depth == inner.depth;
+                let inner =
+                    Inner { id: job.id, depth: level.depth + 1, is_over: job.status.is_final() };
+                let is_stale =
+                    |known: &Level| inner.is_over && !known.is_closed && known.depth == inner.depth;
                 if self.levels.get(&job.id).is_none_or(is_stale) {
                     wanted.insert(job.id, inner);
                 }
@@ -74,7 +81,8 @@ impl Tree {
     fn read_inner(&mut self, client: &Client<'_>, workflows: &[Inner]) -> Result<(), Error> {
         let mut listed: BTreeMap<u64, Vec<Node>> = BTreeMap::new();
         for some in workflows.chunks(Endpoint::LARGEST_PAGE).filter(|some| some.len() > 1) {
-            let list = Endpoint::new("workflow_job_nodes").with_any("workflow_job__in", some.iter().map(|inner| inner.id));
+            let list = Endpoint::new("workflow_job_nodes")
+                .with_any("workflow_job__in", some.iter().map(|inner| inner.id));
             for node in client.list::<Node>(list.with("order_by", "id"), MOST_NODES)? {
                 listed.entry(node.workflow_job.unwrap_or_default()).or_default().push(node);
             }
@@ -84,7 +92,10 @@ impl Tree {
             match listed.remove(&id).map_or_else(|| read_nodes(client, id), Ok) {
                 Ok(nodes) => self.set_nodes(id, depth, nodes, is_over),
                 Err(error) if error.is_out_of_sight() => {
-                    self.levels.insert(id, Level { nodes: Vec::new(), is_closed: true, is_hidden: true, depth });
+                    self.levels.insert(
+                        id,
+                        Level { nodes: Vec::new(), is_closed: true, is_hidden: true, depth },
+                    );
                 }
                 Err(error) => return Err(error),
             }
@@ -113,8 +124,10 @@ impl Tree {
             let is_wanted = if job.status.is_final() || job.kind == RunKind::WorkflowApproval {
                 asked.is_none()
             } else if let Some(asked) = asked {
-                let has_reason = self.runs.get(&job.id).is_some_and(|run| !run.job_explanation.is_empty());
-                let is_due = now >= asked.at + QUEUE_REASON_DELAY && asked.times < MOST_ASKS_FOR_QUEUE_REASON;
+                let has_reason =
+                    self.runs.get(&job.id).is_some_and(|run| !run.job_explanation.is_empty());
+                let is_due = now >= asked.at + QUEUE_REASON_DELAY
+                    && asked.times < MOST_ASKS_FOR_QUEUE_REASON;
                 job.status.is_queued() && !has_reason && is_due
             } else {
                 self.asked.insert(job.id, Asked { status: job.status.clone(), at: now, times: 0 });
@@ -140,5 +153,6 @@ impl Tree {
 }
 
 fn read_nodes(client: &Client<'_>, workflow: u64) -> Result<Vec<Node>, Error> {
-    client.list(RunRef::workflow(workflow).below("workflow_nodes").with("order_by", "id"), MOST_NODES)
+    client
+        .list(RunRef::workflow(workflow).below("workflow_nodes").with("order_by", "id"), MOST_NODES)
 }
