@@ -2,6 +2,7 @@
 
 pub mod api;
 mod client;
+pub mod config_file;
 mod error;
 mod event;
 mod outcome;
