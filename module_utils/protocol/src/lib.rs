@@ -1,5 +1,26 @@
 //! Ansible's module protocol: option tables, conversion, masking, results and the panic guard.
+//!
+//! A module reads its arguments with [`read_args`], checks them with [`Spec::parse`], does its work
+//! under [`guard`] and ends with [`print_result`].
 
+mod args;
+mod convert;
+mod output;
+mod params;
+mod parse;
+mod python;
+mod secrets;
 mod spec;
+mod text;
 
+pub use args::{MAX_ARGS_BYTES, MAX_NESTING, read_args};
+pub use output::{guard, print_result};
+pub use params::Params;
+pub use secrets::{MASK, Secrets};
 pub use spec::{Group, Kind, Literal, Opt, Returned, Rule, Spec};
+pub use text::{closest, printable};
+
+/// Arguments that a module cannot work with. The text names the cause and quotes no secret.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Invalid(pub String);

@@ -1,0 +1,46 @@
+//! Reads the file of arguments that Ansible hands to a binary module.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use crate::Invalid;
+
+pub const MAX_ARGS_BYTES: u64 = 16 << 20;
+/// Levels of lists and dicts. It is serde_json's own bound.
+pub const MAX_NESTING: usize = 127;
+
+/// Reads one JSON object from a file or a pipe. Errors never quote the content.
+pub fn read_args(path: &Path) -> Result<Map<String, Value>, Invalid> {
+    let invalid = |why: String| Invalid(format!("The arguments file {} {why}.", path.display()));
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_ARGS_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| invalid(format!("cannot be read: {error}")))?;
+    decode(&bytes).map_err(invalid)
+}
+
+fn decode(bytes: &[u8]) -> Result<Map<String, Value>, String> {
+    const WANTED: &str = r#"It must hold one JSON object of options, such as {"job_id": 7}"#;
+    if bytes.len() as u64 > MAX_ARGS_BYTES {
+        return Err(format!("is larger than the limit of {} MiB", MAX_ARGS_BYTES >> 20));
+    }
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    if bytes.trim_ascii().is_empty() {
+        return Err(format!("is empty. {WANTED}"));
+    }
+    match serde_json::from_slice(bytes) {
+        // The wrapper is how people write arguments to debug a Python module.
+        Ok(Value::Object(mut args)) => match args.get_mut("ANSIBLE_MODULE_ARGS") {
+            Some(Value::Object(inner)) => Ok(std::mem::take(inner)),
+            _ => Ok(args),
+        },
+        Ok(_) => Err(format!("is not a JSON object. {WANTED}")),
+        Err(error) if error.to_string().starts_with("recursion limit") => {
+            Err(format!("is nested deeper than the limit of {MAX_NESTING} levels"))
+        }
+        Err(error) => Err(format!("is not valid JSON: {error}. {WANTED}")),
+    }
+}

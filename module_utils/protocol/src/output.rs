@@ -1,0 +1,100 @@
+//! Whatever happens, a module prints one JSON object that Ansible can carry.
+
+use std::cell::Cell;
+use std::io::{self, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::{Map, Value};
+
+use crate::Secrets;
+
+/// Runs `work`, and turns a panic into its message and place.
+///
+/// Meanwhile no thread's panic is printed, because its message has not been masked.
+pub fn guard<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    static HOOK: Once = Once::new();
+    static ACTIVE: AtomicUsize = AtomicUsize::new(0);
+    thread_local!(static PLACE: Cell<Option<String>> = const { Cell::new(None) });
+
+    HOOK.call_once(|| {
+        let default = panic::take_hook();
+        panic::set_hook(Box::new(move |info| match ACTIVE.load(Ordering::SeqCst) {
+            0 => default(info),
+            _ => PLACE.set(info.location().map(|place| format!(" (at {place})"))),
+        }));
+    });
+    ACTIVE.fetch_add(1, Ordering::SeqCst);
+    let result = panic::catch_unwind(AssertUnwindSafe(work));
+    ACTIVE.fetch_sub(1, Ordering::SeqCst);
+
+    result.map_err(|payload| {
+        let message = (payload.downcast_ref::<String>().map(String::as_str))
+            .or_else(|| payload.downcast_ref::<&str>().copied())
+            .unwrap_or("a panic without a message");
+        message.to_owned() + &PLACE.take().unwrap_or_default()
+    })
+}
+
+/// Prints a module's result, masked, as one line.
+pub fn print_result(result: Map<String, Value>, secrets: &Secrets) {
+    let line = render(result, secrets);
+    let mut stdout = io::stdout().lock();
+    // With stdout closed there is nobody left to tell.
+    let _ = stdout.write_all(line.as_bytes()).and_then(|()| stdout.flush());
+}
+
+fn render(mut result: Map<String, Value>, secrets: &Secrets) -> String {
+    // Ansible reads these as the state of an async task.
+    result.retain(|key, _| key != "started" && key != "finished");
+    let mut result = Value::Object(result);
+    secrets.mask_value(&mut result);
+    defuse(&mut result);
+    format!("{result}\n")
+}
+
+/// Ansible's JSON decoder takes `__ansible_*` keys as instructions, or fails on them.
+fn defuse(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(defuse),
+        Value::Object(map) => {
+            for (key, mut item) in std::mem::take(map) {
+                defuse(&mut item);
+                let prefix = if key.starts_with("__ansible_") { "escaped" } else { "" };
+                map.insert(format!("{prefix}{key}"), item);
+            }
+        }
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_result_is_one_masked_line_without_reserved_keys() {
+        let secrets = Secrets::default();
+        secrets.add("hunter2");
+        let result = json!({
+            "started": "x", "finished": null, "msg": "bad\nhunter2",
+            "results": [{"started": "x", "artifacts": {"__ansible_type": 1}}],
+        });
+        assert_eq!(
+            render(result.as_object().unwrap().clone(), &secrets),
+            r#"{"msg":"bad\n********","results":[{"started":"x","artifacts":{"escaped__ansible_type":1}}]}"#
+                .to_owned()
+                + "\n"
+        );
+    }
+
+    #[test]
+    fn a_panic_becomes_its_message_and_place() {
+        assert_eq!(guard(|| 7), Ok(7));
+        let message = guard(|| panic!("broke at step {}", 2)).unwrap_err();
+        assert!(message.starts_with("broke at step 2 (at module_utils/protocol/src/output.rs:"));
+    }
+}

@@ -1,0 +1,313 @@
+//! Checks a task's arguments against a module's option table.
+//!
+//! Messages open with Ansible's own words, which playbooks match on.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value};
+
+use crate::convert::{self, Env};
+use crate::params::Source;
+use crate::{Invalid, Kind, Opt, Params, Rule, Secrets, Spec, closest, printable, python};
+
+type Args = Map<String, Value>;
+
+/// How many characters of a value, and how many problems, a message shows.
+const MAX_QUOTED: usize = 200;
+const MAX_PROBLEMS: usize = 10;
+
+impl Spec {
+    /// Converts and validates `args`, and reports every problem at once.
+    /// Secrets are registered first, so they are masked even if this fails.
+    pub fn parse(&self, args: Args, env: Env, secrets: &Secrets) -> Result<Params, Invalid> {
+        let options: Vec<Opt> = self.all_options().copied().collect();
+        register_secrets(&options, &args, env, secrets);
+
+        let (private, args): (Args, Args) =
+            args.into_iter().partition(|(key, _)| key.starts_with("_bide_"));
+        let (ansible, args): (Args, Args) =
+            args.into_iter().partition(|(key, _)| key.starts_with("_ansible_"));
+        let typed_name = ansible.get("_ansible_module_name").and_then(Value::as_str);
+
+        let mut checker = Checker {
+            module: typed_name.unwrap_or(self.name),
+            env,
+            secrets,
+            sources: BTreeMap::new(),
+            warnings: Vec::new(),
+            problems: stranded_defaults(&options, &args, &private),
+        };
+        let values = checker.options(&options, self.rules, &args, None);
+        let mut flag = |key: &str| match ansible.get(key).filter(|value| !value.is_null()) {
+            // Guessing "no" for check mode would launch for real.
+            Some(value) => convert::boolean(value).unwrap_or_else(|why| {
+                checker.problems.push(format!("{key} {why}"));
+                false
+            }),
+            None => false,
+        };
+        let (check_mode, no_log) = (flag("_ansible_check_mode"), flag("_ansible_no_log"));
+
+        let Checker { sources, warnings, mut problems, .. } = checker;
+        if !problems.is_empty() {
+            problems.truncate(MAX_PROBLEMS);
+            return Err(Invalid(problems.join("; ")));
+        }
+        let verbosity = ansible.get("_ansible_verbosity").and_then(Value::as_u64).unwrap_or(0);
+        let verbosity = u8::try_from(verbosity).unwrap_or(u8::MAX);
+        Ok(Params { check_mode, no_log, verbosity, warnings, values, sources, private })
+    }
+}
+
+impl Opt {
+    fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        std::iter::once(self.name).chain(self.aliases.iter().copied())
+    }
+
+    fn fallbacks(&self, env: Env) -> impl Iterator<Item = Value> {
+        self.env.iter().filter_map(|name| env(name)).filter(|v| !v.is_empty()).map(Value::String)
+    }
+}
+
+fn register_secrets(options: &[Opt], args: &Args, env: Env, secrets: &Secrets) {
+    for option in options {
+        let given = option.names().filter_map(|name| args.get(name).cloned());
+        for value in given.chain(option.fallbacks(env)) {
+            register_value(option.kind, option.secret, &value, env, secrets);
+        }
+    }
+}
+
+fn register_value(kind: Kind, secret: bool, value: &Value, env: Env, secrets: &Secrets) {
+    match kind {
+        Kind::List(element) => {
+            for item in convert::list(value).unwrap_or_else(|_| vec![value.clone()]) {
+                register_value(*element, secret, &item, env, secrets);
+            }
+        }
+        Kind::Options(options) if !secret => {
+            register_secrets(options, &convert::dict(value).unwrap_or_default(), env, secrets);
+        }
+        _ if !secret => {}
+        // The result of awx.awx.token, whose id and scope are no secret.
+        Kind::Raw => secrets.add_all(value.get("token").unwrap_or(value)),
+        _ => {
+            secrets.add_all(value);
+            if let Ok(converted) = convert::convert(kind, value, env) {
+                secrets.add_all(&converted);
+            }
+        }
+    }
+}
+
+/// `module_defaults` under awx.awx's names do not reach us, and losing `wait: true` that way would
+/// open a gate.
+fn stranded_defaults(options: &[Opt], args: &Args, private: &Args) -> Vec<String> {
+    let entries = private.get("_bide_stranded_defaults").and_then(Value::as_object);
+    let is_lost = |name: &&str| {
+        let option = options.iter().find(|option| option.names().any(|known| known == *name));
+        option.is_some_and(|option| !option.names().any(|name| args.contains_key(name)))
+    };
+    let problem = |(entry, names): (&String, &Value)| {
+        let lost: Vec<_> =
+            names.as_array()?.iter().filter_map(Value::as_str).filter(is_lost).collect();
+        (!lost.is_empty()).then(|| {
+            format!(
+                "module_defaults sets {} under '{entry}', which does not apply to this module. \
+                 Rename '{entry}' to '{}', or set the same on the task",
+                lost.join(", "),
+                entry.replacen("awx.awx.", "bide.awx.", 1),
+            )
+        })
+    };
+    entries.into_iter().flatten().filter_map(problem).collect()
+}
+
+struct Checker<'a> {
+    module: &'a str,
+    env: Env<'a>,
+    secrets: &'a Secrets,
+    sources: BTreeMap<String, Source>,
+    warnings: Vec<String>,
+    problems: Vec<String>,
+}
+
+impl Checker<'_> {
+    /// Checks one level of options: the module's, or those inside `parent`.
+    fn options(
+        &mut self,
+        options: &[Opt],
+        rules: &[Rule],
+        args: &Args,
+        parent: Option<&str>,
+    ) -> Value {
+        let (mut values, mut set, mut missing) = (Args::new(), Vec::new(), Vec::new());
+        for option in options {
+            let Some((value, source)) = self.choose(option, args, parent) else {
+                missing.extend(option.required.then_some(option.name));
+                continue;
+            };
+            self.sources.insert(qualified(parent, option.name), source);
+            set.extend((source != Source::Default).then_some(option.name));
+            match self.value(option, option.kind, &value, parent) {
+                Ok(value) => drop(values.insert(option.name.into(), value)),
+                Err(problem) if source == Source::Environment => {
+                    let variables = option.env.join(" or ");
+                    self.problems.push(format!("{problem} (from the variable {variables})"));
+                }
+                Err(problem) => self.problems.push(problem),
+            }
+        }
+        if !missing.is_empty() {
+            missing.sort_unstable();
+            let (names, place) = (missing.join(", "), found_in(parent));
+            self.problems.push(format!("missing required arguments: {names}{place}"));
+        }
+        self.problems.extend(rules.iter().filter_map(|rule| broken(*rule, &set)));
+        self.problems.extend(self.unsupported(options, args, parent));
+        Value::Object(values)
+    }
+
+    /// As in Ansible, the last alias that is set wins, even over the option's own name.
+    fn choose(
+        &mut self,
+        option: &Opt,
+        args: &Args,
+        parent: Option<&str>,
+    ) -> Option<(Value, Source)> {
+        let counts = |value: &&Value| !value.is_null() || matches!(option.kind, Kind::RunId);
+        let given: Vec<_> = option
+            .names()
+            .filter_map(|name| Some((name, args.get(name).filter(counts)?)))
+            .collect();
+        for (alias, _) in given.iter().skip(1) {
+            let (name, alias) = (qualified(parent, option.name), qualified(parent, alias));
+            self.warnings.push(format!("Both option {name} and its alias {alias} are set."));
+        }
+        (given.last().map(|(_, value)| ((*value).clone(), Source::Task)))
+            .or_else(|| Some((option.fallbacks(self.env).next()?, Source::Environment)))
+            .or_else(|| Some((option.default?.into(), Source::Default)))
+    }
+
+    fn value(
+        &mut self,
+        option: &Opt,
+        kind: Kind,
+        value: &Value,
+        parent: Option<&str>,
+    ) -> Result<Value, String> {
+        let (name, place) = (option.name, found_in(parent));
+        let converted = convert::convert(kind, value, self.env).map_err(|why| {
+            format!(
+                "argument '{name}' is of type {}{place} and we were unable to convert to {}: {} {why}",
+                type_name(value),
+                kind.ansible_name(),
+                self.shown(option, value, python::repr),
+            )
+        })?;
+        match (kind, converted) {
+            (Kind::List(element), Value::Array(items)) => {
+                items.iter().map(|item| self.value(option, *element, item, parent)).collect()
+            }
+            (Kind::Options(options), Value::Object(args)) => {
+                Ok(self.options(options, &[], &args, Some(&qualified(parent, name))))
+            }
+            (_, value) => match self.out_of_range(option, &value) {
+                Some(problem) => Err(problem + &place),
+                None => Ok(value),
+            },
+        }
+    }
+
+    fn out_of_range(&self, option: &Opt, value: &Value) -> Option<String> {
+        let (name, shown) = (option.name, || self.shown(option, value, python::to_text));
+        if option.not_negative && value.as_f64().is_some_and(|number| number < 0.0) {
+            return Some(format!("value of {name} must not be negative, got: {}", shown()));
+        }
+        let choices: Vec<Value> = option.choices.iter().copied().map(Value::from).collect();
+        if choices.is_empty() || choices.contains(value) {
+            return None;
+        }
+        let choices = choices.iter().map(python::to_text).collect::<Vec<_>>().join(", ");
+        Some(if matches!(option.kind, Kind::List(_)) {
+            format!(
+                "value of {name} must be one or more of: {choices}. Got no match for: {}",
+                shown()
+            )
+        } else {
+            format!("value of {name} must be one of: {choices}, got: {}", shown())
+        })
+    }
+
+    /// Dicts and lists are never quoted: they may hold a secret that no table declares.
+    fn shown(&self, option: &Opt, value: &Value, render: fn(&Value) -> String) -> String {
+        let is_dict = |kind| matches!(kind, Kind::Dict | Kind::Options(_));
+        let wants_dict =
+            is_dict(option.kind) || matches!(option.kind, Kind::List(k) if is_dict(*k));
+        if option.secret || wants_dict || value.is_object() || value.is_array() {
+            return "the value".into();
+        }
+        self.excerpt(&render(value))
+    }
+
+    /// Masks before it cuts, because half a secret is no longer recognized.
+    fn excerpt(&self, text: &str) -> String {
+        printable(&self.secrets.mask(text)).chars().take(MAX_QUOTED).collect()
+    }
+
+    fn unsupported(&self, options: &[Opt], args: &Args, parent: Option<&str>) -> Option<String> {
+        let known = || options.iter().flat_map(Opt::names);
+        let mut unknown: Vec<_> = args.keys().filter(|key| known().all(|n| n != *key)).collect();
+        if unknown.is_empty() {
+            return None;
+        }
+        unknown.sort_unstable();
+        unknown.truncate(MAX_PROBLEMS);
+        let names: Vec<_> =
+            unknown.iter().map(|key| qualified(parent, &self.excerpt(key))).collect();
+        let near: Vec<_> = unknown.iter().filter_map(|key| closest(key, known())).collect();
+        let hint = match near.as_slice() {
+            [] => String::new(),
+            near => format!(" Did you mean {}?", near.join(", ")),
+        };
+        let mut supported: Vec<_> = options.iter().map(|option| option.name).collect();
+        supported.sort_unstable();
+        Some(format!(
+            "Unsupported parameters for ({}) module: {}.{hint} Supported parameters include: {}.",
+            self.module,
+            names.join(", "),
+            supported.join(", "),
+        ))
+    }
+}
+
+fn broken(rule: Rule, set: &[&str]) -> Option<String> {
+    let (Rule::AtMostOne(names) | Rule::ExactlyOne(names)) = rule;
+    match (rule, names.iter().filter(|name| set.contains(name)).count()) {
+        (Rule::ExactlyOne(_), 0) => {
+            Some(format!("one of the following is required: {}", names.join(", ")))
+        }
+        (_, 0 | 1) => None,
+        _ => Some(format!("parameters are mutually exclusive: {}", names.join("|"))),
+    }
+}
+
+fn qualified(parent: Option<&str>, name: &str) -> String {
+    parent.map_or_else(|| name.to_owned(), |parent| format!("{parent}.{name}"))
+}
+
+fn found_in(parent: Option<&str>) -> String {
+    parent.map(|parent| format!(" found in {parent}")).unwrap_or_default()
+}
+
+fn type_name(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "NoneType",
+        Value::Bool(_) => "bool",
+        Value::Number(number) if number.is_f64() => "float",
+        Value::Number(_) => "int",
+        Value::String(_) => "str",
+        Value::Array(_) => "list",
+        Value::Object(_) => "dict",
+    }
+}

@@ -1,0 +1,160 @@
+//! The secrets of one task, and how they are kept out of its output.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value;
+
+use crate::{printable, python};
+
+pub const MASK: &str = "********";
+
+/// A shorter secret is masked only where it is a whole word. Masking each "a" would wreck the text
+/// and give the secret away.
+const MIN_INSIDE_WORDS: usize = 4;
+/// A shorter piece of a secret would match by chance.
+const MIN_PIECE: usize = 8;
+/// Keys whose values are our own words, on which playbooks branch.
+const VOCABULARY: [&str; 4] = ["outcome", "status", "type", "state"];
+/// Keys under which nothing is ours, not even the keys.
+const FOREIGN: [&str; 2] = ["artifacts", "extra_vars"];
+
+/// A registry that all its clones share.
+#[derive(Clone, Default)]
+pub struct Secrets(Arc<RwLock<BTreeSet<String>>>);
+
+impl Secrets {
+    /// Registers a secret, with the encodings in which a server may echo it.
+    pub fn add(&self, secret: &str) {
+        let forms = forms(secret).into_iter().filter(|form| !form.trim().is_empty());
+        self.0.write().unwrap_or_else(PoisonError::into_inner).extend(forms);
+    }
+
+    /// Registers every string and number in a value.
+    pub fn add_all(&self, value: &Value) {
+        match value {
+            Value::String(text) => self.add(text),
+            Value::Number(number) => self.add(&number.to_string()),
+            Value::Array(items) => items.iter().for_each(|item| self.add_all(item)),
+            Value::Object(map) => map.values().for_each(|item| self.add_all(item)),
+            Value::Null | Value::Bool(_) => {}
+        }
+    }
+
+    pub fn mask(&self, text: &str) -> String {
+        let forms = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let mut found: Vec<_> = forms.iter().flat_map(|form| occurrences(text, form)).collect();
+        found.sort_unstable_by_key(|range| range.start);
+
+        // Secrets that touch or overlap share one mask, so that no end of one is left showing.
+        let (mut masked, mut done) = (String::new(), 0);
+        for range in found {
+            if range.start > done || done == 0 {
+                masked.extend([text.get(done..range.start).unwrap_or_default(), MASK]);
+            }
+            done = done.max(range.end);
+        }
+        masked + text.get(done..).unwrap_or_default()
+    }
+
+    /// Masks a result or an event. Our keys, vocabulary, numbers and times survive any password.
+    pub fn mask_value(&self, value: &mut Value) {
+        self.mask_within(value, true);
+    }
+
+    fn mask_within(&self, value: &mut Value, ours: bool) {
+        match value {
+            Value::String(text) => *text = self.mask(text),
+            Value::Number(number) if !ours && self.mask(&number.to_string()) == MASK => {
+                *value = MASK.into();
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_within(item, ours)),
+            Value::Object(map) => {
+                for (key, mut item) in std::mem::take(map) {
+                    if !(ours && item.as_str().is_some_and(|text| is_structure(&key, text))) {
+                        self.mask_within(&mut item, ours && !FOREIGN.contains(&key.as_str()));
+                    }
+                    map.insert(if ours && is_word(&key) { key } else { self.mask(&key) }, item);
+                }
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+        }
+    }
+}
+
+impl fmt::Debug for Secrets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Secrets").finish_non_exhaustive()
+    }
+}
+
+fn is_word(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
+}
+
+fn is_structure(key: &str, text: &str) -> bool {
+    let is_time = || text.ends_with('Z') && text.bytes().all(|b| b"0123456789-:.TZ".contains(&b));
+    (VOCABULARY.contains(&key) && is_word(text)) || (text.contains('T') && is_time())
+}
+
+fn occurrences<'a>(text: &'a str, form: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+    let ranges = text.match_indices(form).map(|(start, _)| start..start + form.len());
+    ranges.filter(move |range| {
+        let before = text.get(..range.start).and_then(|text| text.chars().next_back());
+        let after = text.get(range.end..).and_then(|text| text.chars().next());
+        form.len() >= MIN_INSIDE_WORDS
+            || !before.into_iter().chain(after).any(char::is_alphanumeric)
+    })
+}
+
+fn forms(secret: &str) -> Vec<String> {
+    const UNRESERVED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    const PATH: &AsciiSet = &UNRESERVED.remove(b'/');
+
+    let json = Value::from(secret).to_string();
+    let json = json.get(1..json.len() - 1).unwrap_or_default();
+    let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let mut forms = vec![
+        secret.to_owned(),
+        secret.trim().to_owned(),
+        printable(secret),
+        json.to_owned(),
+        ascii_json(json),
+        python::escape(secret, '\''),
+        html.replace('"', "&quot;").replace('\'', "&#x27;"),
+        STANDARD.encode(secret),
+    ];
+    for set in [NON_ALPHANUMERIC, UNRESERVED, PATH] {
+        let encoded = utf8_percent_encode(secret, set).to_string();
+        forms.extend([encoded.replace("%20", "+"), encoded]);
+    }
+    let pieces = secret.lines().map(|line| line.trim().to_owned()).chain(base64_pieces(secret));
+    forms.extend(pieces.filter(|piece| piece.len() >= MIN_PIECE));
+    forms
+}
+
+/// JSON as Python writes it, with `\u` escapes for all that is not ASCII.
+fn ascii_json(json: &str) -> String {
+    let escape = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    json.encode_utf16().map(escape).collect()
+}
+
+/// The characters that the secret alone decides inside a longer encoded text, such as a Basic
+/// header, at each of the three alignments.
+fn base64_pieces(secret: &str) -> impl Iterator<Item = String> {
+    (0..3_usize).flat_map(move |offset| {
+        let shifted = " ".repeat(offset) + secret;
+        let own = (offset * 4).div_ceil(3)..shifted.len() * 4 / 3;
+        [STANDARD_NO_PAD, URL_SAFE_NO_PAD]
+            .map(|engine| engine.encode(&shifted).get(own.clone()).unwrap_or_default().to_owned())
+    })
+}

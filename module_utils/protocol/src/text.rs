@@ -1,0 +1,56 @@
+//! Text from users and servers, made fit for a message.
+
+use std::iter::Peekable;
+use std::str::Chars;
+
+/// One line that is safe on a terminal: no escape sequences, control or bidirectional characters.
+/// Each run of line breaks and tabs becomes a space.
+pub fn printable(text: &str) -> String {
+    let (mut line, mut gap) = (String::new(), false);
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        match c {
+            '\x1b' => skip_escape(&mut chars),
+            '\u{9b}' => skip_control_sequence(&mut chars),
+            '\t'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}' => gap = !line.is_empty(),
+            '\u{61c}' | '\u{200e}' | '\u{200f}' => {}
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {}
+            c if c.is_control() => {}
+            c => {
+                line.extend(std::mem::take(&mut gap).then_some(' '));
+                line.push(c);
+            }
+        }
+    }
+    line
+}
+
+fn skip_escape(chars: &mut Peekable<Chars>) {
+    if chars.next_if_eq(&'[').is_some() {
+        skip_control_sequence(chars);
+    } else if chars.next_if(|c| "]PX^_".contains(*c)).is_some() {
+        // A string command, such as a window title. Its terminator is a control character.
+        while chars.next_if(|c| !c.is_control()).is_some() {}
+    } else {
+        while chars.next_if(|c| (' '..='/').contains(c)).is_some() {}
+        chars.next_if(char::is_ascii_graphic);
+    }
+}
+
+fn skip_control_sequence(chars: &mut Peekable<Chars>) {
+    while chars.next_if(|c| (' '..='?').contains(c)).is_some() {}
+    chars.next_if(char::is_ascii_graphic);
+}
+
+/// The candidate that `typed` is most likely a misspelling of, if any is near enough.
+pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    let allowed = (typed.chars().count() / 3).clamp(1, 3);
+    candidates
+        .into_iter()
+        .filter(|name| name.len().abs_diff(typed.len()) <= allowed * 4)
+        .map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), name))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, name)| name)
+}
