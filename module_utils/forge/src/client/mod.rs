@@ -23,7 +23,7 @@ const LARGEST_ANSWER: usize = 8 << 20;
 const MOST_PAGES: usize = 20;
 
 pub(crate) const BACKOFF: Backoff =
-    Backoff { first: Duration::from_millis(500), longest: Duration::from_secs(60) };
+    Backoff { first: Duration::from_millis(500), growth: 2.0, longest: Duration::from_secs(60) };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
