@@ -27,10 +27,11 @@ impl Spec {
             args.into_iter().partition(|(key, _)| key.starts_with("_bide_"));
         let (ansible, args): (Args, Args) =
             args.into_iter().partition(|(key, _)| key.starts_with("_ansible_"));
-        let typed_name = ansible.get("_ansible_module_name").and_then(Value::as_str);
+        // A binary that our plugin ships is known to Ansible by its file name alone.
+        let typed_name = private.get("_bide_task_action").or(ansible.get("_ansible_module_name"));
 
         let mut checker = Checker {
-            module: typed_name.unwrap_or(self.name),
+            module: typed_name.and_then(Value::as_str).unwrap_or(self.name),
             env,
             secrets,
             sources: BTreeMap::new(),
@@ -111,12 +112,13 @@ fn stranded_defaults(options: &[Opt], args: &Args, private: &Args) -> Vec<String
     let problem = |(entry, names): (&String, &Value)| {
         let lost: Vec<_> =
             names.as_array()?.iter().filter_map(Value::as_str).filter(is_lost).collect();
+        let group = if entry.starts_with("group/") { "group/" } else { "" };
+        let (_, name) = entry.rsplit_once('.')?;
         (!lost.is_empty()).then(|| {
             format!(
                 "module_defaults sets {} under '{entry}', which does not apply to this module. \
-                 Rename '{entry}' to '{}', or set the same on the task",
+                 Rename '{entry}' to '{group}bide.awx.{name}', or set the same on the task",
                 lost.join(", "),
-                entry.replacen("awx.awx.", "bide.awx.", 1),
             )
         })
     };

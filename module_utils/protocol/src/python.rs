@@ -174,10 +174,6 @@ impl Reader<'_> {
 
 /// A finite decimal number, which stays whole if it is written so.
 pub fn number(text: &str) -> Option<Number> {
-    let text = text.trim();
-    if text.starts_with('_') || text.ends_with('_') || text.contains("__") {
-        return None;
-    }
-    let text = text.replace('_', "");
+    let text = text.trim().replace('_', "");
     text.parse::<i64>().map(Number::from).ok().or_else(|| Number::from_f64(text.parse().ok()?))
 }
