@@ -1,13 +1,16 @@
 //! AWX and AAP: discovery, login, look-ups, launches, typed runs, workflow trees and wake-ups.
 
 pub mod api;
+pub mod cancel;
 mod client;
 pub mod config_file;
+pub mod decide;
 mod error;
 mod event;
 mod outcome;
 pub mod tree;
 mod view;
+pub mod watch;
 
 pub use client::{Client, Credentials, Links, Listing, Settings, Written};
 pub use error::{Error, Refusal};

@@ -79,7 +79,8 @@ impl Client<'_> {
     pub fn best_effort<T>(&self, work: impl FnOnce() -> T) -> T {
         self.conclude();
         let deadline = self.closing_within(CLOSING_TIME);
-        let retry_until = deadline.min(self.after(DETAILS_RETRY_TIME));
+        let retry_until =
+            deadline.min(*self.details_retry_until.get_or_init(|| self.after(DETAILS_RETRY_TIME)));
         self.under(Budget { retry_until, interruptible: true, ..Budget::extra(deadline) }, work)
     }
 

@@ -83,6 +83,8 @@ pub struct Client<'a> {
     deadline: Deadline,
     /// The end of the time that everything after the verdict shares.
     closing: Cell<Deadline>,
+    /// Set by the first read of details, which all share one time for retries.
+    details_retry_until: OnceCell<Deadline>,
     budget: Cell<Budget>,
     has_answered: Cell<bool>,
     has_accepted_us: Cell<bool>,
@@ -106,6 +108,7 @@ impl<'a> Client<'a> {
             settings,
             deadline,
             closing: Cell::new(deadline.plus(budget::CLOSING_TIME)),
+            details_retry_until: OnceCell::new(),
             budget: Cell::new(Budget::until(deadline)),
             has_answered: Cell::new(false),
             has_accepted_us: Cell::new(false),

@@ -1,0 +1,57 @@
+//! Waiting on runs. Verdicts come from the API alone, by pure functions of what was last read.
+//!
+//! ```text
+//! look ──▶ Subject (run + tree) ──▶ judge ──▶ verdict ──▶ settle
+//!  ▲              └──▶ Narrator ──▶ events
+//!  └── Tempo ◀── Wakeups ◀── websocket
+//! ```
+
+mod batch;
+mod narrator;
+mod node;
+mod roster;
+mod run;
+mod select;
+mod settle;
+mod subject;
+mod tempo;
+mod wakeups;
+
+use std::time::Duration;
+
+use bide_polling::Ended;
+use serde::Deserialize;
+
+pub use self::batch::{BatchWatched, MOST_RUNS, watch_batch};
+pub use self::node::{NodeGoal, NodeVerdict, NodeWatched, watch_node};
+pub use self::roster::Standing;
+pub use self::run::{Watched, watch_run};
+pub use self::select::Selector;
+use crate::Error;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// The period of polls, if the user chose one.
+    pub interval: Option<Duration>,
+    pub websocket: bool,
+    /// How long the controller gets to save a finished run's events.
+    pub settle: Duration,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Goal {
+    #[default]
+    Finished,
+    Started,
+    Approval,
+}
+
+fn into_result<V>(ended: Ended<V, Error>) -> Result<V, Error> {
+    match ended {
+        Ended::Reached(verdict) => Ok(verdict),
+        Ended::TimedOut => Err(Error::OutOfTime),
+        Ended::Interrupted => Err(Error::Interrupted),
+        Ended::Failed(error) => Err(error),
+    }
+}

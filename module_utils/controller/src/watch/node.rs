@@ -1,0 +1,214 @@
+//! Waiting on the nodes of a workflow that a selector means.
+
+use std::time::Duration;
+
+use bide_polling::{Pace, Watch, wait};
+
+use super::select::{Finder, Match, Selection, Selector};
+use super::settle::settle_or_warn;
+use super::subject::Subject;
+use super::{Options, into_result};
+use crate::api::{NodeJob, Run, Status};
+use crate::tree::Tree;
+use crate::{Client, Error};
+
+/// One branch's approval may spawn a moment before the other branch is ruled out.
+const AMBIGUITY_GRACE: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeGoal {
+    /// At least one match ran and all that ran succeeded, or one failed.
+    Finished,
+    /// One approval is pending or over, and no other match can spawn.
+    Decidable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeVerdict {
+    /// The goal is met; the job in focus says how.
+    Reached,
+    /// No match can run any more.
+    NotReached,
+    /// No node matches, or ever will.
+    Unknown,
+    /// Several approvals match.
+    Ambiguous,
+}
+
+#[derive(Debug)]
+pub struct NodeWatched {
+    pub end: Result<NodeVerdict, Error>,
+    pub workflow: Run,
+    pub tree: Tree,
+    /// The paths of all matches.
+    pub matches: Vec<String>,
+    /// The job that gave the verdict or that was being waited for, and its node's path.
+    pub focus: Option<(String, Run)>,
+}
+
+type Focus<'s> = Option<(&'s str, &'s NodeJob)>;
+
+fn judge(goal: NodeGoal, selection: &Selection) -> (Option<NodeVerdict>, Focus<'_>) {
+    let live: Vec<&Match> = selection.matches.iter().filter(|found| !found.is_ruled_out).collect();
+    let spawned =
+        || live.iter().filter_map(|found| Some((found.path.as_str(), found.job.as_ref()?)));
+    if live.is_empty() {
+        let verdict = if selection.matches.is_empty() {
+            NodeVerdict::Unknown
+        } else {
+            NodeVerdict::NotReached
+        };
+        let may_yet_match = selection.may_grow && verdict == NodeVerdict::Unknown;
+        return ((!may_yet_match).then_some(verdict), None);
+    }
+    let reached_if = |is_reached: bool| is_reached.then_some(NodeVerdict::Reached);
+    match goal {
+        NodeGoal::Finished => {
+            if let Some(failed) =
+                spawned().find(|(_, job)| job.status.is_final() && !job.outcome().is_success())
+            {
+                return (Some(NodeVerdict::Reached), Some(failed));
+            }
+            let succeeded = spawned().filter(|(_, job)| job.outcome().is_success()).count();
+            if succeeded == live.len() {
+                return (Some(NodeVerdict::Reached), spawned().max_by_key(|(_, job)| job.id));
+            }
+            (None, spawned().find(|(_, job)| !job.status.is_final()))
+        }
+        NodeGoal::Decidable => match spawned().next() {
+            None => (None, None),
+            Some(_) if live.len() > 1 => (Some(NodeVerdict::Ambiguous), None),
+            Some(only @ (_, job)) => {
+                (reached_if(job.status == Status::Pending || job.status.is_final()), Some(only))
+            }
+        },
+    }
+}
+
+struct NodeWatch<'c> {
+    subject: Subject<'c>,
+    goal: NodeGoal,
+    finder: Finder,
+    selection: Selection,
+    ambiguous_since: Option<Duration>,
+}
+
+impl Watch for NodeWatch<'_> {
+    type Verdict = NodeVerdict;
+    type Error = Error;
+
+    fn look(&mut self) -> Result<Option<NodeVerdict>, Error> {
+        self.subject.look()?;
+        let client = self.subject.client;
+        if let Some(tree) = &self.subject.tree {
+            self.finder.read_plans(client, tree)?;
+            self.selection = self.finder.select(tree);
+        }
+        let (mut verdict, _) = judge(self.goal, &self.selection);
+        let spawned = self.selection.matches.iter().filter(|found| found.job.is_some()).count();
+        if verdict == Some(NodeVerdict::Ambiguous) && spawned == 1 {
+            let now = client.clock().now();
+            let is_early = now < *self.ambiguous_since.get_or_insert(now) + AMBIGUITY_GRACE;
+            if is_early && !client.deadline().has_passed(now) {
+                self.subject.poll_for(AMBIGUITY_GRACE);
+                verdict = None;
+            }
+        }
+        if verdict.is_none() {
+            self.subject.narrate();
+        }
+        Ok(verdict)
+    }
+
+    fn pace(&self) -> Pace {
+        self.subject.pace()
+    }
+
+    fn cued(&mut self) -> bool {
+        self.subject.cued()
+    }
+}
+
+/// Waits on nodes of `workflow`, which was just read, until the client's deadline.
+pub fn watch_node(
+    client: &Client<'_>,
+    workflow: Run,
+    selector: Selector,
+    goal: NodeGoal,
+    options: &Options,
+) -> NodeWatched {
+    let mut watch = NodeWatch {
+        subject: Subject::new(client, workflow, true, options),
+        goal,
+        finder: Finder::new(selector, goal == NodeGoal::Decidable),
+        selection: Selection::default(),
+        ambiguous_since: None,
+    };
+    let end = into_result(wait(&mut watch, client.clock(), client.deadline()));
+    let NodeWatch { mut subject, selection, .. } = watch;
+    let mut focus = judge(goal, &selection).1.map(|(path, job)| (path.to_owned(), Run::from(job)));
+    if goal == NodeGoal::Finished && end.is_ok() {
+        if let Some((_, run)) = &mut focus {
+            settle_or_warn(client, run, options.settle);
+        }
+        subject.narrate_end();
+    }
+    let tree = subject.tree.unwrap_or_else(|| Tree::new(subject.run.id));
+    let matches = selection.matches.into_iter().map(|found| found.path).collect();
+    NodeWatched { end, workflow: subject.run, tree, matches, focus }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::NodeVerdict::{Ambiguous, NotReached, Reached, Unknown};
+    use super::*;
+
+    /// Each state is an approval's status, `ahead` or `skipped`. Gives the verdict and the position in focus.
+    fn judged(goal: NodeGoal, states: &[&str]) -> (Option<NodeVerdict>, Option<u64>) {
+        let found = |(id, state): (usize, &&str)| Match {
+            path: id.to_string(),
+            job: (!["ahead", "skipped"].contains(state)).then(|| {
+                serde_json::from_value(
+                    json!({"id": id, "type": "workflow_approval", "status": state}),
+                )
+                .unwrap()
+            }),
+            is_ruled_out: *state == "skipped",
+        };
+        let selection =
+            Selection { matches: states.iter().enumerate().map(found).collect(), may_grow: false };
+        let (verdict, focus) = judge(goal, &selection);
+        (verdict, focus.map(|(_, job)| job.id))
+    }
+
+    #[test]
+    fn a_wait_passes_only_when_every_match_that_can_run_has_succeeded() {
+        let wait = |states| judged(NodeGoal::Finished, states);
+        assert_eq!(wait(&["pending"]), (None, Some(0)));
+        assert_eq!(wait(&["successful", "ahead"]), (None, None));
+        assert_eq!(wait(&["successful", "paused"]), (None, Some(1)));
+        assert_eq!(wait(&["successful", "skipped"]), (Some(Reached), Some(0)));
+        assert_eq!(wait(&["successful", "successful"]), (Some(Reached), Some(1)));
+        assert_eq!(wait(&["pending", "failed", "ahead"]), (Some(Reached), Some(1)));
+        assert_eq!(wait(&["skipped", "skipped"]), (Some(NotReached), None));
+        assert_eq!(wait(&[]), (Some(Unknown), None));
+    }
+
+    #[test]
+    fn a_decision_needs_exactly_one_approval() {
+        let decide = |states| judged(NodeGoal::Decidable, states);
+        assert_eq!(decide(&["ahead", "ahead"]), (None, None));
+        assert_eq!(decide(&["new"]), (None, Some(0)));
+        assert_eq!(decide(&["skipped", "pending"]), (Some(Reached), Some(1)));
+        assert_eq!(decide(&["pending", "ahead"]), (Some(Ambiguous), None));
+        assert_eq!(decide(&["successful", "pending"]), (Some(Ambiguous), None));
+    }
+
+    #[test]
+    fn an_unknown_name_may_still_be_in_a_workflow_that_has_not_started() {
+        let selection = Selection { matches: Vec::new(), may_grow: true };
+        assert_eq!(judge(NodeGoal::Finished, &selection).0, None);
+    }
+}

@@ -1,0 +1,160 @@
+//! Many runs of mixed kinds, read at a cost that follows what changed rather than how many there are.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::ControlFlow;
+
+use serde::de::IgnoredAny;
+
+use crate::api::{Endpoint, Page, Run, RunKind, Status};
+use crate::{Client, Error};
+
+/// Keeps a URL with eight-digit ids under the 8 KiB that nginx takes.
+pub const IDS_PER_REQUEST: usize = 500;
+/// Among this few ids, reading their rows finds the missing ones more cheaply than halving on.
+const FEW: usize = 8;
+
+#[derive(Clone, Debug)]
+pub enum Standing {
+    /// Still waited for. Its row, if it has been read.
+    Open(Option<Box<Run>>),
+    /// It has one of the statuses waited for.
+    Done(Box<Run>),
+    /// Deleted, never there, or not this user's to see.
+    Missing,
+}
+
+#[derive(Debug)]
+pub struct Roster {
+    pub standings: BTreeMap<u64, Standing>,
+    open: BTreeSet<u64>,
+    /// The list of all runs leaves approvals out, so they are asked for apart.
+    approvals: BTreeSet<u64>,
+    wanted: Vec<Status>,
+    /// The ids that were closed since [`Self::take_closed`].
+    closed: Vec<u64>,
+}
+
+impl Roster {
+    pub fn new(ids: &[u64], wanted: Vec<Status>) -> Self {
+        Self {
+            standings: ids.iter().map(|&id| (id, Standing::Open(None))).collect(),
+            open: ids.iter().copied().collect(),
+            approvals: BTreeSet::new(),
+            wanted,
+            closed: Vec::new(),
+        }
+    }
+
+    pub fn open(&self) -> &BTreeSet<u64> {
+        &self.open
+    }
+
+    pub fn take_closed(&mut self) -> Vec<u64> {
+        std::mem::take(&mut self.closed)
+    }
+
+    /// Reads the rows of those among `ids` that have reached a wanted status.
+    pub fn collect(&mut self, client: &Client<'_>, ids: &BTreeSet<u64>) -> Result<(), Error> {
+        for (list, ids) in self.lists_of(ids) {
+            self.read_rows(client, &list.with_any("status__in", &self.wanted), &ids)?;
+        }
+        Ok(())
+    }
+
+    /// Reads the row of every open run.
+    pub fn read_open(&mut self, client: &Client<'_>) -> Result<(), Error> {
+        self.lists_of(&self.open)
+            .iter()
+            .try_for_each(|(list, ids)| self.read_rows(client, list, ids).map(drop))
+    }
+
+    /// Finds the open ids that their list does not hold: approvals, and runs that are gone.
+    pub fn audit(&mut self, client: &Client<'_>) -> Result<(), Error> {
+        for (list, ids) in self.lists_of(&self.open) {
+            let mut absent = self.absent_from(client, &list, &ids)?;
+            if list != approvals() && !absent.is_empty() {
+                let found = self.read_rows(client, &approvals(), &absent)?;
+                absent.retain(|id| !found.contains(id));
+                self.approvals.extend(found);
+            }
+            absent.into_iter().for_each(|id| self.close(id, Standing::Missing));
+        }
+        Ok(())
+    }
+
+    /// Halves its way to the absent ids by counts, which cost one row each.
+    fn absent_from(
+        &mut self,
+        client: &Client<'_>,
+        list: &Endpoint,
+        ids: &[u64],
+    ) -> Result<Vec<u64>, Error> {
+        let page: Page<IgnoredAny> =
+            client.get(&list.clone().with_any("id__in", ids).with("page_size", 1))?;
+        let present = page.count.and_then(|count| usize::try_from(count).ok());
+        match present {
+            Some(0) => Ok(ids.to_vec()),
+            Some(present) if present >= ids.len() => Ok(Vec::new()),
+            // With many absent, halving would take more requests than there are rows.
+            Some(present) if present > FEW && (ids.len() - present) * FEW < present => {
+                let (low, high) = ids.split_at(ids.len() / 2);
+                Ok([self.absent_from(client, list, low)?, self.absent_from(client, list, high)?]
+                    .concat())
+            }
+            _ => {
+                let found = self.read_rows(client, list, ids)?;
+                Ok(ids.iter().filter(|id| !found.contains(id)).copied().collect())
+            }
+        }
+    }
+
+    fn read_rows(
+        &mut self,
+        client: &Client<'_>,
+        list: &Endpoint,
+        ids: &[u64],
+    ) -> Result<BTreeSet<u64>, Error> {
+        let list = list
+            .clone()
+            .with_any("id__in", ids)
+            .with("order_by", "id")
+            .with("page_size", Endpoint::LARGEST_PAGE);
+        let mut found = BTreeSet::new();
+        client.pages(&list, |page: Page<Run>| {
+            for run in page.results {
+                found.insert(run.id);
+                self.note(run.slim());
+            }
+            ControlFlow::Continue(())
+        })?;
+        Ok(found)
+    }
+
+    fn note(&mut self, run: Run) {
+        if self.wanted.contains(&run.status) {
+            self.close(run.id, Standing::Done(Box::new(run)));
+        } else if self.open.contains(&run.id) {
+            self.standings.insert(run.id, Standing::Open(Some(Box::new(run))));
+        }
+    }
+
+    fn close(&mut self, id: u64, standing: Standing) {
+        if self.open.remove(&id) {
+            self.standings.insert(id, standing);
+            self.closed.push(id);
+        }
+    }
+
+    /// The open ids among `ids`, in portions, each with the list that holds them.
+    fn lists_of(&self, ids: &BTreeSet<u64>) -> Vec<(Endpoint, Vec<u64>)> {
+        let (gates, others): (Vec<u64>, Vec<u64>) =
+            ids.intersection(&self.open).partition(|id| self.approvals.contains(id));
+        let others =
+            others.chunks(IDS_PER_REQUEST).map(|ids| (Endpoint::new("unified_jobs"), ids.to_vec()));
+        others.chain(gates.chunks(IDS_PER_REQUEST).map(|ids| (approvals(), ids.to_vec()))).collect()
+    }
+}
+
+fn approvals() -> Endpoint {
+    Endpoint::new(RunKind::WorkflowApproval.collection())
+}

@@ -1,0 +1,81 @@
+//! Waiting on one run.
+
+use bide_polling::{Pace, Watch, wait};
+
+use super::settle::settle_or_warn;
+use super::subject::Subject;
+use super::{Goal, Options, into_result};
+use crate::api::{Run, RunKind, Status};
+use crate::tree::Tree;
+use crate::{Client, Error, Outcome};
+
+/// How a wait ended, with the last that was seen however it ended.
+#[derive(Debug)]
+pub struct Watched {
+    pub end: Result<Outcome, Error>,
+    pub run: Run,
+    /// A workflow's nodes, as far as they were read.
+    pub tree: Option<Tree>,
+}
+
+/// The outcome of a wait for `goal`, or None if it must go on.
+fn judge(goal: Goal, run: &Run, holds_pending_approval: bool) -> Option<Outcome> {
+    let outcome = run.outcome();
+    match goal {
+        Goal::Approval if outcome == Outcome::Successful => Some(Outcome::NotReached),
+        _ if run.status.is_final() => Some(outcome),
+        Goal::Started if run.status == Status::Running => Some(Outcome::Unfinished),
+        Goal::Approval if holds_pending_approval || outcome == Outcome::AwaitingApproval => {
+            Some(Outcome::AwaitingApproval)
+        }
+        Goal::Finished | Goal::Started | Goal::Approval => None,
+    }
+}
+
+struct RunWatch<'c> {
+    subject: Subject<'c>,
+    goal: Goal,
+}
+
+impl Watch for RunWatch<'_> {
+    type Verdict = Outcome;
+    type Error = Error;
+
+    fn look(&mut self) -> Result<Option<Outcome>, Error> {
+        let looked = self.subject.look();
+        let Subject { run, tree, .. } = &self.subject;
+        // The run's own end stands even if its nodes could not be read afterwards.
+        if !run.status.is_final() {
+            looked?;
+        }
+        let mut places = tree.iter().flat_map(Tree::places);
+        let verdict =
+            judge(self.goal, run, places.any(|place| place.outcome() == Outcome::AwaitingApproval));
+        if verdict.is_none() {
+            self.subject.narrate();
+        }
+        Ok(verdict)
+    }
+
+    fn pace(&self) -> Pace {
+        self.subject.pace()
+    }
+
+    fn cued(&mut self) -> bool {
+        self.subject.cued()
+    }
+}
+
+/// Waits on `run`, which was just read, until the client's deadline.
+pub fn watch_run(client: &Client<'_>, run: Run, goal: Goal, options: &Options) -> Watched {
+    let needs_nodes = goal == Goal::Approval && run.kind == RunKind::WorkflowJob;
+    let mut watch = RunWatch { subject: Subject::new(client, run, needs_nodes, options), goal };
+    let end = into_result(wait(&mut watch, client.clock(), client.deadline()));
+    let mut subject = watch.subject;
+    if end.is_ok() {
+        settle_or_warn(client, &mut subject.run, options.settle);
+        subject.narrate_end();
+    }
+    client.conclude();
+    Watched { end, run: subject.run, tree: subject.tree }
+}

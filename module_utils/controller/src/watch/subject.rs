@@ -1,0 +1,198 @@
+//! One run under watch, with its nodes if it is a workflow. It decides what each look must read.
+
+use std::time::Duration;
+
+use bide_polling::Pace;
+
+use super::Options;
+use super::narrator::Narrator;
+use super::tempo::Tempo;
+use super::wakeups::Wakeups;
+use crate::api::{Run, RunKind};
+use crate::tree::Tree;
+use crate::{Client, Error, Outcome};
+
+/// A workflow cannot end while one of its jobs goes on, so its own page is then read only this often.
+const RECHECK_WHEN_POLLING: Duration = Duration::from_secs(60);
+const RECHECK_WITH_SOCKET: Duration = Duration::from_secs(400);
+/// How long nodes that only feed progress are left alone after a failed read.
+const REST_AFTER_FAILED_GLANCE: Duration = Duration::from_secs(15);
+/// Nodes are ruled out a moment after their parent ends, and no frame says so.
+const RULING_OUT_TIME: Duration = Duration::from_secs(5);
+
+pub struct Subject<'c> {
+    pub client: &'c Client<'c>,
+    pub run: Run,
+    pub tree: Option<Tree>,
+    /// Whether the verdict depends on the nodes.
+    needs_nodes: bool,
+    /// None until the first look, which uses the run that it was given.
+    run_read_at: Option<Duration>,
+    glance_from: Duration,
+    tempo: Tempo,
+    wakeups: Wakeups,
+    narrator: Narrator,
+}
+
+impl<'c> Subject<'c> {
+    /// `run` must be fresh.
+    pub fn new(client: &'c Client<'c>, run: Run, needs_nodes: bool, options: &Options) -> Self {
+        Self {
+            client,
+            tree: (run.kind == RunKind::WorkflowJob).then(|| Tree::new(run.id)),
+            run,
+            needs_nodes,
+            run_read_at: None,
+            glance_from: Duration::ZERO,
+            tempo: Tempo::new(options.interval, client.clock().now()),
+            wakeups: Wakeups::new(options.websocket),
+            narrator: Narrator::default(),
+        }
+    }
+
+    pub fn look(&mut self) -> Result<(), Error> {
+        let cues = self.tempo.take_cues();
+        let now = self.client.clock().now();
+        let recheck =
+            if self.tempo.trusts_socket() { RECHECK_WITH_SOCKET } else { RECHECK_WHEN_POLLING };
+        match self.run_read_at {
+            None => {
+                self.run_read_at = Some(now);
+                self.read_nodes()?;
+            }
+            Some(then)
+                if now < then + recheck && !cues.ids.contains(&self.run.id) && self.is_busy() =>
+            {
+                if !self.read_nodes()? || !self.is_busy() {
+                    self.read_run()?;
+                    if self.run.status.is_final() {
+                        self.read_nodes()?;
+                    }
+                }
+            }
+            Some(_) => {
+                self.read_run()?;
+                self.read_nodes()?;
+            }
+        }
+        self.note_statuses();
+        Ok(())
+    }
+
+    fn is_busy(&self) -> bool {
+        self.tree.as_ref().is_some_and(Tree::is_busy)
+    }
+
+    fn read_run(&mut self) -> Result<(), Error> {
+        self.run = self.client.run(self.run.reference())?;
+        self.run_read_at = Some(self.client.clock().now());
+        Ok(())
+    }
+
+    /// Says whether the nodes are now up to date.
+    fn read_nodes(&mut self) -> Result<bool, Error> {
+        let (client, status) = (self.client, &self.run.status);
+        let Some(tree) = &mut self.tree else { return Ok(false) };
+        if self.needs_nodes {
+            // Nothing spawns while a workflow is queued.
+            if !(status.is_queued() && tree.is_read()) {
+                tree.refresh(client, status.is_final())?;
+            }
+            return Ok(true);
+        }
+        let is_wanted = client.observer().wants_progress() || client.observer().wants_output();
+        if !is_wanted
+            || status.is_queued()
+            || status.is_final()
+            || client.clock().now() < self.glance_from
+        {
+            return Ok(false);
+        }
+        let is_read = client.glance(|| tree.refresh(client, false)).is_ok();
+        if !is_read {
+            self.glance_from = client.clock().now() + REST_AFTER_FAILED_GLANCE;
+        }
+        Ok(is_read)
+    }
+
+    fn note_statuses(&mut self) {
+        let now = self.client.clock().now();
+        self.tempo.saw(self.run.id, &self.run.status, now);
+        let places = self.tree.iter().flat_map(Tree::places);
+        for job in places.filter_map(|place| place.node.job()) {
+            let has_ended = self.tempo.saw(job.id, &job.status, now) && job.status.is_final();
+            // On the first look, only an end that is the last thing to have happened can be that recent.
+            if has_ended && self.needs_nodes && (self.narrator.has_spoken() || !self.is_busy()) {
+                self.tempo.poll_until(now + RULING_OUT_TIME);
+            }
+        }
+        self.tempo.looked(now);
+    }
+
+    /// Looks again soon, whatever the socket says.
+    pub fn poll_for(&mut self, duration: Duration) {
+        self.tempo.poll_until(self.client.clock().now() + duration);
+    }
+
+    /// Tells what a look that gave no verdict found.
+    pub fn narrate(&mut self) {
+        let client = self.client;
+        let links = client.links();
+        let mut news = self.narrator.news_of_run(&self.run, &links);
+        if let Some(tree) = self.tree.as_mut().filter(|_| client.observer().wants_progress()) {
+            let now = client.clock().now();
+            if now >= self.glance_from && client.glance(|| tree.read_runs(client)).is_err() {
+                self.glance_from = now + REST_AFTER_FAILED_GLANCE;
+            }
+            news.extend(self.narrator.news_of_tree(tree, &links));
+        }
+        self.narrator.tell(client, news);
+    }
+
+    /// Tells the last changes, unless there was never anything to wait for.
+    pub fn narrate_end(&mut self) {
+        if !self.narrator.has_spoken() {
+            return;
+        }
+        let client = self.client;
+        let links = client.links();
+        let mut news = Vec::new();
+        if let Some(tree) = self.tree.as_mut().filter(|_| client.observer().wants_progress()) {
+            let is_over = self.run.status.is_final();
+            let catch_up = || {
+                if is_over { tree.refresh(client, true) } else { Ok(()) }
+                    .and_then(|()| tree.read_runs(client))
+            };
+            // What could not be read is reported with the result's details.
+            let _ = client.best_effort(catch_up);
+            news = self.narrator.news_of_tree(tree, &links);
+        }
+        news.extend(self.narrator.news_of_run(&self.run, &links));
+        self.narrator.tell(client, news);
+    }
+
+    pub fn pace(&self) -> Pace {
+        self.tempo.pace()
+    }
+
+    pub fn cued(&mut self) -> bool {
+        let Self { client, run, tree, .. } = self;
+        self.narrator.break_long_silence(client, || state(run, tree.as_ref()));
+        let follows_nodes = tree.as_ref().filter(|tree| tree.is_read());
+        let is_ours = |id, workflow: Option<u64>| {
+            id == run.id
+                || follows_nodes
+                    .zip(workflow)
+                    .is_some_and(|(tree, workflow)| tree.has_workflow(workflow))
+        };
+        self.tempo.hear(self.wakeups.hints(client), client.clock().now(), is_ours)
+    }
+}
+
+/// As in "workflow job 7 is running, held at inner/gate".
+fn state(run: &Run, tree: Option<&Tree>) -> String {
+    let places = tree.map(Tree::places).unwrap_or_default();
+    let held = places.iter().find(|place| place.outcome() == Outcome::AwaitingApproval);
+    let held = held.map(|place| format!(", held at {}", place.path)).unwrap_or_default();
+    format!("{} is {}{held}", run.reference(), run.status)
+}
