@@ -1,0 +1,32 @@
+//! The modules of the bide.awx collection: one file each, with its options, its result and what it does.
+//!
+//! `options` holds the tables that modules share, and `runtime` the steps that they share.
+
+pub mod ad_hoc_command_cancel;
+pub mod ad_hoc_command_wait;
+pub mod job_cancel;
+pub mod job_list;
+pub mod job_status;
+pub mod job_wait;
+pub mod workflow_approval;
+pub mod workflow_node_wait;
+
+pub mod options;
+mod runtime;
+
+pub use runtime::{Host, Module, Report, Sink, execute};
+
+pub static ALL: &[&Module] = &[
+    &ad_hoc_command_cancel::MODULE,
+    &ad_hoc_command_wait::MODULE,
+    &job_cancel::MODULE,
+    &job_list::MODULE,
+    &job_status::MODULE,
+    &job_wait::MODULE,
+    &workflow_approval::MODULE,
+    &workflow_node_wait::MODULE,
+];
+
+pub fn find(name: &str) -> Option<&'static Module> {
+    ALL.iter().copied().find(|module| module.spec.name == name)
+}

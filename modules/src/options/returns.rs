@@ -1,0 +1,129 @@
+//! The result keys that modules share.
+
+use bide_protocol::{Kind, Returned};
+
+const KNOWN: &str = "once the run is known";
+
+pub const OUTCOME: &[Returned] = &[Returned::new(
+    "outcome",
+    Kind::Str,
+    "always",
+    "How the task ended. It passes with V(successful), V(approved), V(awaiting_approval), V(unfinished) or \
+     V(check_mode). It fails with V(failed), V(error), V(canceled), V(denied), V(expired), V(not_reached), \
+     V(wait_timeout), V(interrupted), V(unreachable), V(launch_unknown), V(not_found), V(refused) or V(invalid), \
+     unless the module's description says otherwise.",
+)];
+
+pub const RUN: &[Returned] = &[
+    Returned::new("id", Kind::Int, KNOWN, "The run's id."),
+    Returned::new(
+        "type",
+        Kind::Str,
+        KNOWN,
+        "The kind of run, such as V(job), V(workflow_job) or V(workflow_approval).",
+    ),
+    Returned::new("name", Kind::Str, KNOWN, "The run's name."),
+    Returned::new("status", Kind::Str, KNOWN, "The run's status on the controller, as last seen."),
+    Returned::new("elapsed", Kind::Float, KNOWN, "The seconds that it has run."),
+    Returned::new("started_at", Kind::Str, KNOWN, "When it started, or null."),
+    Returned::new("finished_at", Kind::Str, KNOWN, "When it finished, or null."),
+    Returned::new("ui_url", Kind::Str, KNOWN, "Its page in the web interface."),
+];
+
+pub const JOB_DATA: &[Returned] = &[Returned::new(
+    "job_data",
+    Kind::Dict,
+    "when the run did not succeed",
+    "The run as the API gave it.",
+)];
+
+pub const APPROVAL: &[Returned] = &[Returned::new(
+    "approval",
+    Kind::Dict,
+    "when there is one",
+    "The approval that was waited on or decided, or that the run is held at or was stopped by.",
+)
+.contains(&[
+    Returned::new("id", Kind::Int, "always", "The approval's id."),
+    Returned::new("name", Kind::Str, "always", "Its name."),
+    Returned::new(
+        "path",
+        Kind::Str,
+        "always",
+        "Its node's path; null if the task was given the approval's own id.",
+    ),
+    Returned::new(
+        "outcome",
+        Kind::Str,
+        "always",
+        "V(awaiting_approval), V(approved), V(denied), V(expired) or V(canceled).",
+    ),
+    Returned::new(
+        "decided_by",
+        Kind::Str,
+        "always",
+        "The user who approved or denied it, or null.",
+    ),
+    Returned::new("expires_at", Kind::Str, "always", "When it expires, or null."),
+    Returned::new("ui_url", Kind::Str, "always", "Its page in the web interface."),
+])];
+
+pub const WORKFLOW_JOB_ID: &[Returned] = &[Returned::new(
+    "workflow_job_id",
+    Kind::Int,
+    "always",
+    "The workflow job. RV(id) and the other keys of the run are those of the node's job, and null until it spawns.",
+)];
+
+pub const DETAILS: &[Returned] = &[Returned::new(
+    "nodes",
+    Kind::List(&Kind::Dict),
+    "for a workflow, when included",
+    "Every node, each followed by those of its nested workflow.",
+)
+.contains(&[
+    Returned::new(
+        "path",
+        Kind::Str,
+        "always",
+        "Where it is, as in V(inner/gate). A name stands in for a generated identifier.",
+    ),
+    Returned::new(
+        "parent",
+        Kind::Str,
+        "always",
+        "The path of the node whose workflow holds it, or null.",
+    ),
+    Returned::new("identifier", Kind::Str, "always", "Its identifier."),
+    Returned::new("name", Kind::Str, "always", "The name of its job or its template."),
+    Returned::new("type", Kind::Str, "always", "The kind of run."),
+    Returned::new("job_id", Kind::Int, "always", "Its job, or null."),
+    Returned::new("status", Kind::Str, "always", "Its job's status, or null."),
+    Returned::new(
+        "outcome",
+        Kind::Str,
+        "always",
+        "As a task's; V(not_reached) if it will never run.",
+    ),
+    Returned::new(
+        "elapsed",
+        Kind::Float,
+        "always",
+        "The seconds that its job took, or null until it ends.",
+    ),
+    Returned::new("ui_url", Kind::Str, "always", "Its job's page, or null."),
+    Returned::new("artifacts", Kind::Dict, "always", "What its job gave to C(set_stats)."),
+    Returned::new(
+        "success_nodes",
+        Kind::List(&Kind::Str),
+        "always",
+        "The paths of the nodes that follow its success.",
+    ),
+    Returned::new(
+        "failure_nodes",
+        Kind::List(&Kind::Str),
+        "always",
+        "Those that follow its failure.",
+    ),
+    Returned::new("always_nodes", Kind::List(&Kind::Str), "always", "Those that follow either."),
+])];

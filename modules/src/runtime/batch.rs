@@ -1,0 +1,126 @@
+//! Waiting on many runs on a task's behalf.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use bide_controller::api::{Run, Status};
+use bide_controller::watch::{self, BatchWatched, Goal, MOST_RUNS, Standing};
+use bide_controller::{Client, Error, Outcome, RunView};
+use serde::Serialize;
+
+use super::canceling::{self, Ownership};
+use super::describe::{self, Effort};
+use super::waiting::{self, Wording};
+use super::{Ending, Failure, Task};
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Entry {
+    Read(RunView),
+    Unread { id: u64, status: Option<Status>, outcome: Outcome },
+}
+
+impl Entry {
+    fn id_and_outcome(&self) -> (u64, Outcome) {
+        let (Self::Read(RunView { id, outcome, .. }) | Self::Unread { id, outcome, .. }) = self;
+        (*id, *outcome)
+    }
+}
+
+pub fn wait_for_all(
+    task: &mut Task<'_>,
+    client: &Client<'_>,
+    ids: &[u64],
+    fail_fast: bool,
+) -> Ending {
+    let (goal, options) = waiting::plan(task.params, Duration::ZERO)?;
+    if goal == Goal::Approval {
+        return Err(Failure::invalid(
+            "`wait_for: approval` takes one run. Use job_id, in a loop if need be.",
+        ));
+    }
+    if ids.len() > MOST_RUNS {
+        return Err(Failure::invalid(format!(
+            "job_ids has {} ids, and the limit is {MOST_RUNS}. Split the list.",
+            ids.len()
+        )));
+    }
+    let BatchWatched { end, mut standings } =
+        watch::watch_batch(client, ids, goal, fail_fast, &options);
+    let aftermath = end.as_ref().err().map(|error| after_wait(task, client, &mut standings, error));
+    let open_outcome = end.as_ref().err().map_or(Outcome::Unfinished, Error::outcome);
+    let entries = entries(client, ids, &standings, open_outcome);
+    task.report.set("jobs", &entries);
+
+    let outcomes = || entries.iter().map(Entry::id_and_outcome);
+    let failing = outcomes().filter(|(_, outcome)| !outcome.passes()).count();
+    let Some((id, outcome)) = outcomes().find(|(_, outcome)| !outcome.passes()) else {
+        let are_all_over = outcomes().all(|(_, outcome)| outcome.is_success());
+        return Ok(if are_all_over { Outcome::Successful } else { Outcome::Unfinished });
+    };
+    task.report.set("id", id);
+    let wording = Wording::of_id(id);
+    let tally = format!("{failing} of {} runs did not succeed.", ids.len());
+    let aftermath = aftermath.map(|text| format!(" {text}")).unwrap_or_default();
+    let msg = match (standings.get(&id), &end) {
+        (Some(Standing::Done(run)), _) => {
+            let effort = end.as_ref().err().map_or(Effort::Full, Effort::after);
+            let cause = describe::run(task, client, run, None, effort)?;
+            format!("{}. {tally}{aftermath} {cause}", wording.failed)
+        }
+        (Some(Standing::Open(run)), Err(error)) => {
+            task.report.run = run.as_ref().map(|run| RunView::new(run, &client.links()));
+            format!("{} {tally}{aftermath}", wording.before_any_run(error.clone()).msg)
+        }
+        _ => format!(
+            "Unable to wait on job {id}; that ID does not exist. It may be hidden from this user. {tally}{aftermath}"
+        ),
+    };
+    Err(Failure::new(outcome, msg))
+}
+
+/// Applies the task's cancel options to the runs that are still open.
+fn after_wait(
+    task: &mut Task<'_>,
+    client: &Client<'_>,
+    standings: &mut BTreeMap<u64, Standing>,
+    error: &Error,
+) -> String {
+    let open = || {
+        standings.values().filter_map(|standing| {
+            if let Standing::Open(run) = standing { Some(run) } else { None }
+        })
+    };
+    let unread = open().filter(|run| run.is_none()).count();
+    let mut runs: Vec<Run> = open().flatten().map(|run| Run::clone(run)).collect();
+    let mut aftermath = Vec::new();
+    if !runs.is_empty() {
+        let fate = canceling::after_wait(task, client, &mut runs, error, Ownership::Certain);
+        aftermath.push(format!("Unfinished: {}. {fate}", runs.len()));
+    }
+    if unread > 0 {
+        aftermath.push(format!("{unread} could not be read, were not canceled, and may go on."));
+    }
+    standings.extend(runs.into_iter().map(|run| (run.id, Standing::Open(Some(Box::new(run))))));
+    aftermath.join(" ")
+}
+
+fn entries(
+    client: &Client<'_>,
+    ids: &[u64],
+    standings: &BTreeMap<u64, Standing>,
+    open_outcome: Outcome,
+) -> Vec<Entry> {
+    let links = client.links();
+    let entry = |&id: &u64| match standings.get(&id) {
+        Some(Standing::Done(run)) => Entry::Read(RunView::new(run, &links)),
+        Some(Standing::Open(Some(run))) => {
+            Entry::Read(RunView { outcome: open_outcome, ..RunView::new(run, &links) })
+        }
+        Some(Standing::Open(None)) => Entry::Unread { id, status: None, outcome: open_outcome },
+        Some(Standing::Missing) | None => {
+            Entry::Unread { id, status: None, outcome: Outcome::NotFound }
+        }
+    };
+    ids.iter().map(entry).collect()
+}

@@ -1,0 +1,60 @@
+//! Passes a task's events on to its sinks, and keeps the warnings for its result.
+
+use std::cell::RefCell;
+
+use bide_controller::{Event, Observer};
+use bide_protocol::guard;
+
+use super::Host;
+
+const MOST_WARNINGS: usize = 100;
+
+pub struct Journal<'a> {
+    host: &'a Host<'a>,
+    warnings: RefCell<Vec<String>>,
+}
+
+impl<'a> Journal<'a> {
+    pub fn new(host: &'a Host<'a>, warnings: &[String]) -> Self {
+        Self { host, warnings: RefCell::new(warnings.to_vec()) }
+    }
+
+    pub fn into_warnings(self) -> Vec<String> {
+        self.warnings.into_inner()
+    }
+
+    /// False for a repeat.
+    fn keep(&self, warning: &String) -> bool {
+        let mut warnings = self.warnings.borrow_mut();
+        let is_new = !warnings.contains(warning);
+        if is_new && warnings.len() < MOST_WARNINGS {
+            warnings.push(warning.clone());
+        }
+        is_new
+    }
+}
+
+impl Observer for Journal<'_> {
+    fn event(&self, event: Event) {
+        if matches!(&event, Event::Warning(warning) if !self.keep(warning)) {
+            return;
+        }
+        for sink in self.host.sinks {
+            if let Err(panic) = guard(|| sink.accept(&event)) {
+                self.keep(&panic);
+            }
+        }
+    }
+
+    fn secret(&self, text: &str) {
+        self.host.secrets.add(text);
+    }
+
+    fn wants_progress(&self) -> bool {
+        self.host.sinks.iter().any(|sink| sink.wants_progress())
+    }
+
+    fn wants_output(&self) -> bool {
+        self.host.sinks.iter().any(|sink| sink.wants_output())
+    }
+}

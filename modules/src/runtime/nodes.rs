@@ -1,0 +1,177 @@
+//! What the two node modules share: choosing a node, and saying why that came to nothing.
+
+use bide_controller::api::{Run, RunKind, RunRef};
+use bide_controller::tree::Place;
+use bide_controller::watch::{self, NodeGoal, NodeVerdict, NodeWatched, Selector};
+use bide_controller::{Client, Error, Outcome};
+use bide_protocol::{Kind, Opt, Rule, closest};
+use serde::Deserialize;
+
+use super::waiting::{self, DEFAULT_SETTLE, Wording};
+use super::{Failure, Task};
+
+const MOST_LISTED: usize = 30;
+
+pub const WORKFLOW_JOB_ID: Opt =
+    Opt::new("workflow_job_id", Kind::RunId, "The workflow job that holds the node.")
+        .required()
+        .not_negative();
+pub const NAME: Opt = Opt::new(
+    "name",
+    Kind::Str,
+    "The name of the node's job or template. Give this or O(identifier).",
+);
+pub const IDENTIFIER: Opt = Opt::new(
+    "identifier",
+    Kind::Str,
+    "The node's identifier, or its path through nested workflows, as in V(inner/gate).",
+);
+pub const RULES: &[Rule] = &[Rule::ExactlyOne(&["name", "identifier"])];
+
+#[derive(Deserialize)]
+struct Given {
+    workflow_job_id: u64,
+    name: Option<String>,
+    identifier: Option<String>,
+}
+
+/// The node that a task names.
+pub struct Target {
+    pub workflow: RunRef,
+    pub selector: Selector,
+    pub wording: Wording,
+    goal: NodeGoal,
+}
+
+impl Target {
+    /// None if the task has no workflow job's id.
+    pub fn of(task: &mut Task<'_>, goal: NodeGoal) -> Result<Option<Self>, Failure> {
+        let Given { workflow_job_id, name, identifier } = task.params.get()?;
+        let selector = name.map(Selector::Name).or(identifier.map(Selector::Identifier));
+        let selector = selector
+            .filter(|selector| !selector.to_string().trim().is_empty())
+            .ok_or_else(|| {
+                Failure::invalid(
+                    "name or identifier is empty. Give the node's name, or its identifier.",
+                )
+            })?;
+        let id = Some(workflow_job_id).filter(|&id| id != 0);
+        task.report.set("workflow_job_id", id);
+        for key in
+            ["id", "type", "name", "status", "elapsed", "started_at", "finished_at", "ui_url"]
+        {
+            task.report.set(key, None::<u64>);
+        }
+        let kind = if goal == NodeGoal::Finished { "Workflow Node" } else { "Workflow Approval" };
+        let wording = Wording::new(kind, &selector);
+        Ok(id.map(|id| Self { workflow: RunRef::workflow(id), selector, wording, goal }))
+    }
+
+    pub fn watch(&self, task: &Task<'_>, client: &Client<'_>) -> Result<NodeWatched, Failure> {
+        let (_, options) = waiting::plan(task.params, DEFAULT_SETTLE)?;
+        let workflow = client.run(self.workflow).map_err(|error| match error {
+            Error::NotFound { .. } => {
+                let missing =
+                    Error::NotFound { path: client.locate(&self.workflow.below("workflow_nodes")) };
+                Failure::new(Outcome::NotFound, format!("{missing} There is no {}.", self.workflow))
+            }
+            error => self.wording.before_any_run(error),
+        })?;
+        Ok(watch::watch_node(client, workflow, self.selector.clone(), self.goal, &options))
+    }
+
+    /// Why a verdict that reached no node fails the task.
+    pub fn miss(
+        &self,
+        verdict: NodeVerdict,
+        watched: &NodeWatched,
+        client: &Client<'_>,
+    ) -> Failure {
+        let Self { workflow, selector, .. } = self;
+        let (link, paths) = (client.links().page(*workflow), listed(watched.matches.clone()));
+        match verdict {
+            NodeVerdict::Ambiguous => Failure::new(
+                Outcome::Refused,
+                format!(
+                    "Several approvals of {workflow} match '{selector}': {paths}. Give one of these as identifier. {link}"
+                ),
+            ),
+            NodeVerdict::Unknown => {
+                Failure::new(Outcome::NotFound, format!("{} {link}", self.no_such_node(watched)))
+            }
+            NodeVerdict::NotReached | NodeVerdict::Reached => {
+                let why = why_not_reached(&watched.workflow);
+                Failure::new(
+                    Outcome::NotReached,
+                    format!("'{selector}' ({paths}) will not run in {workflow}: {why}. {link}"),
+                )
+            }
+        }
+    }
+
+    fn no_such_node(&self, watched: &NodeWatched) -> String {
+        let places = watched.tree.places();
+        let what = if self.goal == NodeGoal::Decidable { "approval" } else { "node" };
+        let is_eligible = |place: &&Place<'_>| {
+            self.goal == NodeGoal::Finished || place.node.kind() == Some(RunKind::WorkflowApproval)
+        };
+        let (option, label): (_, for<'p> fn(&'p Place<'_>) -> Option<&'p str>) = match self.selector
+        {
+            Selector::Name(_) => ("name", |place| place.node.name()),
+            Selector::Identifier(_) => ("identifier", |place| Some(&place.path)),
+        };
+        let mut known: Vec<&str> = places.iter().filter(is_eligible).filter_map(label).collect();
+        known.sort_unstable();
+        known.dedup();
+        let mut msg =
+            format!("No {what} of {} has the {option} '{}'.", self.workflow, self.selector);
+        if let Some(near) = closest(&self.selector.to_string(), known.iter().copied()) {
+            msg += &format!(" Did you mean '{near}'?");
+        }
+        msg += &format!(
+            " It has: {}.",
+            listed(known.iter().map(|label| format!("'{label}'")).collect())
+        );
+        let is_hidden = |place: &&Place<'_>| {
+            place.node.inner_workflow().is_some_and(|inner| watched.tree.is_hidden(inner.id))
+        };
+        if let Some(hidden) = places.iter().find(is_hidden) {
+            msg += &format!(
+                " This user may not read the workflow nested at {}, so it was not searched.",
+                hidden.path
+            );
+        }
+        msg
+    }
+}
+
+fn why_not_reached(workflow: &Run) -> String {
+    match &workflow.status {
+        status if status.is_final() => format!("the workflow ended as {status} without it"),
+        _ if workflow.canceled_on.is_some() => "the workflow is being canceled".to_owned(),
+        _ => "its branch was not taken".to_owned(),
+    }
+}
+
+pub fn listed(mut items: Vec<String>) -> String {
+    if items.len() > MOST_LISTED {
+        let more = items.split_off(MOST_LISTED).len();
+        items.push(format!("and {more} more"));
+    }
+    if items.is_empty() { "none".to_owned() } else { items.join(", ") }
+}
+
+/// Reads the whole page of a node's job, where the user may. The status that gave the verdict stays.
+pub fn complete(client: &Client<'_>, job: &mut Run) {
+    if job.event_processing_finished.is_some() {
+        return;
+    }
+    match client.best_effort(|| client.run(job.reference())) {
+        Ok(page) if page.status == job.status => *job = page,
+        Ok(_) => {}
+        Err(error) if error.is_out_of_sight() => {}
+        Err(error) => {
+            client.warn(format!("The details of {} could not be read: {error}", job.reference()))
+        }
+    }
+}

@@ -1,0 +1,105 @@
+use bide_controller::decide::{Decision, decide};
+use bide_controller::watch::{NodeGoal, NodeVerdict};
+use bide_controller::{ApprovalView, Client, Error, Outcome};
+use bide_protocol::{Kind, Literal, Opt, Spec};
+use serde::Deserialize;
+
+use crate::options::connection::CONNECTION;
+use crate::options::{returns, wait};
+use crate::runtime::nodes::{self, Target};
+use crate::runtime::{Ending, Failure, Module, Task, Work, describe};
+
+pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
+
+static SPEC: Spec = Spec {
+    name: "workflow_approval",
+    summary: "Approve or deny an approval of a workflow",
+    description: &[
+        "Waits until the approval is pending, and decides it. An approval that was already decided the same way leaves \
+         the task unchanged. One that ended any other way fails it, so O(action=deny) passes on V(denied) alone.",
+        "Nested workflows are searched unless an approval of the outer workflow matches. If several approvals match and \
+         more than one can run, the task refuses and lists their paths.",
+    ],
+    options: &[
+        nodes::WORKFLOW_JOB_ID,
+        nodes::NAME,
+        nodes::IDENTIFIER,
+        Opt::new("action", Kind::Str, "The decision.")
+            .choices(&[Literal::Str("approve"), Literal::Str("deny")])
+            .default(Literal::Str("approve")),
+        wait::TIMEOUT.default(Literal::Int(10)),
+        wait::interval(1.0),
+    ],
+    groups: &[&CONNECTION],
+    rules: nodes::RULES,
+    check_mode: "Finds the approval and decides nothing. Skipped if the launch before it was in check mode too.",
+    examples: r#"
+- name: Approve the gate once the workflow gets there
+  bide.awx.workflow_approval:
+    workflow_job_id: "{{ run.id }}"
+    name: Cruft Cleanup Approval
+    timeout: 300
+
+- name: Deny a gate in a nested workflow
+  bide.awx.workflow_approval:
+    workflow_job_id: "{{ run.id }}"
+    identifier: inner/gate
+    action: deny
+"#,
+    returns: &[returns::OUTCOME, returns::WORKFLOW_JOB_ID, returns::RUN, returns::APPROVAL],
+    tower_alias: true,
+};
+
+#[derive(Deserialize)]
+struct Given {
+    action: Decision,
+}
+
+fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
+    let Given { action } = task.params.get()?;
+    let Some(target) = Target::of(task, NodeGoal::Decidable)? else {
+        return task.without_run("workflow_job_id");
+    };
+    let watched = target.watch(task, client)?;
+    let undecided = |error| match error {
+        Error::OutOfTime => {
+            let (opening, link) = (&target.wording.timed_out, client.links().page(target.workflow));
+            Failure::new(
+                Outcome::WaitTimeout,
+                format!("{opening}. Nothing was decided, and the workflow goes on. {link}"),
+            )
+        }
+        error => Failure::from(error),
+    };
+    let (path, mut approval) =
+        match (watched.end.clone().map_err(undecided)?, watched.focus.clone()) {
+            (NodeVerdict::Reached, Some(focus)) => focus,
+            (verdict, _) => return Err(target.miss(verdict, &watched, client)),
+        };
+
+    let decided = if approval.status.is_final() || task.params.check_mode {
+        nodes::complete(client, &mut approval);
+        Ok(!approval.status.is_final())
+    } else {
+        decide(client, &mut approval, action)
+    };
+    describe::node_job(task, client, &path, &approval);
+    task.report.changed = decided.map_err(undecided)?;
+
+    let view = ApprovalView::new(&approval, Some(&path), &client.links());
+    match view.outcome {
+        outcome if outcome == action.outcome() => Ok(outcome),
+        Outcome::AwaitingApproval if task.params.check_mode => Ok(Outcome::CheckMode),
+        outcome => {
+            let (name, wanted) = (&view.name, action.outcome());
+            Err(Failure::new(
+                outcome,
+                format!(
+                    "The approval '{name}' can no longer be {wanted}: {}. {}",
+                    view.standing(),
+                    view.ui_url
+                ),
+            ))
+        }
+    }
+}
