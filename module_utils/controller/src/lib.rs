@@ -7,6 +7,8 @@ pub mod config_file;
 pub mod decide;
 mod error;
 mod event;
+pub mod launch;
+pub mod lookup;
 mod outcome;
 pub mod tree;
 mod view;

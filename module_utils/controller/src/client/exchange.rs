@@ -69,9 +69,17 @@ impl Client<'_> {
         })
     }
 
-    pub(super) fn write(&self, request: Request) -> Result<Written, Error> {
+    pub(super) fn write(
+        &self,
+        request: Request,
+        mut prepare: impl FnMut() -> Result<(), Error>,
+    ) -> Result<Written, Error> {
         let access = Access::LoggedIn;
         self.persist(&self.path_of(&request), access, || {
+            prepare().map_err(Miss::Final)?;
+            if self.should_stop() {
+                return Err(Miss::Final(Error::Interrupted));
+            }
             if self.deadline().has_passed(self.clock.now()) {
                 return Err(Miss::Final(Error::OutOfTime));
             }

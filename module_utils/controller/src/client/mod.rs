@@ -163,8 +163,18 @@ impl<'a> Client<'a> {
     /// Writes, and sends again only while it is certain that no attempt was acted on.
     /// So an error means that nothing happened.
     pub fn post(&self, endpoint: &Endpoint, body: Value) -> Result<Written, Error> {
+        self.post_after(endpoint, body, || Ok(()))
+    }
+
+    /// Like [`Self::post`], and runs `prepare` right before each attempt.
+    pub(crate) fn post_after(
+        &self,
+        endpoint: &Endpoint,
+        body: Value,
+        prepare: impl FnMut() -> Result<(), Error>,
+    ) -> Result<Written, Error> {
         let request = self.request(Method::Post, endpoint)?;
-        self.write(Request { body: Some(body), ..request })
+        self.write(Request { body: Some(body), ..request }, prepare)
     }
 
     /// Opens the controller's websocket with the present login. None before the first request.

@@ -1,0 +1,112 @@
+//! Running one module on an inventory's hosts.
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::credentials::{Credential, passwords_needed};
+use super::template::given;
+use super::values::without_blanks;
+use super::{Expected, LaunchError, Resolved, Trace};
+use crate::Client;
+use crate::api::{Endpoint, or_default};
+use crate::lookup::{Resource, Scope};
+
+/// What makes one command the same as another, variables aside.
+pub(super) const FIELDS: [&str; 10] = [
+    "inventory",
+    "credential",
+    "module_name",
+    "module_args",
+    "job_type",
+    "limit",
+    "forks",
+    "verbosity",
+    "become_enabled",
+    "diff_mode",
+];
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct AdHocCommand {
+    pub inventory: String,
+    pub credential: String,
+    pub execution_environment: Option<String>,
+    pub module_name: String,
+    pub module_args: Option<String>,
+    pub job_type: Option<String>,
+    pub limit: Option<String>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub forks: i64,
+    #[serde(default, deserialize_with = "or_default")]
+    pub verbosity: i64,
+    #[serde(default, deserialize_with = "or_default")]
+    pub become_enabled: bool,
+    #[serde(default, deserialize_with = "or_default")]
+    pub diff_mode: bool,
+    #[serde(default, deserialize_with = "or_default")]
+    pub extra_vars: Map<String, Value>,
+}
+
+impl AdHocCommand {
+    pub fn resolve(&self, client: &Client) -> Result<Resolved, LaunchError> {
+        let find = |resource, name| client.look_up(resource, name, Scope::Within(None));
+        let inventory = find(Resource::Inventory, &self.inventory)?;
+        let credential = find(Resource::Credential, &self.credential)?;
+        let environment = given(&self.execution_environment)
+            .map(|name| find(Resource::ExecutionEnvironment, name))
+            .transpose()?;
+        let mut body = without_blanks(&json!({
+            "inventory": inventory.id,
+            "credential": credential.id,
+            "execution_environment": environment.as_ref().map(|found| found.id),
+            "module_name": self.module_name,
+            "module_args": self.module_args,
+            "job_type": self.job_type,
+            "limit": self.limit,
+            "forks": self.forks,
+            "verbosity": self.verbosity,
+            "become_enabled": self.become_enabled,
+            "diff_mode": self.diff_mode,
+        }));
+        if !body.contains_key("module_name") {
+            // The controller would run `command`.
+            return Err(LaunchError::Invalid("module_name is empty.".to_owned()));
+        }
+        let mut expected = Expected::like(&body, &FIELDS)
+            .with("job_type", self.job_type.as_deref().unwrap_or("run").into())
+            .with_variables("extra_vars", self.extra_vars.clone());
+        if let Some(environment) = environment {
+            expected = expected.with("execution_environment", environment.id.into());
+        }
+        // These are the controller's defaults.
+        body.retain(|_, value| *value != 0 && *value != false);
+        if !self.extra_vars.is_empty() {
+            let variables = Value::from(self.extra_vars.clone());
+            body.insert("extra_vars".to_owned(), variables.to_string().into());
+        }
+        let runs = Endpoint::new("ad_hoc_commands");
+        Ok(Resolved {
+            subject: format!("module {} on inventory '{}'", self.module_name, inventory.name),
+            action: "launch command",
+            endpoint: runs.clone(),
+            foreseen: self.foresee(&body, &Credential::from(&credential)),
+            body,
+            trace: Trace::manual(runs.with("inventory", inventory.id), expected),
+            key: None,
+        })
+    }
+
+    fn foresee(&self, body: &Map<String, Value>, credential: &Credential) -> Vec<String> {
+        let mut faults = Vec::new();
+        let module = self.module_name.as_str();
+        if matches!(module, "command" | "shell") && !body.contains_key("module_args") {
+            faults.push(format!("The {module} module needs module_args"));
+        }
+        let needed = passwords_needed(std::slice::from_ref(credential));
+        if !needed.is_empty() {
+            let (name, needed) = (&credential.name, needed.join(", "));
+            faults
+                .push(format!("The credential '{name}' asks for {needed}: use one that stores it"));
+        }
+        faults
+    }
+}

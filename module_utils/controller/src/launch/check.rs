@@ -1,0 +1,177 @@
+//! Holding launch values against a template's form. The controller takes what a job template does not
+//! prompt for, drops it and launches anyway, so this is the only guard.
+
+use serde_json::{Map, Value};
+
+use super::TemplateKind;
+use super::form::Form;
+use super::values::{Prompt, Values, is_blank};
+use super::variables::{ENCRYPTED, same};
+
+#[derive(Debug, Default)]
+pub(super) struct Checked {
+    /// What to send.
+    pub body: Map<String, Value>,
+    /// Values that the run would go without.
+    pub dropped: Vec<String>,
+    /// Survey answers that break their question's rules.
+    pub wrong: Vec<String>,
+}
+
+/// `option` gives the user's name for a field of the API.
+pub(super) fn check(
+    form: &Form,
+    kind: TemplateKind,
+    values: &Values,
+    option: impl Fn(&'static str) -> &'static str,
+) -> Checked {
+    let mut checked = Checked::default();
+    for (prompt, value) in values.given() {
+        if form.asks(prompt) {
+            checked.body.insert(prompt.field.to_owned(), value);
+        } else if !form.is_own(prompt, &value) {
+            checked.dropped.push(not_prompted(kind, option(prompt.field)));
+        }
+    }
+    checked.add_variables(form, kind, &values.extra_vars, option(Prompt::VARIABLES.field));
+    checked
+}
+
+/// The required questions that have no answer. A default does not count as one.
+pub(super) fn unanswered(form: &Form, is_answered: impl Fn(&str) -> bool) -> Vec<String> {
+    let open = form.questions.iter().filter(|one| one.required && !is_answered(&one.variable));
+    open.map(|question| question.unanswered()).collect()
+}
+
+fn not_prompted(kind: TemplateKind, option: &str) -> String {
+    let template = kind.resource();
+    format!(
+        "The field {option} was specified but the {template} does not allow for it to be overridden"
+    )
+}
+
+impl Checked {
+    fn add_variables(
+        &mut self,
+        form: &Form,
+        kind: TemplateKind,
+        given: &Map<String, Value>,
+        option: &str,
+    ) {
+        let own = form.own_variables().unwrap_or_default();
+        let (mut taken, mut strangers) = (Map::new(), Vec::new());
+        for (name, value) in given {
+            if let Some(question) = form.question(name) {
+                self.wrong.extend(question.fault(value));
+                let has_default = !is_blank(&question.default) || own.contains_key(name);
+                if question.required && question.is_placeholder(value) && !has_default {
+                    self.dropped.push(format!(
+                        "{} has no default for {ENCRYPTED} to stand for: give the password",
+                        question.title()
+                    ));
+                }
+            }
+            if form.takes_variable(name) {
+                taken.insert(name.clone(), value.clone());
+            } else if !own.get(name).is_some_and(|own| same(own, value)) {
+                strangers.push(name.as_str());
+            }
+        }
+        if !taken.is_empty() {
+            self.body.insert(Prompt::VARIABLES.field.to_owned(), taken.into());
+        }
+        let asked: Vec<_> = form.questions.iter().map(|one| one.variable.as_str()).collect();
+        match (strangers.is_empty(), asked.is_empty()) {
+            (true, _) => {}
+            (false, true) => self.dropped.push(not_prompted(kind, option)),
+            (false, false) => self.dropped.push(format!(
+                "The field {option} has {}, but the {} takes only the answers to its survey: {}",
+                strangers.join(", "),
+                kind.resource(),
+                asked.join(", ")
+            )),
+        }
+    }
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    pub fn form(prompts: &[Prompt], questions: Value) -> Form {
+        let mut page = json!({"defaults": {
+            "job_type": "run", "inventory": {"id": 1, "name": "lab"}, "limit": "web", "scm_branch": "",
+            "job_tags": "", "skip_tags": "", "verbosity": 2, "diff_mode": true, "forks": 0,
+            "job_slice_count": 1, "timeout": 0, "execution_environment": {}, "instance_groups": [],
+            "credentials": [{"id": 1, "name": "ssh", "credential_type": 1}],
+            "labels": [{"id": 1, "name": "a"}, {"id": 2, "name": "b"}], "extra_vars": "base: 1",
+        }});
+        prompts.iter().for_each(|prompt| page[prompt.flag] = json!(true));
+        let mut form: Form = serde_json::from_value(page).unwrap();
+        form.questions = serde_json::from_value(questions).unwrap();
+        form
+    }
+
+    pub fn values(given: &Value) -> Values {
+        let extra_vars = given["extra_vars"].as_object().cloned().unwrap_or_default();
+        Values { extra_vars, ..serde_json::from_value(given.clone()).unwrap() }
+    }
+
+    fn run(form: &Form, given: &Value) -> Checked {
+        check(form, TemplateKind::Job, &values(given), |field| field)
+    }
+
+    #[test]
+    fn each_value_is_sent_where_prompted_for_and_refused_by_name_elsewhere() {
+        let all = json!({
+            "job_type": "check", "inventory": 2, "limit": "db", "scm_branch": "dev", "job_tags": "a",
+            "skip_tags": "b", "verbosity": 0, "diff_mode": false, "forks": 3, "job_slice_count": 2,
+            "timeout": 9, "execution_environment": 1, "credentials": [2], "labels": [3],
+            "instance_groups": [1], "extra_vars": {"x": 1},
+        });
+        let prompts: Vec<_> = Prompt::ALL.into_iter().chain([Prompt::VARIABLES]).collect();
+        for off in &prompts {
+            let on: Vec<_> = prompts.iter().copied().filter(|prompt| prompt != off).collect();
+            let checked = run(&form(&on, json!([])), &all);
+            let mut rest = all.as_object().unwrap().clone();
+            rest.remove(off.field);
+            assert_eq!(checked.body, rest);
+            assert_eq!(checked.dropped, [not_prompted(TemplateKind::Job, off.field)]);
+        }
+    }
+
+    #[test]
+    fn the_templates_own_values_pass_without_a_prompt() {
+        let mut form = form(&[], json!([]));
+        form.project_branch = Some("main".into());
+        let own = json!({"inventory": 1, "limit": "web", "scm_branch": "main", "verbosity": 2,
+            "forks": 0, "credentials": [1], "labels": [2], "extra_vars": {"base": 1.0}});
+        let checked = run(&form, &own);
+        assert_eq!((checked.body, checked.dropped), (Map::new(), vec![]));
+    }
+
+    #[test]
+    fn a_survey_admits_its_own_variables_only() {
+        let form = form(&[], json!([{"variable": "region", "type": "text", "required": true}]));
+        let checked =
+            run(&form, &json!({"extra_vars": {"region": "eu", "regoin": "us", "base": 2}}));
+        assert_eq!(
+            checked.dropped,
+            [
+                "The field extra_vars has regoin, base, but the job template takes only the answers to its survey: region"
+            ]
+        );
+        assert_eq!(unanswered(&form, |_| false).len(), 1);
+    }
+
+    #[test]
+    fn the_placeholder_needs_a_stored_password() {
+        let dropped = |default| {
+            let asked = json!([{"variable": "pw", "type": "password", "required": true, "default": default}]);
+            run(&form(&[], asked), &json!({"extra_vars": {"pw": ENCRYPTED}})).dropped.len()
+        };
+        assert_eq!([dropped(""), dropped(ENCRYPTED)], [1, 0]);
+    }
+}

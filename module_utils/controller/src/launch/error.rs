@@ -1,0 +1,89 @@
+//! Why a task has no run. Messages open with awx.awx's, since playbooks match on them.
+
+use crate::lookup::{LookupError, Miss, Resource};
+use crate::{Error, Outcome, Refusal, RunView};
+
+#[derive(Debug, thiserror::Error)]
+pub enum LaunchError {
+    #[error(transparent)]
+    Controller(#[from] Error),
+    /// The options cannot work on any controller.
+    #[error("{0}")]
+    Invalid(String),
+    /// There is nothing to launch.
+    #[error("{0}")]
+    NotFound(String),
+    /// A name that means several objects, or a value that names none.
+    #[error("{0}")]
+    Unresolved(Box<Miss>),
+    /// Values that the controller would drop, and launch without.
+    #[error(
+        "Parameters specified which can not be passed into {resource}, see errors for details. {}",
+        sentences(errors)
+    )]
+    NotAccepted { resource: Resource, errors: Vec<String> },
+    /// What a rehearsal says in place of [`Self::Refused`].
+    #[error("The controller would refuse to start {subject}. {}", sentences(errors))]
+    Foreseen { subject: String, errors: Vec<String> },
+    #[error("{}", refused(action, refusal, foreseen))]
+    Refused { action: &'static str, refusal: Box<Refusal>, foreseen: Vec<String> },
+    #[error(
+        "The idempotency key belongs to {} {}, which was launched with other values for: {}. \
+         Use a new key for a new launch.",
+        run.kind, run.id, fields.join(", ")
+    )]
+    KeyTaken { run: Box<RunView>, fields: Vec<String> },
+    /// A run may exist, and it is not known which.
+    #[error("{reason}")]
+    Unknown { reason: String, candidates: Vec<RunView>, was_sent: bool },
+}
+
+impl LaunchError {
+    pub fn outcome(&self) -> Outcome {
+        match self {
+            Self::Controller(error) => error.outcome(),
+            Self::Invalid(_) => Outcome::Invalid,
+            Self::NotFound(_) => Outcome::NotFound,
+            Self::Unresolved(miss) if !miss.is_ambiguous() => Outcome::NotFound,
+            Self::Unresolved(_)
+            | Self::NotAccepted { .. }
+            | Self::Foreseen { .. }
+            | Self::Refused { .. }
+            | Self::KeyTaken { .. } => Outcome::Refused,
+            Self::Unknown { .. } => Outcome::LaunchUnknown,
+        }
+    }
+
+    /// For the thing to be launched, whose absence awx.awx words as `opening`.
+    pub(super) fn missing(opening: impl Into<String>) -> impl FnOnce(LookupError) -> Self {
+        |error| match error {
+            LookupError::Miss(miss) if !miss.is_ambiguous() => {
+                Self::NotFound(sentences(&[opening.into(), miss.advice()]))
+            }
+            other => other.into(),
+        }
+    }
+}
+
+impl From<LookupError> for LaunchError {
+    fn from(error: LookupError) -> Self {
+        match error {
+            LookupError::Controller(error) => Self::Controller(error),
+            LookupError::Miss(miss) => Self::Unresolved(miss),
+        }
+    }
+}
+
+fn refused(action: &str, refusal: &Refusal, foreseen: &[String]) -> String {
+    let mut parts = match refusal.status {
+        403 | 405 => vec![refusal.to_string()],
+        _ => vec![format!("Failed to {action}, see response for details"), refusal.to_string()],
+    };
+    parts.extend_from_slice(foreseen);
+    sentences(&parts)
+}
+
+fn sentences(parts: &[String]) -> String {
+    let close = |part: &String| format!("{}.", part.strip_suffix('.').unwrap_or(part));
+    parts.iter().map(close).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,149 @@
+//! What a template takes at launch, and what it has of its own.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::credentials::{Credential, conceal};
+use super::survey::{Question, Survey};
+use super::values::{Prompt, Values};
+use super::{TemplateKind, variables};
+use crate::api::{Endpoint, Named, or_default};
+use crate::lookup::Object;
+use crate::{Client, Error};
+
+const MOST_INSTANCE_GROUPS: usize = 1000;
+
+/// A template's `launch` page. Whoever may run the template may read it, names of its objects included.
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct Form {
+    pub defaults: Defaults,
+    #[serde(default, deserialize_with = "or_default")]
+    survey_enabled: bool,
+    #[serde(default, deserialize_with = "or_default")]
+    pub node_templates_missing: Vec<u64>,
+    #[serde(flatten)]
+    flags: Map<String, Value>,
+    #[serde(skip)]
+    pub questions: Vec<Question>,
+    /// The branch that an empty `scm_branch` stands for, if it matters and may be read.
+    #[serde(skip)]
+    pub project_branch: Option<String>,
+    /// The page never lists them.
+    #[serde(skip)]
+    instance_groups: Vec<u64>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct Defaults {
+    #[serde(default, deserialize_with = "or_default")]
+    pub inventory: Slot,
+    #[serde(default, deserialize_with = "or_default")]
+    pub execution_environment: Slot,
+    #[serde(default, deserialize_with = "or_default")]
+    pub credentials: Vec<Credential>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub labels: Vec<Named>,
+    #[serde(default)]
+    extra_vars: Value,
+    #[serde(flatten)]
+    plain: Map<String, Value>,
+}
+
+/// An object that a template may have.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub(super) struct Slot {
+    pub id: Option<u64>,
+    pub name: Option<String>,
+}
+
+impl Form {
+    pub fn read(client: &Client, kind: TemplateKind, id: u64) -> Result<Self, Error> {
+        let mut form: Self = client.get(&kind.below(id, "launch"))?;
+        if form.survey_enabled {
+            form.questions = client.get::<Survey>(&kind.below(id, "survey_spec"))?.spec;
+        }
+        Ok(form)
+    }
+
+    /// Keeps the answers to password questions out of all output.
+    pub fn conceal(&self, client: &Client, variables: &Map<String, Value>) {
+        for question in self.questions.iter().filter(|question| question.is_secret()) {
+            match variables.get(&question.variable) {
+                Some(answer) if !question.is_placeholder(answer) => {
+                    conceal(client.observer(), answer);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Reads those of a job template's own values that its page leaves out, if `values` need them.
+    pub fn complete(
+        &mut self,
+        client: &Client,
+        template: &Object,
+        values: &Values,
+    ) -> Result<(), Error> {
+        let has_branch = values.given().iter().any(|(prompt, _)| *prompt == Prompt::BRANCH);
+        if let Some(project) = template.related("project")
+            && has_branch
+            && self.own(Prompt::BRANCH) == ""
+        {
+            match client.get::<Object>(&Endpoint::new(format_args!("projects/{}", project.id))) {
+                Ok(project) => self.project_branch = Some(project.text("scm_branch").to_owned()),
+                Err(error) if error.is_out_of_sight() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        if !values.instance_groups.is_empty() && !self.asks(Prompt::INSTANCE_GROUPS) {
+            let list = TemplateKind::Job.below(template.id, "instance_groups");
+            let groups: Vec<Named> = client.list(list, MOST_INSTANCE_GROUPS)?;
+            self.instance_groups = groups.iter().map(|group| group.id).collect();
+        }
+        Ok(())
+    }
+
+    pub fn asks(&self, prompt: Prompt) -> bool {
+        self.flags.get(prompt.flag) == Some(&Value::Bool(true))
+    }
+
+    pub fn question(&self, variable: &str) -> Option<&Question> {
+        self.questions.iter().find(|question| question.variable == variable)
+    }
+
+    pub fn takes_variable(&self, name: &str) -> bool {
+        self.asks(Prompt::VARIABLES) || self.question(name).is_some()
+    }
+
+    /// None if they cannot be read.
+    pub fn own_variables(&self) -> Option<Map<String, Value>> {
+        variables::parse(&self.defaults.extra_vars)
+    }
+
+    /// The template's own value, in the form that a launch gives it.
+    pub fn own(&self, prompt: Prompt) -> Value {
+        let own = &self.defaults;
+        match prompt {
+            Prompt::INVENTORY => own.inventory.id.into(),
+            Prompt::ENVIRONMENT => own.execution_environment.id.into(),
+            Prompt::CREDENTIALS => own.credentials.iter().map(|credential| credential.id).collect(),
+            Prompt::LABELS => own.labels.iter().map(|label| label.id).collect(),
+            Prompt::INSTANCE_GROUPS => self.instance_groups.clone().into(),
+            _ => own.plain.get(prompt.field).cloned().unwrap_or_default(),
+        }
+    }
+
+    /// Whether giving `value` changes nothing.
+    pub fn is_own(&self, prompt: Prompt, value: &Value) -> bool {
+        let own = self.own(prompt);
+        match (prompt, &own, value) {
+            (Prompt::LABELS | Prompt::CREDENTIALS, Value::Array(own), Value::Array(given)) => {
+                given.iter().all(|id| own.contains(id))
+            }
+            (Prompt::BRANCH, _, Value::String(branch)) if own == "" => {
+                self.project_branch.as_ref() == Some(branch)
+            }
+            _ => own == *value,
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Finding the run of a launch whose answer was lost.
+//!
+//! Ids only grow, so a run is newer than the attempt if its id is above that of the newest run just
+//! before it. No clock is compared with another.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::LaunchError;
+use super::expected::{Comparison, Expected};
+use super::key::Key;
+use crate::api::{Endpoint, Page, Run, RunRef, User};
+use crate::{Client, Error, RunView};
+
+const SEARCH_TIME: Duration = Duration::from_secs(30);
+const PAUSE: Duration = Duration::from_secs(2);
+/// A list older than this, at the end of the search, says too little about what came later.
+const STALE_AFTER: Duration = Duration::from_secs(10);
+const MOST_NEWER_RUNS: usize = 200;
+const MOST_NODES: usize = 10_000;
+
+/// Where a launch's run will show, and how to know it.
+pub(super) struct Trace {
+    /// The runs of the same template.
+    pub list: Endpoint,
+    pub launch_type: &'static str,
+    pub expected: Expected,
+    /// The jobs of a bulk launch, which has no template to stand for them.
+    pub nodes: Vec<Expected>,
+}
+
+/// A run of the same template, user and launch type that is newer than the attempt.
+struct Newcomer {
+    run: Run,
+    comparison: Comparison,
+}
+
+/// One reading of the list.
+#[derive(Default)]
+struct Sighting {
+    candidates: Vec<Newcomer>,
+    others: Vec<Newcomer>,
+}
+
+impl Sighting {
+    /// The run to adopt. A key vouches for the values that cannot be read back.
+    fn only(&self, has_key: bool) -> Option<&Run> {
+        match self.candidates.as_slice() {
+            [only] if has_key || only.comparison.unreadable.is_empty() => Some(&only.run),
+            _ => None,
+        }
+    }
+
+    fn describe(&self) -> String {
+        let names = |all: &[Newcomer]| {
+            all.iter().map(|one| one.run.reference().to_string()).collect::<Vec<_>>().join(", ")
+        };
+        match (self.candidates.as_slice(), self.others.as_slice()) {
+            ([], []) => "no run that could be its own appeared, though one still may".to_owned(),
+            ([], others) => format!("the only new runs ({}) have other values", names(others)),
+            ([only], _) if only.comparison.unreadable.is_empty() => {
+                format!("{} may be its run", only.run.reference())
+            }
+            ([only], _) => format!(
+                "{} may be its run, but {} cannot be read back to be sure",
+                only.run.reference(),
+                only.comparison.unreadable.join(", ")
+            ),
+            (several, _) => format!("any of {} may be its run", names(several)),
+        }
+    }
+}
+
+impl Trace {
+    pub fn manual(list: Endpoint, expected: Expected) -> Self {
+        Self { list, launch_type: "manual", expected, nodes: Vec::new() }
+    }
+
+    /// The id of the newest run, or 0. None if this user may not list them.
+    pub fn mark(&self, client: &Client) -> Result<Option<u64>, Error> {
+        let newest = self.list.clone().with("order_by", "-id").with("page_size", 1);
+        match client.get::<Page<Run>>(&newest) {
+            Ok(page) => Ok(Some(page.results.iter().map(|run| run.id).max().unwrap_or_default())),
+            Err(Error::Refused(_) | Error::NotFound { .. }) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn recover(
+        &self,
+        client: &Client,
+        mark: Option<u64>,
+        key: Option<&Key>,
+        cause: &str,
+    ) -> Result<Run, LaunchError> {
+        let lost = format!("The answer to the launch was lost: {cause}.");
+        let (sighting, fault) = match mark {
+            Some(mark) => self.search(client, mark, key),
+            None => (Sighting::default(), Some("This user may not list the runs.".to_owned())),
+        };
+        if let (Some(run), None) = (sighting.only(key.is_some()), &fault) {
+            let proof = match key {
+                Some(_) => "which has its idempotency key",
+                None => "the only new run with the same template, user and values",
+            };
+            client.warn(format!("{lost} Adopted {}, {proof}.", run.reference()));
+            return Ok(run.clone());
+        }
+        let fault = fault.map(|fault| format!(" The search was cut short. {fault}"));
+        let advice = match key {
+            Some(_) => {
+                "A rerun with the same idempotency_key attaches to the run, once there is one."
+            }
+            None => "Look at the controller before launching again.",
+        };
+        let view = |one: &Newcomer| RunView::new(&one.run, &client.links());
+        Err(LaunchError::Unknown {
+            reason: format!(
+                "{lost} It was not sent again, and {}.{} {advice}",
+                sighting.describe(),
+                fault.unwrap_or_default()
+            ),
+            candidates: sighting.candidates.iter().map(view).collect(),
+            was_sent: true,
+        })
+    }
+
+    /// The last reading, and the fault that kept it from being recent.
+    ///
+    /// A list of one proves no more than an empty one: it may hold a colleague's twin, with ours still
+    /// on its way. So only a key, or the task's own end, cuts the search short.
+    fn search(&self, client: &Client, mark: u64, key: Option<&Key>) -> (Sighting, Option<String>) {
+        let (clock, task_deadline) = (client.clock(), client.deadline());
+        client.regardless(SEARCH_TIME, || {
+            let mut user = None;
+            let (mut sighting, mut seen_at) = (Sighting::default(), None);
+            loop {
+                let is_last = client.deadline().has_passed(clock.now());
+                match self.look(client, mark, key, &mut user) {
+                    Ok(new) => (sighting, seen_at) = (new, Some(clock.now())),
+                    Err(Error::Unreachable(_)) if !client.deadline().has_passed(clock.now()) => {
+                        client.pause(PAUSE);
+                        continue;
+                    }
+                    Err(error) => {
+                        let age = seen_at.map(|then| client.deadline().remaining(then));
+                        let is_recent = age.is_some_and(|age| age <= STALE_AFTER);
+                        return (sighting, (!is_recent).then(|| describe_fault(&error)));
+                    }
+                }
+                let is_ending =
+                    clock.interrupted() || task_deadline.remaining(clock.now()) <= PAUSE;
+                let is_enough = key.is_some() || is_ending;
+                if is_last || is_enough && sighting.only(key.is_some()).is_some() {
+                    return (sighting, None);
+                }
+                client.pause(PAUSE);
+            }
+        })
+    }
+
+    fn look(
+        &self,
+        client: &Client,
+        mark: u64,
+        key: Option<&Key>,
+        user: &mut Option<u64>,
+    ) -> Result<Sighting, Error> {
+        let user = match *user {
+            Some(id) => id,
+            None => *user.insert(who_am_i(client)?),
+        };
+        let newer = self.list.clone().with("id__gt", mark).with("launch_type", self.launch_type);
+        let newer = newer.with("created_by", user).with("order_by", "id");
+        let mut runs: Vec<Run> = client.list(newer.clone(), MOST_NEWER_RUNS)?;
+        runs.retain(|run| run.id > mark && run.summary_fields.source_workflow_job.is_none());
+        if let Some(key) = key {
+            runs = key.bearers(client, newer, runs)?;
+        }
+        let marks = key.map(Key::marks);
+        let mut sighting = Sighting::default();
+        for run in runs {
+            let marks = marks.as_ref().map_or(&[][..], |marks| marks);
+            let mut comparison = self.expected.compare(&run.raw, marks);
+            if comparison.different.is_empty() && !self.nodes.is_empty() {
+                compare_nodes(&self.nodes, &read_nodes(client, run.id)?, &mut comparison);
+            }
+            let is_candidate = comparison.different.is_empty();
+            let group = if is_candidate { &mut sighting.candidates } else { &mut sighting.others };
+            group.push(Newcomer { run, comparison });
+        }
+        Ok(sighting)
+    }
+}
+
+fn describe_fault(error: &Error) -> String {
+    match error {
+        Error::OutOfTime => "The controller did not answer in time.".to_owned(),
+        other => other.to_string(),
+    }
+}
+
+fn who_am_i(client: &Client) -> Result<u64, Error> {
+    let me: Page<User> = client.get(&Endpoint::new("me"))?;
+    let unknown = || Error::Unreachable("The controller does not say who is logged in.".to_owned());
+    me.results.first().map(|user| user.id).ok_or_else(unknown)
+}
+
+pub(super) fn read_nodes(client: &Client, workflow: u64) -> Result<Vec<Value>, Error> {
+    let list = RunRef::workflow(workflow).below("workflow_nodes");
+    client.list(list.with("order_by", "id"), MOST_NODES)
+}
+
+/// Pairs each expected node with one of the run's, in any order.
+fn compare_nodes(expected: &[Expected], nodes: &[Value], comparison: &mut Comparison) {
+    let mut unpaired: Vec<_> = nodes.iter().collect();
+    for expected in expected {
+        let mut found = unpaired.iter().map(|node| expected.compare(node, &[])).enumerate();
+        match found.find(|(_, found)| found.different.is_empty()) {
+            Some((at, found)) => {
+                comparison.unreadable.extend(found.unreadable);
+                unpaired.remove(at);
+            }
+            None => return comparison.different.push("jobs".to_owned()),
+        }
+    }
+    comparison.different.extend((!unpaired.is_empty()).then(|| "jobs".to_owned()));
+}

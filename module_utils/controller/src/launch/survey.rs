@@ -1,0 +1,174 @@
+//! A template's survey, and what the controller makes of an answer.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::values::is_blank;
+use super::variables::ENCRYPTED;
+use crate::api::or_default;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub(super) struct Survey {
+    #[serde(default, deserialize_with = "or_default")]
+    pub spec: Vec<Question>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct Question {
+    pub variable: String,
+    #[serde(rename = "type")]
+    kind: Kind,
+    #[serde(default, deserialize_with = "or_default")]
+    question_name: String,
+    #[serde(default, deserialize_with = "or_default")]
+    pub required: bool,
+    #[serde(default)]
+    pub default: Value,
+    /// A list, or one choice per line.
+    #[serde(default)]
+    choices: Value,
+    #[serde(default)]
+    min: Value,
+    #[serde(default)]
+    max: Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Text,
+    Textarea,
+    Password,
+    Integer,
+    Float,
+    MultipleChoice,
+    MultiSelect,
+    #[serde(other)]
+    Other,
+}
+
+impl Question {
+    pub fn is_secret(&self) -> bool {
+        self.kind == Kind::Password
+    }
+
+    /// Whether this answer asks for the stored password.
+    pub fn is_placeholder(&self, answer: &Value) -> bool {
+        self.is_secret() && answer == ENCRYPTED
+    }
+
+    pub fn unanswered(&self) -> String {
+        let default = match &self.default {
+            none if is_blank(none) => String::new(),
+            _ if self.is_secret() => format!("; {ENCRYPTED} stands for its default"),
+            default => format!(", even to get its default, {default}"),
+        };
+        format!("{} is required: give {} in extra_vars{default}", self.title(), self.variable)
+    }
+
+    /// What is wrong with an answer. It never quotes the answer.
+    pub fn fault(&self, answer: &Value) -> Option<String> {
+        let choices = self.choices();
+        let offered = || Value::from(choices.clone());
+        let wanted = match self.kind {
+            _ if self.is_placeholder(answer) => None,
+            Kind::Text | Kind::Textarea | Kind::Password => match answer.as_str() {
+                Some(text) => self.bound(text.chars().count() as f64, " characters"),
+                None => Some("a string".to_owned()),
+            },
+            Kind::Integer | Kind::Float => match answer.as_f64() {
+                Some(_) if self.kind == Kind::Integer && answer.is_f64() => {
+                    Some("a whole number".to_owned())
+                }
+                Some(number) => self.bound(number, ""),
+                None => Some("a number, not one in quotes".to_owned()),
+            },
+            Kind::MultipleChoice => {
+                (!choices.contains(answer)).then(|| format!("one of {}", offered()))
+            }
+            Kind::MultiSelect => {
+                let is_offered = |all: &Vec<Value>| all.iter().all(|one| choices.contains(one));
+                (!answer.as_array().is_some_and(is_offered))
+                    .then(|| format!("a list drawn from {}", offered()))
+            }
+            Kind::Other => None,
+        };
+        wanted.map(|wanted| format!("{} takes {wanted}", self.title()))
+    }
+
+    pub fn title(&self) -> String {
+        match self.question_name.as_str() {
+            name if name.is_empty() || name == self.variable => {
+                format!("The survey question {}", self.variable)
+            }
+            name => format!("The survey question '{name}' ({})", self.variable),
+        }
+    }
+
+    fn choices(&self) -> Vec<Value> {
+        match &self.choices {
+            Value::String(lines) => {
+                lines.lines().filter(|line| !line.trim().is_empty()).map(Value::from).collect()
+            }
+            other => other.as_array().cloned().unwrap_or_default(),
+        }
+    }
+
+    fn bound(&self, size: f64, unit: &str) -> Option<String> {
+        let number = |bound: &Value| bound.as_f64().or_else(|| bound.as_str()?.parse().ok());
+        match (number(&self.min), number(&self.max)) {
+            (Some(least), _) if size < least => Some(format!("at least {least}{unit}")),
+            (_, Some(most)) if size > most => Some(format!("at most {most}{unit}")),
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn question(mut fields: Value) -> Question {
+        fields["variable"] = json!("v");
+        serde_json::from_value(fields).unwrap()
+    }
+
+    #[test]
+    fn judges_answers_as_the_controller_does() {
+        let text = json!({"type": "password", "min": 4, "max": "12"});
+        let count = json!({"type": "integer", "min": 1, "max": 10});
+        let one = json!({"type": "multiplechoice", "choices": "dev\n\nprod"});
+        let some = json!({"type": "multiselect", "choices": ["a", "b"]});
+        for (fields, answer, wanted) in [
+            (&text, json!("äöüß"), None),
+            (&text, json!("abc"), Some("at least 4 characters")),
+            (&text, json!(1234), Some("a string")),
+            (&json!({"type": "password", "max": 4}), json!(ENCRYPTED), None),
+            (&count, json!(10), None),
+            (&count, json!(11), Some("at most 10")),
+            (&count, json!("3"), Some("a number, not one in quotes")),
+            (&count, json!(3.0), Some("a whole number")),
+            (&json!({"type": "float", "min": "", "max": null}), json!(3), None),
+            (&one, json!("prod"), None),
+            (&one, json!(""), Some(r#"one of ["dev","prod"]"#)),
+            (&some, json!(["b"]), None),
+            (&some, json!("a"), Some(r#"a list drawn from ["a","b"]"#)),
+            (&json!({"type": "json"}), json!({}), None),
+        ] {
+            let wanted = wanted.map(|wanted| format!("The survey question v takes {wanted}"));
+            assert_eq!(question(fields.clone()).fault(&answer), wanted, "{fields} {answer}");
+        }
+    }
+
+    #[test]
+    fn names_a_default_unless_it_is_secret() {
+        let asked = |kind| question(json!({"type": kind, "question_name": "Q", "default": "eu"}));
+        assert_eq!(
+            asked("text").unanswered(),
+            r#"The survey question 'Q' (v) is required: give v in extra_vars, even to get its default, "eu""#
+        );
+        assert!(asked("password").unanswered().ends_with("; $encrypted$ stands for its default"));
+    }
+}

@@ -1,0 +1,86 @@
+//! Updating a project or an inventory source. Neither takes values.
+
+use serde_json::Map;
+
+use super::template::given;
+use super::{Expected, LaunchError, Resolved, Trace};
+use crate::Client;
+use crate::api::Endpoint;
+use crate::lookup::{Object, Resource, Scope};
+
+#[derive(Clone, Debug)]
+pub struct ProjectUpdate {
+    pub name: String,
+    pub organization: Option<String>,
+}
+
+impl ProjectUpdate {
+    /// Also returns the revision that the project has now.
+    pub fn resolve(&self, client: &Client) -> Result<(Resolved, String), LaunchError> {
+        let project = client
+            .look_up(Resource::Project, &self.name, Scope::Within(given(&self.organization)))
+            .map_err(LaunchError::missing("Unable to find project"))?;
+        let mut resolved = of_project(project.id, &project.name);
+        if project.text("scm_type").is_empty() {
+            resolved.foreseen.push("A manual project has no source to update from".to_owned());
+        } else {
+            resolved.foreseen.extend(lacks_role(&project));
+        }
+        Ok((resolved, project.text("scm_revision").to_owned()))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct InventorySourceUpdate {
+    pub name: String,
+    pub inventory: String,
+    pub organization: Option<String>,
+}
+
+impl InventorySourceUpdate {
+    pub fn resolve(&self, client: &Client) -> Result<Resolved, LaunchError> {
+        let Self { name, inventory, organization } = self;
+        let no_inventory = format!("The specified inventory, {inventory}, was not found");
+        let inventory = client
+            .look_up(Resource::Inventory, inventory, Scope::Within(given(organization)))
+            .map_err(LaunchError::missing(no_inventory))?;
+        let source = client
+            .look_up(Resource::InventorySource, name, Scope::Inventory(inventory.id))
+            .map_err(LaunchError::missing("The specified inventory source was not found"))?;
+        let mut resolved = of_source(source.id, &source.name);
+        resolved.foreseen.extend(lacks_role(&source));
+        Ok(resolved)
+    }
+}
+
+fn lacks_role(object: &Object) -> Option<String> {
+    object.is_barred().then(|| "This user needs the Update role on it".to_owned())
+}
+
+pub(super) fn of_project(id: u64, name: &str) -> Resolved {
+    let runs = Endpoint::new("project_updates").with("project", id);
+    update(Resource::Project, id, name, "update project", runs)
+}
+
+pub(super) fn of_source(id: u64, name: &str) -> Resolved {
+    let runs = Endpoint::new("inventory_updates").with("inventory_source", id);
+    update(Resource::InventorySource, id, name, "update inventory source", runs)
+}
+
+fn update(
+    resource: Resource,
+    id: u64,
+    name: &str,
+    action: &'static str,
+    runs: Endpoint,
+) -> Resolved {
+    Resolved {
+        subject: format!("an update of {resource} '{name}'"),
+        action,
+        endpoint: Endpoint::new(format_args!("{}/{id}/update", resource.collection())),
+        body: Map::new(),
+        foreseen: Vec::new(),
+        trace: Trace::manual(runs, Expected::default()),
+        key: None,
+    }
+}

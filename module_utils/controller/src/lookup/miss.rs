@@ -1,0 +1,66 @@
+use std::fmt;
+
+use super::{Object, Resource};
+use crate::Error;
+
+const MOST_LISTED: usize = 10;
+
+#[derive(Debug, thiserror::Error)]
+pub enum LookupError {
+    #[error(transparent)]
+    Controller(#[from] Error),
+    #[error("{0}")]
+    Miss(Box<Miss>),
+}
+
+/// A text that means no object, or several.
+#[derive(Clone, Debug)]
+pub struct Miss {
+    pub resource: Resource,
+    pub text: String,
+    /// The path and query that were asked for.
+    pub request: String,
+    pub query: Vec<(&'static str, String)>,
+    pub matches: Vec<Object>,
+    /// Objects of that name outside the organization that was asked for.
+    pub elsewhere: Vec<Object>,
+}
+
+impl Miss {
+    pub fn is_ambiguous(&self) -> bool {
+        !self.matches.is_empty()
+    }
+
+    /// The cause and the fix.
+    pub fn advice(&self) -> String {
+        let Self { resource, text, matches, elsewhere, .. } = self;
+        if self.is_ambiguous() {
+            format!(
+                "The {resource} '{text}' could be any of {}. Give its id, or NAME++ORGANIZATION.",
+                list(matches)
+            )
+        } else if elsewhere.is_empty() {
+            format!(
+                "No {resource} that this user may see has the name or id '{text}'. \
+                 Names are case sensitive."
+            )
+        } else {
+            format!("That organization has no such {resource}; there is only {}.", list(elsewhere))
+        }
+    }
+}
+
+impl fmt::Display for Miss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (request, count) = (&self.request, self.matches.len());
+        write!(f, "Request to {request} returned {count} items, expected 1. {}", self.advice())
+    }
+}
+
+fn list(objects: &[Object]) -> String {
+    let mut names: Vec<_> = objects.iter().take(MOST_LISTED).map(Object::describe).collect();
+    if objects.len() > MOST_LISTED {
+        names.push(format!("{} more", objects.len() - MOST_LISTED));
+    }
+    names.join(", ")
+}
