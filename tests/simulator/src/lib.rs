@@ -1,1 +1,40 @@
-//! An AWX controller simulator.
+//! A model of an AWX or AAP controller, for testing what launches runs and waits on them.
+//!
+//! [`Simulator`] is the controller as a pure state machine, and [`Server`] puts it on a socket.
+//! `docs/simulator.md` describes the scenario format.
+//!
+//! ```
+//! use std::time::Duration;
+//! use bide_sim::{Request, Simulator, Status};
+//!
+//! let scenario = "{version: 1, job_templates: [{name: Deploy, run: {duration: 60}}]}".parse()?;
+//! let mut sim = Simulator::new(scenario);
+//!
+//! let launch = Request::new("POST", "/api/v2/job_templates/1/launch/").with_bearer("admin-token");
+//! assert_eq!(sim.handle(Duration::ZERO, &launch).response.status, 201);
+//!
+//! sim.advance(Duration::from_secs(61));
+//! assert_eq!(sim.runs()[0].status, Status::Successful);
+//! # Ok::<(), bide_sim::ScenarioError>(())
+//! ```
+
+mod api;
+mod faults;
+mod inspect;
+mod model;
+mod scenario;
+mod server;
+mod simulator;
+mod socket;
+mod text;
+mod time;
+mod wire;
+
+pub use inspect::{LoggedRequest, RunInfo, TokenInfo};
+pub use model::run::{Kind, Status};
+pub use scenario::faults::{Fault, FaultKind, SocketFaults};
+pub use scenario::{Scenario, ScenarioError};
+pub use server::{Server, ServerError, ServerOptions, Stopper};
+pub use simulator::Simulator;
+pub use socket::{Frame, SocketId};
+pub use wire::{Delivery, Reply, Request, Response};

@@ -1,0 +1,261 @@
+//! Templates of every kind, their launch forms and their surveys.
+
+use serde_json::{Value, json};
+
+use super::{LONG_AGO, revision};
+use crate::api::View;
+use crate::api::json::Json;
+use crate::api::rows::Model;
+use crate::model::output::PLAYBOOK;
+use crate::model::run::Kind;
+use crate::model::survey::ENCRYPTED;
+use crate::model::values::Prompt::{self, *};
+use crate::scenario::catalog::{Family, Node, Template, by_id};
+use crate::text::python_json;
+
+pub const SOURCE_OPTIONS: &str = concat!(
+    r#""source":"scm","source_path":"hosts.ini","source_vars":"","scm_branch":"","credential":null,"#,
+    r#""enabled_var":"","enabled_value":"","host_filter":"","overwrite":false,"overwrite_vars":false,"#,
+    r#""custom_virtualenv":null,"timeout":0,"verbosity":1,"limit":"""#,
+);
+
+const JOB_VALUES: [Prompt; 10] =
+    [JobType, ScmBranch, Forks, Limit, Verbosity, Tags, SkipTags, Timeout, DiffMode, SliceCount];
+const WORKFLOW_VALUES: [Prompt; 4] = [Limit, ScmBranch, Tags, SkipTags];
+
+pub fn scm_options(json: &mut Json, manual: bool) {
+    json.put("scm_type", if manual { "" } else { "git" });
+    json.put("scm_url", if manual { "" } else { "https://git.example.com/playbooks.git" });
+    json.fixed(r#""local_path":"playbooks","scm_branch":"","scm_refspec":"","scm_clean":false"#);
+    json.fixed(r#""scm_track_submodules":false,"scm_delete_on_update":false,"credential":null,"timeout":0"#);
+}
+
+impl View<'_> {
+    pub(super) fn template(&self, json: &mut Json, it: &Template) {
+        let (world, id) = (self.world, it.object.id);
+        let url = self.head(
+            json,
+            Model::Template(Some(it.kind)),
+            id,
+            it.kind.names().template_type,
+            LONG_AGO,
+        );
+        json.nested("related", |json| self.template_links(json, it, &url));
+        json.nested("summary_fields", |json| self.template_summaries(json, it));
+        let history = world.history.get(&id);
+        let last = history.and_then(|it| world.runs.get(&it.last_finished?));
+        let (last_end, last_failed) = (
+            last.and_then(|run| Some(world.stamp(run.finished?))),
+            last.is_some_and(|run| run.status.is_failure()),
+        );
+        let idle = match it.kind {
+            Kind::ProjectUpdate if !it.scm.manual => "successful",
+            Kind::ProjectUpdate | Kind::SystemJob => "ok",
+            _ => "never updated",
+        };
+        json.put("name", &it.object.name);
+        json.put("status", last.map_or(idle, |run| run.status.name()));
+        json.put("last_job_run", &last_end);
+        json.put("last_job_failed", last_failed);
+        json.fixed(r#""description":"","next_job_run":null"#);
+        if matches!(it.kind, Kind::Job | Kind::Workflow | Kind::ProjectUpdate) {
+            json.put("organization", it.object.organization);
+        }
+        if matches!(it.kind, Kind::Job | Kind::Workflow) {
+            asks(json, it);
+            json.put("inventory", it.values.id(Inventory));
+            json.put("extra_vars", vars_as_yaml(it));
+            json.put("allow_simultaneous", it.allow_simultaneous);
+            json.fixed(r#""webhook_service":"","webhook_credential":null"#);
+        }
+        if matches!(it.kind, Kind::ProjectUpdate | Kind::InventoryUpdate) {
+            json.put("last_updated", &last_end);
+            json.put("last_update_failed", last_failed);
+        }
+        if !matches!(it.kind, Kind::Workflow | Kind::ProjectUpdate) {
+            json.put("execution_environment", it.values.id(ExecutionEnvironment));
+        }
+        match it.kind {
+            Kind::Job => {
+                self.launch_values(json, it.kind, &it.values, &JOB_VALUES);
+                json.put("project", it.project);
+                json.put("playbook", PLAYBOOK);
+                json.fixed(r#""force_handlers":false,"start_at_task":"","use_fact_cache":false,"host_config_key":"""#);
+                json.fixed(r#""become_enabled":false,"custom_virtualenv":null,"prevent_instance_group_fallback":false"#);
+            }
+            Kind::Workflow => self.launch_values(json, it.kind, &it.values, &WORKFLOW_VALUES),
+            Kind::ProjectUpdate => {
+                scm_options(json, it.scm.manual);
+                let current =
+                    (!it.scm.manual).then(|| revision(id, history.map_or(0, |it| it.revision)));
+                json.put("scm_revision", current.unwrap_or_default());
+                json.put("allow_override", !it.scm.manual);
+                json.fixed(r#""scm_update_on_launch":false,"scm_update_cache_timeout":0,"custom_virtualenv":null"#);
+                json.fixed(r#""default_environment":null,"signature_validation_credential":null"#);
+            }
+            Kind::InventoryUpdate => {
+                json.put("inventory", it.values.id(Inventory));
+                json.put("source_project", it.project);
+                json.fixed(SOURCE_OPTIONS);
+                json.fixed(r#""update_on_launch":false,"update_cache_timeout":0"#);
+            }
+            Kind::SystemJob => json.put("job_type", it.values.text(JobType)),
+            Kind::Approval | Kind::AdHoc => json.put("timeout", it.gate.timeout),
+        }
+    }
+
+    fn template_links(&self, json: &mut Json, it: &Template, url: &str) {
+        self.link(json, "inventory", Model::Named(Family::Inventory), it.values.id(Inventory));
+        let below: &[&str] = match it.kind {
+            Kind::Job => &[
+                "labels",
+                "credentials",
+                "instance_groups",
+                "jobs",
+                "slice_workflow_jobs",
+                "launch",
+                "survey_spec",
+            ],
+            Kind::Workflow => {
+                &["labels", "workflow_jobs", "workflow_nodes", "launch", "survey_spec"]
+            }
+            Kind::ProjectUpdate => &["update", "project_updates"],
+            Kind::InventoryUpdate => &["update", "inventory_updates"],
+            Kind::SystemJob => &["launch", "jobs"],
+            Kind::Approval | Kind::AdHoc => &[],
+        };
+        json.links(url, below);
+    }
+
+    fn template_summaries(&self, json: &mut Json, it: &Template) {
+        self.summary(json, "organization", Family::Organization, it.object.organization);
+        self.summary(json, "inventory", Family::Inventory, it.values.id(Inventory));
+        if it.kind != Kind::SystemJob {
+            json.nested("user_capabilities", |json| {
+                json.put("start", self.world.may_start(self.user, it))
+            });
+        }
+        if matches!(it.kind, Kind::Job | Kind::Workflow) {
+            self.label_summary(json, &it.values);
+        }
+        if it.kind == Kind::Job {
+            self.summary(json, "project", Family::Template, it.project);
+            self.credential_summary(json, &it.values);
+        }
+    }
+
+    /// What `GET launch/` says that a launch needs and may change.
+    pub fn launch_form(&self, it: &Template) -> String {
+        Json::object(|json| {
+            if it.kind == Kind::SystemJob {
+                return;
+            }
+            let required = it.survey.iter().filter(|question| question.required);
+            let required: Vec<_> = required.map(|question| &question.variable).collect();
+            let passwords = self.world.catalog.passwords_needed(&it.values);
+            let never_asks = it.kind == Kind::Workflow || it.asks.is_empty();
+            json.put(
+                "can_start_without_user_input",
+                never_asks && required.is_empty() && passwords.is_empty(),
+            );
+            asks(json, it);
+            json.put("variables_needed_to_start", required);
+            let data = format!("{}_data", it.kind.names().template_type);
+            self.summary(json, &data, Family::Template, Some(it.object.id));
+            json.nested("defaults", |json| self.launch_defaults(json, it));
+            if it.kind == Kind::Job {
+                json.put("passwords_needed_to_start", passwords);
+                json.put("credential_needed_to_start", false);
+                json.put("inventory_needed_to_start", it.values.id(Inventory).is_none());
+                return;
+            }
+            let nodes = |keep: &dyn Fn(&Node) -> bool| -> Vec<_> {
+                it.nodes.iter().filter(|node| keep(node)).map(|node| node.id).collect()
+            };
+            let is_rejected = |node: &Node| {
+                let sorted = self.world.template(node.template).map(|it| it.sort(&node.values));
+                sorted.is_some_and(|it| !it.unprompted.to_json().is_empty())
+            };
+            json.put("node_templates_missing", nodes(&|node| node.template.is_none()));
+            json.put("node_prompts_rejected", nodes(&is_rejected));
+        })
+    }
+
+    fn launch_defaults(&self, json: &mut Json, it: &Template) {
+        let named = |json: &mut Json, family, id: Option<u64>| {
+            json.put("id", id);
+            json.put("name", id.and_then(|id| self.object(family, id)).map(|it| &it.name));
+        };
+        json.nested("inventory", |json| named(json, Family::Inventory, it.values.id(Inventory)));
+        json.put("extra_vars", vars_as_yaml(it));
+        // AWX leaves out labels and credentials where there are none.
+        let (labels, credentials) = (it.values.ids(Labels), it.values.ids(Credentials));
+        if !labels.is_empty() {
+            json.objects("labels", labels, |json, id| named(json, Family::Label, Some(id)));
+        }
+        if it.kind == Kind::Workflow {
+            return self.launch_values(json, it.kind, &it.values, &WORKFLOW_VALUES);
+        }
+        self.launch_values(json, it.kind, &it.values, &JOB_VALUES);
+        if !credentials.is_empty() {
+            let credentials =
+                credentials.into_iter().filter_map(|id| by_id(&self.world.catalog.credentials, id));
+            json.objects("credentials", credentials, |json, it| {
+                named(json, Family::Credential, Some(it.object.id));
+                json.put("credential_type", it.type_id);
+                json.put("passwords_needed", &it.passwords_needed);
+                if it.kind == "vault" {
+                    json.put("vault_id", &it.vault_id);
+                }
+            });
+        }
+        json.nested("execution_environment", |json| {
+            if let Some(id) = it.values.id(ExecutionEnvironment) {
+                named(json, Family::ExecutionEnvironment, Some(id));
+            }
+        });
+        json.fixed(r#""instance_groups":[]"#);
+    }
+
+    pub fn survey_spec(&self, it: &Template) -> Value {
+        let spec = it.survey.iter().map(|question| {
+            let hidden = question.is_secret() && question.default.is_some();
+            let mut entry = json!({
+                "variable": question.variable,
+                "question_name": question.variable,
+                "question_description": "",
+                "type": question.kind,
+                "required": question.required,
+                "default": if hidden { ENCRYPTED.into() } else { question.default_answer() },
+                "min": question.min,
+                "max": question.max,
+                "choices": Some(&question.choices).filter(|choices| !choices.is_empty()),
+            });
+            if let Value::Object(fields) = &mut entry {
+                fields.retain(|_, value| !value.is_null());
+            }
+            entry
+        });
+        match it.survey.is_empty() {
+            true => json!({}),
+            false => json!({"name": "", "description": "", "spec": spec.collect::<Value>()}),
+        }
+    }
+}
+
+fn asks(json: &mut Json, it: &Template) {
+    for prompt in Prompt::of(it.kind) {
+        json.put(&format!("ask_{}_on_launch", prompt.ask_name()), it.asks.contains(prompt));
+    }
+    json.put("survey_enabled", !it.survey.is_empty());
+}
+
+/// A template keeps its variables as its author typed them, which is mostly YAML.
+fn vars_as_yaml(it: &Template) -> String {
+    let lines = it
+        .values
+        .vars
+        .iter()
+        .map(|(name, value)| format!("{}: {value}", python_json(&name.as_str().into())));
+    lines.collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,162 @@
+//! Maps a method and a path to a handler.
+
+use serde_json::json;
+
+use super::rows::Model;
+use super::{Answer, Call, actions, bulk, launch, list, no_such_page, not_allowed, ok, stdout};
+use crate::model::World;
+use crate::model::run::Kind;
+use crate::scenario::catalog::Family;
+use crate::scenario::format::Action;
+
+pub enum Route<'a> {
+    Me,
+    Bulk,
+    BulkLaunch,
+    List(Model),
+    Object(Model, &'a str, Page<'a>),
+}
+
+/// What lies at or below an object's URL.
+pub enum Page<'a> {
+    Detail,
+    /// The objects that a relation leads to. Some such lists hide what the caller may not read.
+    Related {
+        relation: &'a str,
+        of: Model,
+        hides: bool,
+    },
+    Launch,
+    Survey,
+    Update,
+    UpdateSources,
+    Cancel,
+    Relaunch,
+    Stdout,
+    Decide(Action),
+}
+
+impl Route<'_> {
+    pub fn is_about_tokens(&self) -> bool {
+        matches!(self, Self::List(Model::Token) | Self::Object(Model::Token, ..))
+    }
+}
+
+pub fn parse(path: &str) -> Option<Route<'_>> {
+    match path {
+        "me" => return Some(Route::Me),
+        "bulk" => return Some(Route::Bulk),
+        "bulk/job_launch" => return Some(Route::BulkLaunch),
+        _ => {}
+    }
+    let mut segments = path.splitn(3, '/');
+    let collection = segments.next()?;
+    let only_by_id = [Model::Event(Kind::Job), Model::Event(Kind::AdHoc), Model::HostSummary];
+    let model = Model::all().chain(only_by_id).find(|model| model.path() == collection)?;
+    let Some(key) = segments.next() else {
+        return (!only_by_id.contains(&model)).then_some(Route::List(model));
+    };
+    let has_names = matches!(model, Model::Named(_) | Model::Template(_));
+    let is_key = !key.is_empty() && (has_names || key.bytes().all(|byte| byte.is_ascii_digit()));
+    if !is_key || matches!(model, Model::Run(None) | Model::Template(None)) {
+        return None;
+    }
+    let page = segments.next().map_or(Some(Page::Detail), |name| page(model, name))?;
+    Some(Route::Object(model, key, page))
+}
+
+fn page(model: Model, name: &str) -> Option<Page<'_>> {
+    use Kind::*;
+    use Model::{JobNode, Named, Run, Template, TemplateNode};
+    let all = |relation, of| Page::Related { relation, of, hides: false };
+    let visible = |relation, of| Page::Related { relation, of, hides: true };
+    Some(match (model, name) {
+        (Template(Some(Job | Workflow | SystemJob)), "launch") => Page::Launch,
+        (Template(Some(Job | Workflow)), "survey_spec") => Page::Survey,
+        (Template(Some(ProjectUpdate | InventoryUpdate)), "update") => Page::Update,
+        (Named(Family::Inventory), "update_inventory_sources") => Page::UpdateSources,
+        (Run(Some(Approval)), "approve") => Page::Decide(Action::Approve),
+        (Run(Some(Approval)), "deny") => Page::Decide(Action::Deny),
+        (Run(Some(kind)), "cancel") if kind != Approval => Page::Cancel,
+        (Run(Some(Job | Workflow | AdHoc)), "relaunch") => Page::Relaunch,
+        (Run(Some(Job | ProjectUpdate | InventoryUpdate | AdHoc)), "stdout") => Page::Stdout,
+
+        (
+            Template(Some(Job | Workflow)) | Run(Some(Job | Workflow)) | JobNode | TemplateNode,
+            "labels",
+        ) => visible(name, Named(Family::Label)),
+        (Template(Some(Job)), "credentials") => all(name, Named(Family::Credential)),
+        (Run(Some(Job | InventoryUpdate)) | JobNode | TemplateNode, "credentials") => {
+            visible(name, Named(Family::Credential))
+        }
+        (Template(Some(Job)), "instance_groups") => all(name, Named(Family::InstanceGroup)),
+        (JobNode | TemplateNode, "instance_groups") => visible(name, Named(Family::InstanceGroup)),
+        (JobNode | TemplateNode, "success_nodes" | "failure_nodes" | "always_nodes") => {
+            all(name, model)
+        }
+        (Template(Some(Workflow)), "workflow_nodes") => {
+            all("workflow_job_template_nodes", TemplateNode)
+        }
+        (Run(Some(Workflow)), "workflow_nodes") => all("workflow_job_nodes", JobNode),
+        (Template(Some(Job)), "slice_workflow_jobs") => visible("runs", Run(Some(Workflow))),
+        (Template(Some(SystemJob)), "jobs") => visible("runs", Run(Some(SystemJob))),
+        (Template(Some(Approval)), "approvals") => visible("runs", Run(Some(Approval))),
+        (Template(Some(kind)), _) if name == kind.names().runs => visible("runs", Run(Some(kind))),
+        (Named(Family::Inventory), "inventory_sources") => {
+            visible(name, Template(Some(InventoryUpdate)))
+        }
+        (Named(Family::Inventory), "ad_hoc_commands") => visible(name, Run(Some(AdHoc))),
+        (Run(Some(Job)), "job_host_summaries") => all(name, Model::HostSummary),
+        (Run(Some(Job)), "job_events") => all("events", Model::Event(Job)),
+        (Run(Some(kind)), "events") if kind.executes() && kind != Job => {
+            all(name, Model::Event(kind))
+        }
+        _ => return None,
+    })
+}
+
+pub fn follow(world: &mut World, call: &Call, route: Route) -> Answer {
+    let method = if call.request.method == "HEAD" { "GET" } else { &call.request.method };
+    let view = call.view(world);
+    let (model, id, page) = match (method, route) {
+        ("GET", Route::Me) => {
+            return list::page(view, call, Model::User, Some(vec![call.user.id]), false);
+        }
+        ("GET", Route::Bulk) => {
+            return Ok(ok(json!({"job_launch": format!("{}bulk/job_launch/", call.base)})));
+        }
+        ("POST", Route::BulkLaunch) => return bulk::launch(world, call),
+        ("GET", Route::List(model)) => return list::page(view, call, model, None, true),
+        ("POST", Route::List(Model::Token)) => return actions::create_token(world, call),
+        ("POST", Route::List(Model::Named(Family::Label))) => {
+            return actions::create_label(world, call);
+        }
+        ("POST", Route::List(Model::Run(Some(Kind::AdHoc)))) => return launch::ad_hoc(world, call),
+        (_, Route::Object(model, key, page)) => (model, view.locate(model, key)?, page),
+        _ => return Err(not_allowed(call.request)),
+    };
+    let catalog = world.catalog.clone();
+    let template = || catalog.templates.get(&id).ok_or_else(no_such_page);
+    let run = || view.world.run(id).ok_or_else(no_such_page);
+    match (method, page) {
+        ("GET", Page::Detail) => Ok(ok(view.detail(model, id))),
+        ("DELETE", Page::Detail) => actions::delete(world, call, model, id),
+        ("GET", Page::Related { relation, of, hides }) => {
+            list::page(view, call, of, Some(view.related(model, id, relation)), hides)
+        }
+        ("GET", Page::Launch) => Ok(ok(view.launch_form(template()?))),
+        ("POST", Page::Launch) => launch::template(world, call, template()?),
+        ("GET", Page::Survey) => Ok(ok(view.survey_spec(template()?))),
+        ("GET", Page::Update) => Ok(ok(json!({"can_update": !template()?.scm.manual}))),
+        ("POST", Page::Update) => launch::update(world, call, template()?),
+        ("POST", Page::UpdateSources) => launch::update_sources(world, call, id),
+        ("GET", Page::Cancel) => Ok(actions::can_cancel(run()?)),
+        ("POST", Page::Cancel) => actions::cancel(world, call, id),
+        ("GET", Page::Relaunch) => Ok(launch::relaunch_form(world, run()?)),
+        ("POST", Page::Relaunch) => launch::relaunch(world, call, id),
+        ("GET", Page::Stdout) => stdout::respond(call, run()?, world.now),
+        ("GET", Page::Decide(_)) => Ok(ok(json!({"job_explanation": run()?.explanation}))),
+        ("POST", Page::Decide(action)) => actions::decide(world, call, id, action),
+        _ => Err(not_allowed(call.request)),
+    }
+}

@@ -1,0 +1,223 @@
+//! The kinds of object that the API serves, and which of them a caller can see.
+
+use percent_encoding::percent_decode_str;
+
+use super::{View, forbidden};
+use crate::model::output::{Event, HostStats, IDS_PER_RUN};
+use crate::model::run::{Kind, Run};
+use crate::model::values::Prompt;
+use crate::scenario::catalog::{Family, Id, Object, by_id};
+use crate::wire::Response;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Model {
+    User,
+    Token,
+    /// Any family but templates.
+    Named(Family),
+    /// Templates and runs of one kind, or of all: AWX's unified ones.
+    Template(Option<Kind>),
+    Run(Option<Kind>),
+    TemplateNode,
+    JobNode,
+    Event(Kind),
+    HostSummary,
+}
+
+impl Model {
+    pub fn all() -> impl Iterator<Item = Self> {
+        use Family::*;
+        let kinds = || Kind::ALL.into_iter().map(Some).chain([None]);
+        let families =
+            [Organization, Inventory, Credential, Label, InstanceGroup, ExecutionEnvironment];
+        kinds()
+            .map(Self::Run)
+            .chain(kinds().filter(|kind| *kind != Some(Kind::AdHoc)).map(Self::Template))
+            .chain([Self::User, Self::Token, Self::TemplateNode, Self::JobNode])
+            .chain(families.map(Self::Named))
+    }
+
+    pub fn path(self) -> &'static str {
+        self.names().0
+    }
+
+    /// The Django model, which error messages name.
+    pub fn class(self) -> &'static str {
+        self.names().1
+    }
+
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::User => ("users", "User"),
+            Self::Token => ("tokens", "OAuth2AccessToken"),
+            Self::Named(Family::Organization) => ("organizations", "Organization"),
+            Self::Named(Family::Inventory) => ("inventories", "Inventory"),
+            Self::Named(Family::Credential) => ("credentials", "Credential"),
+            Self::Named(Family::Label) => ("labels", "Label"),
+            Self::Named(Family::InstanceGroup) => ("instance_groups", "InstanceGroup"),
+            Self::Named(Family::ExecutionEnvironment) => {
+                ("execution_environments", "ExecutionEnvironment")
+            }
+            Self::Named(Family::Template) | Self::Template(None) => {
+                ("unified_job_templates", "UnifiedJobTemplate")
+            }
+            Self::Template(Some(kind)) => (kind.names().templates, kind.names().template_class),
+            Self::Run(None) => ("unified_jobs", "UnifiedJob"),
+            Self::Run(Some(kind)) => (kind.names().runs, kind.names().run_class),
+            Self::TemplateNode => ("workflow_job_template_nodes", "WorkflowJobTemplateNode"),
+            Self::JobNode => ("workflow_job_nodes", "WorkflowJobNode"),
+            Self::Event(Kind::AdHoc) => ("ad_hoc_command_events", "AdHocCommandEvent"),
+            Self::Event(Kind::ProjectUpdate) => ("project_update_events", "ProjectUpdateEvent"),
+            Self::Event(Kind::InventoryUpdate) => {
+                ("inventory_update_events", "InventoryUpdateEvent")
+            }
+            Self::Event(Kind::SystemJob) => ("system_job_events", "SystemJobEvent"),
+            Self::Event(_) => ("job_events", "JobEvent"),
+            Self::HostSummary => ("job_host_summaries", "JobHostSummary"),
+        }
+    }
+}
+
+impl<'a> View<'a> {
+    pub fn object(&self, family: Family, id: Id) -> Option<&'a Object> {
+        let catalog = &self.world.catalog;
+        match family {
+            Family::Organization => by_id(&catalog.organizations, id),
+            Family::Inventory if self.world.deleted_inventories.contains(&id) => None,
+            Family::Inventory => by_id(&catalog.inventories, id).map(|it| &it.object),
+            Family::Credential => by_id(&catalog.credentials, id).map(|it| &it.object),
+            Family::Label => by_id(&self.world.labels, id),
+            Family::InstanceGroup => by_id(&catalog.instance_groups, id),
+            Family::ExecutionEnvironment => by_id(&catalog.execution_environments, id),
+            Family::Template => catalog.templates.get(&id).map(|it| &it.object),
+        }
+    }
+
+    pub fn event(&self, id: Id) -> Option<(&'a Run, &'a Event)> {
+        let run = self.world.run(id / IDS_PER_RUN)?;
+        let event = run.event((id % IDS_PER_RUN) as usize)?;
+        run.is_saved(event, self.world.now).then_some((run, event))
+    }
+
+    pub fn host_summary(&self, id: Id) -> Option<(&'a Run, &'a HostStats)> {
+        let run = self.world.run(id / IDS_PER_RUN)?;
+        Some((run, by_id(run.host_stats(self.world.now)?, id % IDS_PER_RUN)?))
+    }
+
+    /// Ids that include all of the model's.
+    pub fn candidates(&self, model: Model) -> Vec<Id> {
+        let (world, catalog) = (self.world, &self.world.catalog);
+        let count = match model {
+            Model::Run(_) => return world.runs.keys().copied().collect(),
+            Model::Template(_) => return catalog.templates.keys().copied().collect(),
+            Model::Event(_) | Model::HostSummary => 0,
+            Model::User => catalog.users.len(),
+            Model::Token => world.tokens.len(),
+            Model::Named(Family::Label) => world.labels.len(),
+            Model::Named(family) => catalog.objects(family).len(),
+            Model::TemplateNode => catalog.nodes.len(),
+            Model::JobNode => world.nodes.len(),
+        };
+        (1..=count as Id).collect()
+    }
+
+    /// Whether the caller may read an object; `None` if there is none.
+    pub fn may_read(&self, model: Model, id: Id) -> Option<bool> {
+        let (world, user) = (self.world, self.user);
+        // The unified lists leave out approvals and their templates.
+        let is_of =
+            |wanted: Option<Kind>, kind| wanted.map_or(kind != Kind::Approval, |it| it == kind);
+        let is_own = |owner| owner == user.id || user.superuser || user.auditor;
+        let run = match model {
+            Model::User => return world.user(id).map(|it| is_own(it.id)),
+            Model::Token => {
+                return by_id(&world.tokens, id).filter(|it| it.live).map(|it| is_own(it.user));
+            }
+            Model::Named(family) => {
+                return self.object(family, id).map(|_| world.may_read(user, family, id));
+            }
+            Model::Template(kind) => {
+                let template = world.template(Some(id)).filter(|it| is_of(kind, it.kind));
+                return template.map(|_| world.may_read(user, Family::Template, id));
+            }
+            Model::TemplateNode => {
+                return self
+                    .may_read(Model::Template(None), by_id(&world.catalog.nodes, id)?.workflow);
+            }
+            Model::Run(kind) => world.run(id).filter(|run| is_of(kind, run.kind))?,
+            Model::JobNode => world.run(by_id(&world.nodes, id)?.workflow)?,
+            Model::Event(kind) => Some(self.event(id)?.0).filter(|run| run.kind == kind)?,
+            Model::HostSummary => self.host_summary(id)?.0,
+        };
+        Some(world.may_read_run(user, run))
+    }
+
+    /// The creator of a bulk job can read it by its id, but does not find it in lists.
+    pub fn is_listed(&self, model: Model, id: Id) -> bool {
+        let is_bulk = |run: &Run| run.kind == Kind::Workflow && run.launch.template.is_none();
+        let is_limited = !self.user.superuser && !self.user.auditor;
+        let is_left_out =
+            is_limited && matches!(model, Model::Run(_)) && self.world.run(id).is_some_and(is_bulk);
+        !is_left_out && self.may_read(model, id) == Some(true)
+    }
+
+    /// The id that a URL's segment stands for: a number, or a name with its owners' after `++`.
+    pub fn locate(&self, model: Model, segment: &str) -> Result<Id, Response> {
+        if !segment.bytes().all(|byte| byte.is_ascii_digit()) {
+            return self
+                .by_named_url(model, segment)
+                .ok_or_else(|| Response::detail(404, "Not found."));
+        }
+        let id = segment.parse().unwrap_or_default();
+        match self.may_read(model, id) {
+            Some(true) => Ok(id),
+            Some(false) => Err(forbidden()),
+            None => Err(Response::detail(
+                404,
+                &format!("No {} matches the given query.", model.class()),
+            )),
+        }
+    }
+
+    fn by_named_url(&self, model: Model, segment: &str) -> Option<Id> {
+        let wanted = percent_decode_str(segment).decode_utf8().ok()?;
+        let family = if let Model::Named(family) = model { family } else { Family::Template };
+        let name = |family, id: Option<Id>| {
+            id.and_then(|id| self.object(family, id))
+                .map_or(String::new(), |it| it.name.replace('+', "[+]"))
+        };
+        self.candidates(model)
+            .into_iter()
+            .filter(|id| self.may_read(model, *id) == Some(true))
+            .find(|&id| {
+                let organization = self.object(family, id).and_then(|it| it.organization);
+                let (own, organization) =
+                    (name(family, Some(id)), name(Family::Organization, organization));
+                match model {
+                    Model::Named(
+                        Family::Organization | Family::InstanceGroup | Family::ExecutionEnvironment,
+                    ) => wanted == own,
+                    Model::Named(Family::Credential) => by_id(&self.world.catalog.credentials, id)
+                        .is_some_and(|it| {
+                            let class =
+                                if matches!(it.kind, "aws" | "") { "cloud" } else { it.kind };
+                            wanted == format!("{own}++{}+{class}++{organization}", it.type_name)
+                        }),
+                    Model::Template(Some(Kind::InventoryUpdate)) => {
+                        let inventory = self
+                            .world
+                            .template(Some(id))
+                            .and_then(|it| it.values.id(Prompt::Inventory));
+                        wanted
+                            == format!(
+                                "{own}++{}++{organization}",
+                                name(Family::Inventory, inventory)
+                            )
+                    }
+                    // For job templates alone, a bare name picks the oldest that has it.
+                    Model::Template(Some(Kind::Job)) if wanted == own => true,
+                    _ => wanted == format!("{own}++{organization}"),
+                }
+            })
+    }
+}

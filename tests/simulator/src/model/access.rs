@@ -1,0 +1,100 @@
+//! Who may see and do what.
+
+use super::World;
+use super::run::{Kind, Run};
+use super::values::{Prompt, Values};
+use crate::scenario::catalog::{Family, Id, Role, Template, User, by_id};
+
+impl User {
+    /// Any role on an object includes reading it, and `admin` includes every role.
+    pub fn has(&self, role: Role, family: Family, id: Option<Id>) -> bool {
+        let reads = role == Role::Read;
+        self.superuser
+            || (reads && self.auditor)
+            || self.grants.iter().any(|&(held, of, on)| {
+                of == family && Some(on) == id && (reads || held == role || held == Role::Admin)
+            })
+    }
+}
+
+impl World {
+    pub fn may_read(&self, user: &User, family: Family, id: Id) -> bool {
+        match family {
+            _ if user.has(Role::Read, family, Some(id)) => true,
+            Family::ExecutionEnvironment => true,
+            Family::Label => {
+                let organization = by_id(&self.labels, id).and_then(|label| label.organization);
+                user.has(Role::Read, Family::Organization, organization)
+                    || self.catalog.templates.values().any(|template| {
+                        template.values.ids(Prompt::Labels).contains(&id)
+                            && user.has(Role::Read, Family::Template, Some(template.object.id))
+                    })
+            }
+            Family::Template => {
+                self.template(Some(id)).is_some_and(|template| match template.kind {
+                    Kind::InventoryUpdate => user.has(
+                        Role::Read,
+                        Family::Inventory,
+                        template.values.id(Prompt::Inventory),
+                    ),
+                    Kind::Approval => self.catalog.nodes.iter().any(|node| {
+                        node.template == Some(id) && self.may_read(user, family, node.workflow)
+                    }),
+                    _ => false,
+                })
+            }
+            _ => false,
+        }
+    }
+
+    pub fn may_start(&self, user: &User, template: &Template) -> bool {
+        user.has(Role::Execute, Family::Template, Some(template.object.id))
+            || (template.kind == Kind::InventoryUpdate
+                && user.has(Role::Admin, Family::Inventory, template.values.id(Prompt::Inventory)))
+    }
+
+    /// Whether the user may use the objects that launch values name.
+    pub fn may_use(&self, user: &User, values: &Values) -> bool {
+        let uses = |family, id| user.has(Role::Use, family, Some(id));
+        values.id(Prompt::Inventory).is_none_or(|id| uses(Family::Inventory, id))
+            && values.ids(Prompt::Credentials).into_iter().all(|id| uses(Family::Credential, id))
+            && values
+                .ids(Prompt::InstanceGroups)
+                .into_iter()
+                .all(|id| uses(Family::InstanceGroup, id))
+            && values
+                .ids(Prompt::Labels)
+                .into_iter()
+                .all(|id| self.may_read(user, Family::Label, id))
+    }
+
+    /// A role on a workflow shows its approvals, but not its jobs.
+    pub fn may_read_run(&self, user: &User, run: &Run) -> bool {
+        match (run.kind, run.launch.template) {
+            _ if user.superuser || user.auditor => true,
+            (Kind::Approval, _) => {
+                self.ancestors(run).next().is_some_and(|workflow| self.may_read_run(user, workflow))
+            }
+            (Kind::AdHoc, _) => {
+                user.has(Role::Read, Family::Inventory, run.values.id(Prompt::Inventory))
+            }
+            (_, Some(template)) => self.may_read(user, Family::Template, template),
+            (_, None) => run.launch.user == user.id,
+        }
+    }
+
+    pub fn may_administer(&self, user: &User, run: &Run) -> bool {
+        user.has(Role::Admin, Family::Template, run.launch.template)
+    }
+
+    /// Cancelling a finished run is forbidden to all but superusers, who get as far as a 405.
+    pub fn may_cancel(&self, user: &User, run: &Run) -> bool {
+        let is_theirs = run.launch.user == user.id || self.may_administer(user, run);
+        user.superuser || (is_theirs && (run.is_active() || run.kind == Kind::ProjectUpdate))
+    }
+
+    pub fn may_decide(&self, user: &User, approval: &Run) -> bool {
+        let template = self.ancestors(approval).next().and_then(|it| it.launch.template);
+        user.has(Role::Approve, Family::Template, template)
+    }
+}

@@ -1,0 +1,188 @@
+//! A run's events and host statistics, and how much of them is saved by a given time.
+
+mod script;
+
+use serde_json::{Value, json};
+
+use super::run::{Kind, Run};
+use crate::scenario::catalog::{Id, Vars};
+use crate::text::uuid;
+use crate::time::Time;
+
+/// Ids of events and host summaries are their run's id times this, plus their own number.
+pub const IDS_PER_RUN: Id = 10_000_000;
+
+pub const PLAYBOOK: &str = "site.yml";
+
+#[derive(Debug, Default)]
+pub struct Output {
+    pub events: Vec<Event>,
+    pub hosts: Vec<HostStats>,
+}
+
+#[derive(Debug, Default)]
+pub struct Event {
+    pub counter: usize,
+    /// The counter of the task, play or playbook event above it; 0 for none.
+    pub parent: usize,
+    pub at: Time,
+    pub name: &'static str,
+    pub task: String,
+    pub host: String,
+    pub failed: bool,
+    pub changed: bool,
+    pub stdout: String,
+    pub start_line: usize,
+    pub end_line: usize,
+    /// The keys of `event_data` that only this event has.
+    pub data: Vars,
+}
+
+#[derive(Debug, Default)]
+pub struct HostStats {
+    pub name: String,
+    pub ok: u64,
+    pub changed: u64,
+    pub dark: u64,
+    pub failures: u64,
+    pub skipped: u64,
+    pub rescued: u64,
+    pub ignored: u64,
+}
+
+impl HostStats {
+    pub fn failed(&self) -> bool {
+        self.dark + self.failures > 0
+    }
+
+    pub fn counts(&self) -> [(&'static str, u64); 8] {
+        [
+            ("changed", self.changed),
+            ("dark", self.dark),
+            ("failures", self.failures),
+            ("ignored", self.ignored),
+            ("ok", self.ok),
+            ("processed", 1),
+            ("rescued", self.rescued),
+            ("skipped", self.skipped),
+        ]
+    }
+}
+
+impl Event {
+    pub fn level(&self) -> u64 {
+        match self.name {
+            "playbook_on_start" | "verbose" => 0,
+            "playbook_on_play_start" | "playbook_on_stats" => 1,
+            "playbook_on_task_start" | "playbook_on_no_hosts_matched" => 2,
+            _ => 3,
+        }
+    }
+
+    pub fn play(&self) -> &'static str {
+        if self.level() > 1 || self.name == "playbook_on_play_start" { "all" } else { "" }
+    }
+
+    pub fn display(&self) -> String {
+        match self.name {
+            "playbook_on_task_start" => return format!("Task Started ({})", self.task),
+            "playbook_on_start" => "Playbook Started",
+            "playbook_on_play_start" => "Play Started (all)",
+            "playbook_on_no_hosts_matched" => "No Hosts Matched",
+            "playbook_on_stats" => "Playbook Complete",
+            "runner_on_start" => "Host Started",
+            "runner_on_ok" => "Host OK",
+            "runner_on_failed" => "Host Failed",
+            "runner_on_skipped" => "Host Skipped",
+            "runner_on_unreachable" => "Host Unreachable",
+            "runner_item_on_ok" => "Item OK",
+            "runner_item_on_failed" => "Item Failed",
+            _ => "Verbose",
+        }
+        .into()
+    }
+}
+
+impl Run {
+    fn whole_output(&self) -> Option<&Output> {
+        let play = self.play.as_ref()?;
+        Some(self.output.get_or_init(|| script::write(self, play)))
+    }
+
+    /// The event with this counter, whether it has happened or not.
+    pub fn event(&self, counter: usize) -> Option<&Event> {
+        self.whole_output()?.events.get(counter.checked_sub(1)?)
+    }
+
+    pub fn event_id(&self, event: &Event) -> Id {
+        self.id * IDS_PER_RUN + event.counter as Id
+    }
+
+    /// Whether the run was stopped before it got to the event.
+    pub fn is_cut_off(&self, event: &Event) -> bool {
+        !self.completed && self.finished.is_some_and(|finished| event.at >= finished)
+    }
+
+    pub fn emitted_by(&self, time: Time) -> impl Iterator<Item = &Event> {
+        let events = self.whole_output().into_iter().flat_map(|output| &output.events);
+        events.take_while(move |event| event.at <= time && !self.is_cut_off(event))
+    }
+
+    pub fn is_saved(&self, event: &Event, now: Time) -> bool {
+        event.at + self.behavior.event_delay.0 <= now
+            && !self.is_cut_off(event)
+            && !self.behavior.lost_events.contains(&event.counter)
+    }
+
+    pub fn saved_events(&self, now: Time) -> impl Iterator<Item = &Event> {
+        self.emitted_by(now).filter(move |event| self.is_saved(event, now))
+    }
+
+    /// The hosts' statistics, once the event that carries them is saved.
+    pub fn host_stats(&self, now: Time) -> Option<&[HostStats]> {
+        let output = self.completed.then(|| self.whole_output())??;
+        let stats = output.events.last().filter(|event| event.name == "playbook_on_stats")?;
+        self.is_saved(stats, now).then_some(&output.hosts)
+    }
+
+    /// The saved output, in colour.
+    pub fn stdout(&self, now: Time) -> String {
+        let printed = self.saved_events(now).filter(|event| !event.stdout.is_empty());
+        printed.map(|event| event.stdout.replace("\r\n", "\n") + "\n").collect()
+    }
+
+    pub fn parent_uuid(&self, event: &Event) -> String {
+        if event.parent == 0 { String::new() } else { uuid(self.id, event.parent) }
+    }
+
+    pub fn event_data(&self, event: &Event) -> Value {
+        if event.name == "verbose" {
+            return json!({});
+        }
+        let playbook = if self.kind == Kind::AdHoc { "__adhoc_playbook__" } else { PLAYBOOK };
+        let mut data = Vars::new();
+        let mut add = |key: &str, value: &str| data.insert(key.into(), value.into());
+        add("playbook", playbook);
+        add("playbook_uuid", &uuid(self.id, 1));
+        if !event.play().is_empty() {
+            add("play", event.play());
+            add("play_uuid", &uuid(self.id, 2));
+            add("play_pattern", "all");
+        }
+        if !event.task.is_empty() {
+            let counter = if event.host.is_empty() { event.counter } else { event.parent };
+            add("task", &event.task);
+            add("task_uuid", &uuid(self.id, counter));
+            add("task_action", "ansible.builtin.command");
+            add("resolved_action", "ansible.builtin.command");
+            add("task_args", "");
+            add("task_path", &format!("/runner/project/{PLAYBOOK}:{counter}"));
+        }
+        if !event.host.is_empty() {
+            add("host", &event.host);
+        }
+        add("uuid", &uuid(self.id, event.counter));
+        data.extend(event.data.clone());
+        data.into()
+    }
+}

@@ -1,0 +1,100 @@
+//! Decides how a running job will go: on which hosts, for how long, and with what result.
+
+use serde_json::Value;
+
+use super::run::{Kind, Play, Run, Status};
+use super::values::Prompt;
+use super::{Step, World};
+use crate::scenario::behavior::Ending;
+use crate::scenario::catalog::Id;
+use crate::text::fits;
+use crate::time::{SECOND, Seconds};
+
+impl World {
+    pub(super) fn begin_play(&mut self, id: Id) -> Option<()> {
+        let run = self.run(id)?;
+        let behavior = &run.behavior;
+        let variable = behavior.duration_variable.as_ref().and_then(|it| run.values.vars.get(it));
+        let length =
+            variable.and_then(seconds).unwrap_or(behavior.duration).0 + run.launch.extra_time;
+        let timeout = run.values.id(Prompt::Timeout).map(|seconds| seconds as i64 * SECOND);
+        let timeout = timeout.filter(|timeout| (1..length).contains(timeout));
+
+        let hosts = self.hosts_of(run);
+        let limit_matches_nothing = hosts.is_empty() && !run.values.text(Prompt::Limit).is_empty();
+        let stops =
+            |host: &String| behavior.tasks.iter().any(|it| it.result_on(host).stops_the_host());
+        let ending = match behavior.status {
+            _ if timeout.is_some() || limit_matches_nothing => Status::Failed,
+            Some(Ending::Successful) => Status::Successful,
+            Some(Ending::Failed) => Status::Failed,
+            Some(Ending::Error) => Status::Error,
+            Some(Ending::Canceled) => Status::Canceled,
+            None if !behavior.result_traceback.is_empty() => Status::Error,
+            None if !behavior.no_hosts_matched && hosts.iter().any(stops) => Status::Failed,
+            None => Status::Successful,
+        };
+        let times_out = timeout.is_some();
+        let play =
+            Play { begins: self.now, length, hosts, limit_matches_nothing, ending, times_out };
+        let run = self.active_mut(id)?;
+        run.play = Some(play);
+        if run.streaming {
+            self.after(0, id, Step::AnnounceEvent(0));
+        }
+        let ends_in = timeout.unwrap_or(length);
+        if let Some(early) = self.early_frames {
+            self.after((ends_in - early).max(0), id, Step::AnnounceEarly);
+        }
+        self.after(ends_in, id, Step::End);
+        Some(())
+    }
+
+    fn hosts_of(&self, run: &Run) -> Vec<String> {
+        if !matches!(run.kind, Kind::Job | Kind::AdHoc) {
+            return vec!["localhost".into()];
+        }
+        let (number, slices) = run.launch.slice.unwrap_or((1, 1));
+        let hosts = self.catalog.hosts(run.values.id(Prompt::Inventory)).iter();
+        let limit = run.values.text(Prompt::Limit);
+        hosts.skip(number - 1).step_by(slices).filter(|host| within(limit, host)).cloned().collect()
+    }
+
+    pub(super) fn end_play(&mut self, id: Id) -> Option<()> {
+        let run = self.active_mut(id)?;
+        let Play { ending, times_out, .. } = *run.play.as_ref()?;
+        run.completed = !times_out && ending != Status::Canceled;
+        run.explanation = match times_out {
+            true => "Job terminated due to timeout".into(),
+            false => run.behavior.job_explanation.clone(),
+        };
+        if let (Kind::ProjectUpdate, Status::Successful) = (run.kind, ending) {
+            let project = run.launch.template?;
+            let moves = self.template(Some(project))?.scm.new_revisions;
+            let history = self.history.entry(project).or_default();
+            history.revision += u64::from(moves);
+            self.active_mut(id)?.revision = Some(self.history.get(&project)?.revision);
+        }
+        self.finish(id, ending)
+    }
+}
+
+fn seconds(value: &Value) -> Option<Seconds> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok())?.try_into().ok()
+}
+
+/// Ansible's host patterns, for inventories without groups.
+fn within(limit: &str, host: &str) -> bool {
+    let matches = |pattern: &str| pattern == "all" || fits(pattern, host);
+    let (mut chosen, mut allowed) = (None, true);
+    for pattern in limit.split([',', ':']).map(str::trim).filter(|it| !it.is_empty()) {
+        if let Some(excluded) = pattern.strip_prefix('!') {
+            allowed &= !matches(excluded);
+        } else if let Some(required) = pattern.strip_prefix('&') {
+            allowed &= matches(required);
+        } else {
+            chosen = Some(chosen == Some(true) || matches(pattern));
+        }
+    }
+    allowed && chosen != Some(false)
+}

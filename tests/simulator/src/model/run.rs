@@ -1,0 +1,246 @@
+//! A run of any kind: AWX's unified job.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::output::Output;
+use super::survey::ENCRYPTED;
+use super::values::Values;
+use crate::scenario::behavior::Behavior;
+use crate::scenario::catalog::{Id, Vars};
+use crate::scenario::format::LaunchType;
+use crate::time::Time;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Job,
+    #[serde(rename = "workflow_job")]
+    Workflow,
+    #[serde(rename = "workflow_approval")]
+    Approval,
+    ProjectUpdate,
+    InventoryUpdate,
+    #[serde(rename = "ad_hoc_command")]
+    AdHoc,
+    SystemJob,
+}
+
+/// What the API calls a kind of run and its templates. Empty where there is no such thing.
+pub struct Names {
+    pub run_type: &'static str,
+    pub runs: &'static str,
+    pub run_class: &'static str,
+    pub template_type: &'static str,
+    pub templates: &'static str,
+    pub template_class: &'static str,
+    pub events: &'static str,
+}
+
+impl Kind {
+    pub(crate) const ALL: [Self; 7] = [
+        Self::Job,
+        Self::Workflow,
+        Self::Approval,
+        Self::ProjectUpdate,
+        Self::InventoryUpdate,
+        Self::AdHoc,
+        Self::SystemJob,
+    ];
+
+    #[rustfmt::skip]
+    pub(crate) fn names(self) -> Names {
+        let [run_type, runs, run_class, template_type, templates, template_class, events] = match self {
+            Self::Job => ["job", "jobs", "Job", "job_template", "job_templates", "JobTemplate", "job_events"],
+            Self::Workflow => ["workflow_job", "workflow_jobs", "WorkflowJob", "workflow_job_template", "workflow_job_templates", "WorkflowJobTemplate", ""],
+            Self::Approval => ["workflow_approval", "workflow_approvals", "WorkflowApproval", "workflow_approval_template", "workflow_approval_templates", "WorkflowApprovalTemplate", ""],
+            Self::ProjectUpdate => ["project_update", "project_updates", "ProjectUpdate", "project", "projects", "Project", "project_update_events"],
+            Self::InventoryUpdate => ["inventory_update", "inventory_updates", "InventoryUpdate", "inventory_source", "inventory_sources", "InventorySource", "inventory_update_events"],
+            Self::AdHoc => ["ad_hoc_command", "ad_hoc_commands", "AdHocCommand", "", "", "", "ad_hoc_command_events"],
+            Self::SystemJob => ["system_job", "system_jobs", "SystemJob", "system_job_template", "system_job_templates", "SystemJobTemplate", "system_job_events"],
+        };
+        Names { run_type, runs, run_class, template_type, templates, template_class, events }
+    }
+
+    /// Whether runs of this kind execute something, and so have events.
+    pub(crate) fn executes(self) -> bool {
+        !matches!(self, Self::Workflow | Self::Approval)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    New,
+    Pending,
+    Waiting,
+    Running,
+    Successful,
+    Failed,
+    Error,
+    Canceled,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::New => "new",
+            Self::Pending => "pending",
+            Self::Waiting => "waiting",
+            Self::Running => "running",
+            Self::Successful => "successful",
+            Self::Failed => "failed",
+            Self::Error => "error",
+            Self::Canceled => "canceled",
+        }
+    }
+
+    pub fn is_final(self) -> bool {
+        self == Self::Successful || self.is_failure()
+    }
+
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::Error | Self::Canceled)
+    }
+}
+
+/// What a run is launched with. A relaunch starts from a copy.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub kind: Kind,
+    pub template: Option<Id>,
+    /// Set where no template gives the name.
+    pub name: String,
+    pub description: String,
+    pub organization: Option<Id>,
+    pub user: Id,
+    pub launch_type: LaunchType,
+    /// The values that the template accepted.
+    pub prompts: Values,
+    /// The variables that read back as `$encrypted$`.
+    pub secrets: Vec<String>,
+    pub module_args: String,
+    pub become_enabled: bool,
+    /// The node that spawned the run.
+    pub node: Option<Id>,
+    /// The slice's number, from 1, and how many there are.
+    pub slice: Option<(usize, usize)>,
+    /// Replaces the template's.
+    pub behavior: Option<Arc<Behavior>>,
+    /// Added to the run's time, to spread the ends of runs that start together.
+    pub extra_time: Time,
+}
+
+impl Launch {
+    pub fn new(kind: Kind, template: Option<Id>, user: Id, prompts: Values) -> Self {
+        Self {
+            kind,
+            template,
+            name: String::new(),
+            description: String::new(),
+            organization: None,
+            user,
+            launch_type: LaunchType::Manual,
+            prompts,
+            secrets: Vec::new(),
+            module_args: String::new(),
+            become_enabled: false,
+            node: None,
+            slice: None,
+            behavior: None,
+            extra_time: 0,
+        }
+    }
+}
+
+/// How a run's playbook goes, fixed when it begins.
+#[derive(Clone, Debug)]
+pub struct Play {
+    pub begins: Time,
+    /// How long it takes if nothing stops it.
+    pub length: Time,
+    pub hosts: Vec<String>,
+    pub limit_matches_nothing: bool,
+    pub ending: Status,
+    pub times_out: bool,
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub id: Id,
+    /// Differs from `launch.kind` when a sliced job became a workflow job.
+    pub kind: Kind,
+    pub launch: Launch,
+    pub values: Values,
+    pub behavior: Arc<Behavior>,
+    pub status: Status,
+    pub created: Time,
+    pub started: Option<Time>,
+    pub finished: Option<Time>,
+    pub canceled_on: Option<Time>,
+    pub explanation: String,
+    pub deleted: bool,
+    pub play: Option<Play>,
+    /// Whether the playbook got to its end, so that it has statistics and artifacts.
+    pub completed: bool,
+    /// Made on first use: most runs' output is never read.
+    pub output: OnceCell<Output>,
+    pub streaming: bool,
+    pub nodes: Range<Id>,
+    pub project_update: Option<Id>,
+    /// The job that waits for this project update.
+    pub sync_of: Option<Id>,
+    pub revision: Option<u64>,
+    pub decided_by: Option<Id>,
+    pub timed_out: bool,
+}
+
+impl Run {
+    pub fn is_active(&self) -> bool {
+        !self.status.is_final()
+    }
+
+    pub fn is_sliced(&self) -> bool {
+        self.kind != self.launch.kind
+    }
+
+    pub fn elapsed(&self, now: Time) -> Time {
+        self.started.map_or(0, |started| self.finished.unwrap_or(now) - started)
+    }
+
+    /// True for an approval at any time, even a pending one: it has no events to wait for.
+    pub fn event_processing_finished(&self, now: Time) -> bool {
+        let lag = if self.play.is_some() { self.behavior.event_delay.0 } else { 0 };
+        let none_lost = self.behavior.lost_events.is_empty();
+        self.kind == Kind::Approval
+            || self.finished.is_some_and(|end| end + lag <= now && none_lost)
+    }
+
+    pub fn artifacts(&self) -> Vars {
+        let mut artifacts = Vars::new();
+        if self.completed && self.kind == Kind::Job {
+            artifacts.clone_from(&self.behavior.artifacts);
+            if self.behavior.no_log_artifacts {
+                artifacts.insert("_ansible_no_log".into(), true.into());
+            }
+        }
+        artifacts
+    }
+
+    pub fn traceback(&self) -> &str {
+        if self.completed { &self.behavior.result_traceback } else { "" }
+    }
+
+    pub fn shown_vars(&self) -> Vars {
+        let mut vars = self.values.vars.clone();
+        for name in &self.launch.secrets {
+            if let Some(value) = vars.get_mut(name) {
+                *value = ENCRYPTED.into();
+            }
+        }
+        vars
+    }
+}

@@ -1,0 +1,115 @@
+//! What a run does once it is launched: the `run` key of a scenario.
+
+use serde::Deserialize;
+
+use super::catalog::Vars;
+use super::format::Name;
+use crate::time::{SECOND, Seconds};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Behavior {
+    pub queued: Seconds,
+    pub duration: Seconds,
+    pub duration_variable: Option<String>,
+    pub status: Option<Ending>,
+    pub tasks: Vec<Task>,
+    pub artifacts: Vars,
+    pub no_log_artifacts: bool,
+    pub stdout: Option<String>,
+    pub no_hosts_matched: bool,
+    pub result_traceback: String,
+    pub job_explanation: String,
+    pub output_lines: u16,
+    pub output_width: u16,
+    pub event_delay: Seconds,
+    pub lost_events: Vec<usize>,
+    pub cancel_delay: Seconds,
+    pub lose_cancels_for: Seconds,
+    pub deleted_after: Option<Seconds>,
+}
+
+impl Default for Behavior {
+    fn default() -> Self {
+        Self {
+            queued: Seconds(0),
+            duration: Seconds(SECOND),
+            duration_variable: None,
+            status: None,
+            tasks: Vec::new(),
+            artifacts: Vars::new(),
+            no_log_artifacts: false,
+            stdout: None,
+            no_hosts_matched: false,
+            result_traceback: String::new(),
+            job_explanation: String::new(),
+            output_lines: 0,
+            output_width: 80,
+            event_delay: Seconds(0),
+            lost_events: Vec::new(),
+            cancel_delay: Seconds(SECOND / 10),
+            lose_cancels_for: Seconds(0),
+            deleted_after: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Ending {
+    Successful,
+    Failed,
+    Error,
+    Canceled,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Task {
+    pub name: String,
+    pub result: TaskResult,
+    /// The hosts that get `result`; all of them if empty.
+    pub hosts: Vec<Name>,
+    pub others: TaskResult,
+    pub msg: Option<serde_json::Value>,
+    pub rc: Option<i32>,
+    pub stdout: Option<String>,
+    pub stderr: Option<String>,
+    pub items: Vec<String>,
+    /// The items that fail where the task does; all of them if empty.
+    pub failed_items: Vec<String>,
+    pub no_log: bool,
+}
+
+impl Task {
+    pub fn applies_to(&self, host: &str) -> bool {
+        self.hosts.is_empty() || self.hosts.iter().any(|name| name.value == host)
+    }
+
+    pub fn result_on(&self, host: &str) -> TaskResult {
+        if self.applies_to(host) { self.result } else { self.others }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum TaskResult {
+    #[default]
+    Ok,
+    Changed,
+    Skipped,
+    Failed,
+    Ignored,
+    Rescued,
+    Unreachable,
+}
+
+impl TaskResult {
+    pub fn stops_the_host(self) -> bool {
+        matches!(self, Self::Failed | Self::Unreachable)
+    }
+
+    pub fn is_error(self) -> bool {
+        matches!(self, Self::Failed | Self::Ignored | Self::Rescued)
+    }
+}

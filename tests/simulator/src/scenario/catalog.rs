@@ -1,0 +1,220 @@
+//! A scenario with every name resolved: the objects that never change while the simulator runs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::behavior::Behavior;
+use super::faults::{Fault, SocketFaults};
+use super::format::{Action, Controller, LaunchType};
+use crate::model::run::Kind;
+use crate::model::survey::Question;
+use crate::model::values::{Prompt, Values};
+use crate::time::Time;
+
+pub type Id = u64;
+pub type Vars = serde_json::Map<String, serde_json::Value>;
+
+#[derive(Debug, Default)]
+pub struct Catalog {
+    pub controller: Controller,
+    pub users: Vec<User>,
+    pub organizations: Vec<Object>,
+    pub inventories: Vec<Inventory>,
+    pub credentials: Vec<Credential>,
+    pub labels: Vec<Object>,
+    pub instance_groups: Vec<Object>,
+    pub execution_environments: Vec<Object>,
+    pub templates: BTreeMap<Id, Template>,
+    pub nodes: Vec<Arc<Node>>,
+    pub ad_hoc: Vec<AdHocRule>,
+    pub seeds: Vec<Seed>,
+    pub faults: Vec<Fault>,
+    pub websocket: SocketFaults,
+    /// For runs that the scenario says nothing about.
+    pub default_behavior: Arc<Behavior>,
+}
+
+/// Finds an object in a list whose ids count from 1.
+pub fn by_id<T>(list: &[T], id: Id) -> Option<&T> {
+    list.get(usize::try_from(id).ok()?.checked_sub(1)?)
+}
+
+pub fn by_id_mut<T>(list: &mut [T], id: Id) -> Option<&mut T> {
+    list.get_mut(usize::try_from(id).ok()?.checked_sub(1)?)
+}
+
+/// The kinds of thing that have a name and can be referred to by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    Organization,
+    Inventory,
+    Credential,
+    Label,
+    InstanceGroup,
+    ExecutionEnvironment,
+    Template,
+}
+
+impl Catalog {
+    pub fn objects(&self, family: Family) -> Vec<&Object> {
+        match family {
+            Family::Organization => self.organizations.iter().collect(),
+            Family::Inventory => self.inventories.iter().map(|it| &it.object).collect(),
+            Family::Credential => self.credentials.iter().map(|it| &it.object).collect(),
+            Family::Label => self.labels.iter().collect(),
+            Family::InstanceGroup => self.instance_groups.iter().collect(),
+            Family::ExecutionEnvironment => self.execution_environments.iter().collect(),
+            Family::Template => self.templates.values().map(|it| &it.object).collect(),
+        }
+    }
+
+    pub fn hosts(&self, inventory: Option<Id>) -> &[String] {
+        inventory.and_then(|id| by_id(&self.inventories, id)).map_or(&[], |it| &it.hosts)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub id: Id,
+    pub name: String,
+    pub organization: Option<Id>,
+}
+
+#[derive(Debug, Default)]
+pub struct User {
+    pub id: Id,
+    pub name: String,
+    pub password: String,
+    pub token: Option<String>,
+    pub read_token: Option<String>,
+    pub superuser: bool,
+    pub auditor: bool,
+    pub external: bool,
+    pub grants: Vec<(Role, Family, Id)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Read,
+    Execute,
+    Approve,
+    Use,
+    Member,
+    Admin,
+}
+
+#[derive(Debug)]
+pub struct Inventory {
+    pub object: Object,
+    pub hosts: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Credential {
+    pub object: Object,
+    pub type_id: Id,
+    pub type_name: String,
+    pub kind: &'static str,
+    pub vault_id: Option<String>,
+    pub passwords_needed: Vec<String>,
+}
+
+impl Credential {
+    /// A job takes one credential for each slot.
+    pub fn slot(&self) -> String {
+        match &self.vault_id {
+            Some(id) => format!("{} (id={id})", self.type_name),
+            None => self.type_name.clone(),
+        }
+    }
+}
+
+/// Anything that runs are made from. `kind` is the kind of those runs.
+#[derive(Debug)]
+pub struct Template {
+    pub object: Object,
+    pub kind: Kind,
+    pub values: Values,
+    pub asks: Vec<Prompt>,
+    pub survey: Vec<Question>,
+    pub allow_simultaneous: bool,
+    /// What the first, second and later runs do. The last entry repeats.
+    pub behaviors: Vec<Arc<Behavior>>,
+    pub project: Option<Id>,
+    pub nodes: Vec<Arc<Node>>,
+    pub scm: Scm,
+    pub gate: Gate,
+}
+
+#[derive(Debug, Default)]
+pub struct Scm {
+    pub manual: bool,
+    pub new_revisions: bool,
+    pub sync_before_jobs: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Gate {
+    /// In seconds; 0 means none.
+    pub timeout: u64,
+    pub expiry_delay: Time,
+    pub decision: Option<Decision>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Decision {
+    pub after: Time,
+    pub action: Action,
+    pub by: Id,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Edge {
+    Success,
+    Failure,
+    Always,
+}
+
+/// A node of a workflow template, or of a sliced or bulk job.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    /// Its own id and its workflow template's; 0 in sliced and bulk jobs.
+    pub id: Id,
+    pub workflow: Id,
+    pub identifier: String,
+    pub template: Option<Id>,
+    pub values: Values,
+    /// Edges, to and from positions in the workflow's list of nodes.
+    pub children: Vec<(Edge, usize)>,
+    pub parents: Vec<(Edge, usize)>,
+    pub all_parents_must_converge: bool,
+    pub behavior: Option<Arc<Behavior>>,
+}
+
+#[derive(Debug)]
+pub struct AdHocRule {
+    pub module_name: Option<String>,
+    pub module_args: Option<String>,
+    pub behavior: Arc<Behavior>,
+}
+
+/// Runs that somebody else launches.
+#[derive(Debug)]
+pub struct Seed {
+    pub source: SeedSource,
+    /// Reserved for runs that exist from the start.
+    pub first_id: Option<Id>,
+    pub count: usize,
+    pub user: Id,
+    pub launch_type: LaunchType,
+    pub at: Time,
+    pub spread: Time,
+    pub values: Values,
+    pub behavior: Option<Arc<Behavior>>,
+}
+
+#[derive(Debug)]
+pub enum SeedSource {
+    Template(Id),
+    AdHoc(String),
+}

@@ -1,0 +1,148 @@
+//! Turns the names in a scenario into ids.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::ScenarioError;
+use super::behavior::Behavior;
+use super::catalog::{Catalog, Family, Id, Object, by_id};
+use super::format::{LaunchValues, Name, Nullable};
+use crate::model::run::Kind;
+use crate::model::values::{Prompt, Values};
+
+pub type Result<T> = std::result::Result<T, ScenarioError>;
+
+/// The error for a name that matches nothing, with the names that would.
+pub fn unknown<'a>(name: &Name, what: &str, known: impl Iterator<Item = &'a str>) -> ScenarioError {
+    let known: Vec<_> = known.take(20).map(|name| format!("`{name}`")).collect();
+    let hint = match known.as_slice() {
+        [] => "the scenario declares none".into(),
+        _ => format!("expected one of {}", known.join(", ")),
+    };
+    ScenarioError::at(name, format!("unknown {what} `{}`, {hint}", name.value))
+}
+
+impl Catalog {
+    /// Whether `text` is the object's name, or its `name++organization`.
+    pub(super) fn is_called(&self, object: &Object, text: &str) -> bool {
+        let Some(rest) = text.strip_prefix(&object.name) else { return false };
+        let organization = object.organization.and_then(|id| by_id(&self.organizations, id));
+        rest.is_empty() || rest.strip_prefix("++") == Some(organization.map_or("", |it| &it.name))
+    }
+
+    /// The one object called `name`. Of several, the one in the organization `near` wins.
+    fn pick(&self, name: &Name, what: &str, among: &[&Object], near: Option<Id>) -> Result<Id> {
+        let mut found: Vec<_> = among.iter().filter(|it| self.is_called(it, &name.value)).collect();
+        if found.is_empty() {
+            return Err(unknown(name, what, among.iter().map(|it| it.name.as_str())));
+        }
+        if found.len() > 1 {
+            found.retain(|it| it.organization == near);
+        }
+        match found.as_slice() {
+            [one] => Ok(one.id),
+            _ => Err(ScenarioError::at(
+                name,
+                format!(
+                    "more than one {what} is called `{0}`; write `{0}++ORGANIZATION`",
+                    name.value
+                ),
+            )),
+        }
+    }
+
+    pub(super) fn find(&self, family: Family, name: &Name, near: Option<Id>) -> Result<Id> {
+        let what = match family {
+            Family::Organization => "organization",
+            Family::Inventory => "inventory",
+            Family::Credential => "credential",
+            Family::Label => "label",
+            Family::InstanceGroup => "instance group",
+            Family::ExecutionEnvironment => "execution environment",
+            Family::Template => "template",
+        };
+        self.pick(name, what, &self.objects(family), near)
+    }
+
+    pub(super) fn find_template(&self, kind: Kind, name: &Name, near: Option<Id>) -> Result<Id> {
+        let of_kind = self.templates.values().filter(|it| it.kind == kind);
+        let what = kind.names().template_type.replace('_', " ");
+        self.pick(name, &what, &of_kind.map(|it| &it.object).collect::<Vec<_>>(), near)
+    }
+
+    /// The templates that an entry's `job_template`, `workflow`, `project`, `inventory_source` and
+    /// `system_job` keys name, given in that order.
+    pub(super) fn find_targets(
+        &self,
+        keys: [&Option<Name>; 5],
+        near: Option<Id>,
+    ) -> Result<Vec<Id>> {
+        let kinds = [
+            Kind::Job,
+            Kind::Workflow,
+            Kind::ProjectUpdate,
+            Kind::InventoryUpdate,
+            Kind::SystemJob,
+        ];
+        let given =
+            kinds.into_iter().zip(keys).filter_map(|(kind, key)| Some((kind, key.as_ref()?)));
+        given.map(|(kind, name)| self.find_template(kind, name, near)).collect()
+    }
+
+    /// The named user, or `admin`.
+    pub(super) fn find_user(&self, name: &Option<Name>) -> Result<Id> {
+        let Some(name) = name else { return Ok(1) };
+        let user = self.users.iter().find(|user| user.name == name.value);
+        user.map(|user| user.id)
+            .ok_or_else(|| unknown(name, "user", self.users.iter().map(|user| user.name.as_str())))
+    }
+
+    /// The named organization, or the first.
+    pub(super) fn find_organization(&self, name: &Option<Name>) -> Result<Option<Id>> {
+        name.as_ref().map_or(Ok(1), |name| self.find(Family::Organization, name, None)).map(Some)
+    }
+
+    pub(super) fn find_nullable_organization(&self, name: &Nullable) -> Result<Option<Id>> {
+        match name {
+            Some(None) => Ok(None),
+            Some(name) => self.find_organization(name),
+            None => Ok(Some(1)),
+        }
+    }
+
+    pub(super) fn resolve_values(&self, given: &LaunchValues, near: Option<Id>) -> Result<Values> {
+        let mut values = Values { vars: given.extra_vars.clone(), ..Values::default() };
+        for (field, value) in given.plain.iter().filter(|(_, value)| !value.is_null()) {
+            values.fields.extend(Prompt::from_field(field).map(|prompt| (prompt, value.clone())));
+        }
+        if let Some(Some(name)) = given.inventory {
+            values.set(Prompt::Inventory, self.find(Family::Inventory, name, near)?);
+        }
+        if let Some(name) = given.execution_environment {
+            let id = self.find(Family::ExecutionEnvironment, name, near)?;
+            values.set(Prompt::ExecutionEnvironment, id);
+        }
+        for (prompt, family, names) in [
+            (Prompt::Credentials, Family::Credential, given.credentials),
+            (Prompt::Labels, Family::Label, given.labels),
+            (Prompt::InstanceGroups, Family::InstanceGroup, given.instance_groups),
+        ] {
+            if !names.is_empty() {
+                let ids = names.iter().map(|name| self.find(family, name, near).map(Value::from));
+                values.set(prompt, ids.collect::<Result<Value>>()?);
+            }
+        }
+        Ok(values)
+    }
+
+    /// Checks that the hosts which a run's tasks name exist.
+    pub(super) fn resolve_behavior(&self, behavior: &Behavior) -> Result<Arc<Behavior>> {
+        let hosts = || self.inventories.iter().flat_map(|it| &it.hosts).map(String::as_str);
+        let mut named = behavior.tasks.iter().flat_map(|task| &task.hosts);
+        match named.find(|name| !hosts().any(|host| host == name.value)) {
+            Some(name) => Err(unknown(name, "host", hosts())),
+            None => Ok(Arc::new(behavior.clone())),
+        }
+    }
+}
