@@ -12,7 +12,9 @@ pub mod workflow_approval;
 pub mod workflow_node_wait;
 
 pub mod options;
+pub mod process;
 mod runtime;
+pub mod sinks;
 
 pub use runtime::{Host, Module, Report, Sink, execute};
 

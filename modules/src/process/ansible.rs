@@ -1,0 +1,66 @@
+//! The way in for Ansible: a file of arguments, and exactly one JSON result.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use bide_controller::Outcome;
+use bide_protocol::{Invalid, Secrets, print_result, read_args};
+use serde_json::{Map, Value};
+
+use super::{Caller, exit_code, run};
+use crate::{ALL, Module, Report, find};
+
+type Args = Map<String, Value>;
+
+/// The `main` of a module's own binary.
+pub fn bare(module: &'static Module) -> ExitCode {
+    let operands: Vec<OsString> = std::env::args_os().skip(1).collect();
+    answer(module.spec.name, &operands, &|_| Ok(module))
+}
+
+/// The `main` of `bide module`, where the key `_bide_module` says which module to run.
+pub fn named_in_args(operands: &[OsString]) -> ExitCode {
+    answer("bide module", operands, &|args| {
+        args.get("_bide_module").and_then(Value::as_str).and_then(find).ok_or_else(|| {
+            let names: Vec<_> = ALL.iter().map(|module| module.spec.name).collect();
+            Invalid(format!("The key _bide_module must name one of: {}.", names.join(", ")))
+        })
+    })
+}
+
+fn answer(
+    command: &str,
+    operands: &[OsString],
+    choose: &dyn Fn(&Args) -> Result<&'static Module, Invalid>,
+) -> ExitCode {
+    let secrets = Secrets::default();
+    let report = match read(command, operands).and_then(|args| Ok((choose(&args)?, args))) {
+        Ok((module, args)) => {
+            let caller = caller(&args);
+            run(module, args, &secrets, caller, &|_| Vec::new())
+        }
+        Err(Invalid(msg)) => Report::failure(Outcome::Invalid, msg),
+    };
+    print_result(report.to_json(), &secrets);
+    exit_code(&report)
+}
+
+fn read(command: &str, operands: &[OsString]) -> Result<Args, Invalid> {
+    match operands {
+        [path] if !path.as_encoded_bytes().starts_with(b"-") => read_args(path.as_ref()),
+        _ => Err(Invalid(format!(
+            "Usage: {command} ARGS_FILE, where the file holds the module's options as one JSON object. \
+             To give options as flags, see `bide --help`."
+        ))),
+    }
+}
+
+fn caller(args: &Args) -> Caller {
+    if args.get("_bide_relay") == Some(&Value::Bool(true)) {
+        Caller::Plugin
+    } else if args.keys().any(|key| key.starts_with("_ansible_")) {
+        Caller::Ansible
+    } else {
+        Caller::Script
+    }
+}
