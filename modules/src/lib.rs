@@ -2,13 +2,20 @@
 //!
 //! `options` holds the tables that modules share, and `runtime` the steps that they share.
 
+pub mod ad_hoc_command;
 pub mod ad_hoc_command_cancel;
 pub mod ad_hoc_command_wait;
+pub mod bulk_job_launch;
+pub mod inventory_source_update;
 pub mod job_cancel;
+pub mod job_launch;
 pub mod job_list;
+pub mod job_relaunch;
 pub mod job_status;
 pub mod job_wait;
+pub mod project_update;
 pub mod workflow_approval;
+pub mod workflow_launch;
 pub mod workflow_node_wait;
 
 pub mod options;
@@ -19,13 +26,20 @@ pub mod sinks;
 pub use runtime::{Host, Module, Report, Sink, execute};
 
 pub static ALL: &[&Module] = &[
+    &ad_hoc_command::MODULE,
     &ad_hoc_command_cancel::MODULE,
     &ad_hoc_command_wait::MODULE,
+    &bulk_job_launch::MODULE,
+    &inventory_source_update::MODULE,
     &job_cancel::MODULE,
+    &job_launch::MODULE,
     &job_list::MODULE,
+    &job_relaunch::MODULE,
     &job_status::MODULE,
     &job_wait::MODULE,
+    &project_update::MODULE,
     &workflow_approval::MODULE,
+    &workflow_launch::MODULE,
     &workflow_node_wait::MODULE,
 ];
 

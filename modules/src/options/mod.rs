@@ -2,6 +2,7 @@
 
 pub mod commit_status;
 pub mod connection;
+pub mod launch;
 pub mod report;
 pub mod returns;
 pub mod wait;

@@ -5,6 +5,7 @@ pub mod canceling;
 mod connection;
 pub mod describe;
 mod journal;
+pub mod launching;
 pub mod nodes;
 mod report;
 mod task;

@@ -240,7 +240,7 @@ impl Key {
             }
         }
         Err(Error::Unreachable(format!(
-            "Nothing was launched: the label for the idempotency key could not be made: {cause}."
+            "The label for the idempotency key could not be made: {cause}."
         )))
     }
 }

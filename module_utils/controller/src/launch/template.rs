@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::Deserialize;
+
 use super::check::{check, unanswered};
 use super::credentials::{self, Credential, Passwords};
 use super::form::{Form, Slot};
@@ -78,7 +80,8 @@ pub struct TemplateLaunch {
 }
 
 /// The launch values that are objects, each by its name or id.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct Names {
     pub inventory: Option<String>,
     pub execution_environment: Option<String>,

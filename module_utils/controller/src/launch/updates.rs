@@ -1,5 +1,6 @@
 //! Updating a project or an inventory source. Neither takes values.
 
+use serde::Deserialize;
 use serde_json::Map;
 
 use super::template::given;
@@ -8,7 +9,7 @@ use crate::Client;
 use crate::api::Endpoint;
 use crate::lookup::{Object, Resource, Scope};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct ProjectUpdate {
     pub name: String,
     pub organization: Option<String>,
@@ -30,7 +31,7 @@ impl ProjectUpdate {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct InventorySourceUpdate {
     pub name: String,
     pub inventory: String,

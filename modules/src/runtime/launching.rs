@@ -1,0 +1,135 @@
+//! Launching on a task's behalf, and going on to wait if it says so.
+
+use bide_controller::api::Run;
+use bide_controller::launch::{LaunchError, Launched, Origin, Resolved};
+use bide_controller::lookup::Miss;
+use bide_controller::{Client, Error, Outcome, RunView};
+use serde_json::{Map, Value, json};
+
+use super::canceling::Ownership;
+use super::waiting::{self, Wording};
+use super::{Ending, Failure, Task};
+
+/// How many of an ambiguous name's objects are returned whole, as in awx.awx.
+const SAMPLE_SIZE: usize = 2;
+
+/// Launches, and reports the run. None in check mode, which only rehearses.
+pub fn launch(
+    task: &mut Task<'_>,
+    client: &Client<'_>,
+    resolved: Result<Resolved, LaunchError>,
+) -> Result<Option<Launched>, Failure> {
+    let launched = resolved.and_then(|resolved| match task.params.check_mode {
+        true => rehearse(task, client, resolved).map(|()| None),
+        false => resolved.launch(client).map(Some),
+    });
+    let launched = launched.map_err(|error| fail(task, error))?;
+    if let Some(Launched { run, origin, ignored_fields }) = &launched {
+        let report = &mut task.report;
+        report.run = Some(RunView::new(run, &client.links()));
+        report.changed = *origin != Origin::Attached;
+        report.set("adopted", matches!(origin, Origin::Adopted { .. }));
+        if !ignored_fields.is_empty() {
+            report.set("ignored_fields", ignored_fields);
+        }
+    }
+    Ok(launched)
+}
+
+/// Waits if the task says so, and leaves the run as it was last seen.
+pub fn follow(
+    task: &mut Task<'_>,
+    client: &Client<'_>,
+    launched: Option<&mut Launched>,
+    wording: impl FnOnce(&Run) -> Wording,
+) -> Ending {
+    let Some(Launched { run, origin, .. }) = launched else { return Ok(Outcome::CheckMode) };
+    if !task.waits() {
+        return Ok(Outcome::Unfinished);
+    }
+    let ownership = if origin.is_certain() { Ownership::Certain } else { Ownership::Presumed };
+    let wording = wording(run);
+    if *origin != Origin::Started {
+        // It came from a list, whose rows do not say whether the events are saved.
+        match client.run(run.reference()) {
+            Ok(whole) => *run = whole,
+            Err(error) => {
+                return Err(waiting::cut_short(task, client, run, &error, &wording, ownership));
+            }
+        }
+    }
+    waiting::wait_for(task, client, run, &wording, ownership)
+}
+
+/// The whole work of a launch module that adds nothing to the result.
+pub fn launch_and_follow(
+    task: &mut Task<'_>,
+    client: &Client<'_>,
+    resolved: Result<Resolved, LaunchError>,
+    wording: impl FnOnce(&Run) -> Wording,
+) -> Ending {
+    let mut launched = launch(task, client, resolved)?;
+    follow(task, client, launched.as_mut(), wording)
+}
+
+/// A list of tags as the API takes it.
+pub fn join_tags(tags: &[String]) -> Option<String> {
+    let tags: Vec<_> =
+        tags.iter().map(String::as_str).filter(|tag| !tag.trim().is_empty()).collect();
+    (!tags.is_empty()).then(|| tags.join(","))
+}
+
+fn rehearse(
+    task: &mut Task<'_>,
+    client: &Client<'_>,
+    resolved: Resolved,
+) -> Result<(), LaunchError> {
+    let subject = resolved.subject().to_owned();
+    let earlier = resolved.rehearse(client)?;
+    task.report.changed = earlier.is_none();
+    task.report.set("id", None::<u64>);
+    task.report.msg = Some(match earlier {
+        Some(run) => {
+            format!("Would attach to {}, which has this idempotency key.", run.reference())
+        }
+        None => format!("Would start {subject}."),
+    });
+    Ok(())
+}
+
+fn fail(task: &mut Task<'_>, error: LaunchError) -> Failure {
+    let mut failure = Failure::new(error.outcome(), error.to_string());
+    let report = &mut task.report;
+    match error {
+        LaunchError::Controller(Error::OutOfTime | Error::Interrupted | Error::Unreachable(_)) => {
+            failure.msg += " Nothing was launched.";
+        }
+        LaunchError::Controller(_) | LaunchError::Invalid(_) | LaunchError::NotFound(_) => {}
+        LaunchError::Unresolved(miss) => {
+            let query = miss.query.iter().map(|(key, value)| ((*key).to_owned(), json!(value)));
+            report.set("query", query.collect::<Map<_, _>>());
+            report.set("response", sample(&miss));
+            report.set("total_results", miss.matches.len());
+        }
+        LaunchError::NotAccepted { errors, .. } | LaunchError::Foreseen { errors, .. } => {
+            report.set("errors", errors);
+        }
+        LaunchError::Refused { refusal, .. } => {
+            report.set("response", json!({"status_code": refusal.status, "json": refusal.body}));
+        }
+        LaunchError::KeyTaken { run, .. } => report.set("candidates", [run]),
+        LaunchError::Unknown { candidates, was_sent, .. } => {
+            report.changed = was_sent;
+            report.set("candidates", candidates);
+        }
+    }
+    failure
+}
+
+fn sample(miss: &Miss) -> Value {
+    let count = miss.matches.len();
+    let rows = miss.matches.iter().take(SAMPLE_SIZE).map(|object| object.raw.clone());
+    let rows: Vec<_> =
+        rows.chain((count > SAMPLE_SIZE).then(|| json!("...more results snipped..."))).collect();
+    json!({"status_code": 200, "json": {"count": count, "next": null, "previous": null, "results": rows}})
+}
