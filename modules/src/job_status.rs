@@ -48,7 +48,7 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     let Given { job_id: id @ 1.. } = task.params.get()? else { return task.without_run("job_id") };
     let run =
         waiting::find(task, client, id, RunKind::Job, format!("Unable to find job with id {id}"))?;
-    let cause = describe::run(task, client, &run, None, Effort::Full)?;
+    let cause = describe::run(task, client, &run, None, Effort::OneLook)?;
     if !run.outcome().passes() {
         task.report.msg = Some(cause);
     }

@@ -12,6 +12,8 @@ use crate::runtime::{Ending, Failure, Module, Task, Work, batch};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
+const EXPLAINED: &str = "for the first 20 runs that failed";
+
 static SPEC: Spec = Spec {
     name: "job_wait",
     summary: "Wait for one run, or for many",
@@ -68,6 +70,11 @@ static SPEC: Spec = Spec {
             Returned::new("id", Kind::Int, "always", "The run's id."),
             Returned::new("status", Kind::Str, "always", "Its status, or null if it was never read."),
             Returned::new("outcome", Kind::Str, "always", "As a task's."),
+            Returned::new("artifacts", Kind::Dict, "for a job that has any", "What it gave to C(set_stats)."),
+            Returned::new("msg", Kind::Str, EXPLAINED, "Why it failed, on one line."),
+            Returned::new("failures", Kind::List(&Kind::Dict), EXPLAINED, "As RV(failures), but 5 at most."),
+            Returned::new("failures_omitted", Kind::Int, EXPLAINED, "How many more there are."),
+            Returned::new("incomplete", Kind::List(&Kind::Dict), EXPLAINED, "As RV(incomplete)."),
         ])],
     ],
     tower_alias: true,

@@ -65,6 +65,9 @@ pub trait Observer {
     /// Registers text that must never reach any output.
     fn secret(&self, text: &str);
 
+    /// The text without its secrets. Whoever cuts a text masks it first: half a secret is not found later.
+    fn mask(&self, text: &str) -> String;
+
     /// Whether anyone wants to hear of nodes as they change. It costs requests to find out.
     fn wants_progress(&self) -> bool;
 

@@ -5,6 +5,7 @@ pub mod cancel;
 mod client;
 pub mod config_file;
 pub mod decide;
+pub mod details;
 mod error;
 mod event;
 pub mod launch;

@@ -3,6 +3,7 @@
 use bide_protocol::{Kind, Returned};
 
 const KNOWN: &str = "once the run is known";
+const INCLUDED: &str = "when included";
 
 pub const OUTCOME: &[Returned] = &[Returned::new(
     "outcome",
@@ -112,7 +113,7 @@ pub const DETAILS: &[Returned] = &[Returned::new(
         "The seconds that its job took, or null until it ends.",
     ),
     Returned::new("ui_url", Kind::Str, "always", "Its job's page, or null."),
-    Returned::new("artifacts", Kind::Dict, "always", "What its job gave to C(set_stats)."),
+    Returned::new("artifacts", Kind::Dict, "always", "What its job gave to C(set_stats), or all that its nested workflow did."),
     Returned::new(
         "success_nodes",
         Kind::List(&Kind::Str),
@@ -126,4 +127,29 @@ pub const DETAILS: &[Returned] = &[Returned::new(
         "Those that follow its failure.",
     ),
     Returned::new("always_nodes", Kind::List(&Kind::Str), "always", "Those that follow either."),
-])];
+]),
+Returned::new("artifacts", Kind::Dict, INCLUDED, "What the run gave to C(set_stats). For a workflow, that of all its jobs, nested ones too; the job that \
+     finished last wins a key. Artifacts marked C(no_log) are left out."),
+Returned::new("failures", Kind::List(&Kind::Dict), INCLUDED, "What went wrong, at most 50 entries, unhandled ones first. Ignored and rescued errors are not failures.").contains(&[
+    Returned::new("path", Kind::Str, "always", "The node, or null for the run itself."),
+    Returned::new("job_id", Kind::Int, "always", "The run that failed, or null if the node never got one."),
+    Returned::new("host", Kind::Str, "always", "The host, or null if no host is to blame."),
+    Returned::new("task", Kind::Str, "always", "The task's name, or null."),
+    Returned::new("msg", Kind::Str, "always", "The task's message, or else what the controller or the output says."),
+    Returned::new("rc", Kind::Int, "always", "The task's return code, or null."),
+    Returned::new("stderr", Kind::Str, "always", "The end of the task's error output or of a traceback, or null."),
+    Returned::new("handled", Kind::Bool, "always", "Whether a failure or always branch of a workflow took it up."),
+    Returned::new("ui_url", Kind::Str, "always", "The page that shows it."),
+]),
+Returned::new("failures_omitted", Kind::Int, "with RV(failures)", "How many more there are. A job that was not looked into counts as one."),
+Returned::new("hosts", Kind::Dict, INCLUDED, "Each host's line of the play recap, by name, with the keys C(ok), C(changed), C(unreachable), C(failed), \
+     C(skipped), C(rescued) and C(ignored). For a workflow, the sums over at most 50 of its jobs."),
+Returned::new("stdout", Kind::Str, INCLUDED, "The last 2 MiB of the output, without colours. For a workflow, that of at most 50 of its jobs, each under \
+     a heading."),
+Returned::new("stdout_lines", Kind::List(&Kind::Str), "with RV(stdout)", "The same, as lines."),
+Returned::new("incomplete", Kind::List(&Kind::Dict), "whenever details were looked for", "What is missing from the details. It is empty if they are whole.").contains(&[
+    Returned::new("key", Kind::Str, "always", "The result key that is absent or partial."),
+    Returned::new("reason", Kind::Str, "always", "Why."),
+    Returned::new("job_ids", Kind::List(&Kind::Int), "always", "The first 50 runs that it concerns."),
+]),
+];

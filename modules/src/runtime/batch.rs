@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bide_controller::api::{Run, Status};
+use bide_controller::details::Details;
 use bide_controller::watch::{self, BatchWatched, Goal, MOST_RUNS, Standing};
 use bide_controller::{Client, Error, Outcome, RunView};
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::canceling::{self, Ownership};
 use super::describe::{self, Effort};
@@ -24,6 +26,32 @@ impl Entry {
     fn id_and_outcome(&self) -> (u64, Outcome) {
         let (Self::Read(RunView { id, outcome, .. }) | Self::Unread { id, outcome, .. }) = self;
         (*id, *outcome)
+    }
+}
+
+/// An entry with what is known beyond its run's row.
+#[derive(Serialize)]
+struct Explained<'a> {
+    #[serde(flatten)]
+    entry: &'a Entry,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    artifacts: Option<&'a Map<String, Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    msg: Option<String>,
+    #[serde(flatten)]
+    failures: Option<Map<String, Value>>,
+}
+
+impl<'a> Explained<'a> {
+    fn new(entry: &'a Entry, run: Option<&'a Run>, found: &describe::Batch) -> Self {
+        let details = run.and_then(|run| found.failed.get(&run.id));
+        let artifacts = run.map(|run| &run.artifacts);
+        Self {
+            entry,
+            artifacts: artifacts.filter(|artifacts| found.wants_artifacts && !artifacts.is_empty()),
+            msg: details.and_then(|details| Some(details.cause.as_ref()?.line())),
+            failures: details.map(Details::to_json),
+        }
     }
 }
 
@@ -50,11 +78,24 @@ pub fn wait_for_all(
     let aftermath = end.as_ref().err().map(|error| after_wait(task, client, &mut standings, error));
     let open_outcome = end.as_ref().err().map_or(Outcome::Unfinished, Error::outcome);
     let entries = entries(client, ids, &standings, open_outcome);
-    task.report.set("jobs", &entries);
-
     let outcomes = || entries.iter().map(Entry::id_and_outcome);
+    let first_failing = outcomes().find(|(_, outcome)| !outcome.passes());
+    let done = |id: &u64| match standings.get(id) {
+        Some(Standing::Done(run)) => Some(&**run),
+        _ => None,
+    };
+    let runs: Vec<&Run> = ids.iter().filter_map(done).collect();
+    let effort = end.as_ref().err().map_or(Effort::Full, Effort::after);
+    let found =
+        describe::batch(task, client, &runs, first_failing.and_then(|(id, _)| done(&id)), effort)?;
+    let explained = entries.iter().map(|entry| {
+        let (id, _) = entry.id_and_outcome();
+        Explained::new(entry, done(&id), &found)
+    });
+    task.report.set("jobs", explained.collect::<Vec<_>>());
+
     let failing = outcomes().filter(|(_, outcome)| !outcome.passes()).count();
-    let Some((id, outcome)) = outcomes().find(|(_, outcome)| !outcome.passes()) else {
+    let Some((id, outcome)) = first_failing else {
         let are_all_over = outcomes().all(|(_, outcome)| outcome.is_success());
         return Ok(if are_all_over { Outcome::Successful } else { Outcome::Unfinished });
     };
@@ -63,9 +104,8 @@ pub fn wait_for_all(
     let tally = format!("{failing} of {} runs did not succeed.", ids.len());
     let aftermath = aftermath.map(|text| format!(" {text}")).unwrap_or_default();
     let msg = match (standings.get(&id), &end) {
-        (Some(Standing::Done(run)), _) => {
-            let effort = end.as_ref().err().map_or(Effort::Full, Effort::after);
-            let cause = describe::run(task, client, run, None, effort)?;
+        (Some(Standing::Done(_)), _) => {
+            let cause = found.cause.unwrap_or_default();
             format!("{}. {tally}{aftermath} {cause}", wording.failed)
         }
         (Some(Standing::Open(run)), Err(error)) => {

@@ -1,31 +1,31 @@
 //! Filling the report with a run's details. They are best effort: the verdict stands without them.
 
+use std::collections::BTreeMap;
+use std::time::Duration;
+
 use bide_controller::api::{Run, RunKind};
+use bide_controller::details::{Details, Inquiry, Key, MOST_FAILURES, Wanted};
 use bide_controller::tree::Tree;
 use bide_controller::{ApprovalView, Client, Error, Outcome, RunView};
 use serde::Deserialize;
 
+use super::waiting::{self, DEFAULT_SETTLE};
 use super::{Failure, Task};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Detail {
-    Nodes,
-    Artifacts,
-    Failures,
-    Hosts,
-    Stdout,
-}
+const MOST_RUNS_EXPLAINED: usize = 20;
+const MOST_FAILURES_PER_ENTRY: usize = 5;
 
 #[derive(Deserialize)]
 struct Given {
     #[serde(default)]
-    include: Vec<Detail>,
+    include: Vec<Key>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
     Full,
+    /// Read all that is there, but do not wait for events to be saved.
+    OneLook,
     /// Report what has been read, and read no more.
     AtHand,
 }
@@ -45,17 +45,12 @@ pub fn run(
     tree: Option<Tree>,
     effort: Effort,
 ) -> Result<String, Failure> {
-    let links = client.links();
-    task.report.run = Some(RunView::new(run, &links));
-    if run.kind == RunKind::WorkflowApproval {
-        task.report.approval = Some(ApprovalView::new(run, None, &links));
-    }
-    if run.kind == RunKind::WorkflowJob {
-        let mut tree = tree.unwrap_or_else(|| Tree::new(run.id));
-        add_nodes(task, client, run, &mut tree, effort)?;
-        add_workflow_approval(task, client, run, &tree);
-    }
-    Ok(cause(task, client, run))
+    let mut tree = tree.unwrap_or_else(|| Tree::new(run.id));
+    let settle = if effort == Effort::OneLook { Duration::ZERO } else { DEFAULT_SETTLE };
+    let details = inquire(task, client, effort, settle, |inquiry, wanted| {
+        inquiry.run(run, &mut tree, wanted)
+    })?;
+    Ok(report_run(task, client, run, &tree, details))
 }
 
 /// Describes the job of the node at `path`, if it has spawned, and the workflow around it.
@@ -67,10 +62,98 @@ pub fn node(
     focus: Option<&(String, Run)>,
     effort: Effort,
 ) -> Result<String, Failure> {
-    add_nodes(task, client, workflow, tree, effort)?;
-    let Some((path, job)) = focus else { return Ok(client.links().page(workflow.reference())) };
-    node_job(task, client, path, job);
-    Ok(cause(task, client, job))
+    let focus = focus.map(|(path, job)| (path.as_str(), job));
+    let details = inquire(task, client, effort, DEFAULT_SETTLE, |inquiry, wanted| {
+        inquiry.node(workflow, tree, focus, wanted)
+    })?;
+    if let Some((path, job)) = focus {
+        node_job(task, client, path, job);
+    }
+    let cause = cause(client, focus.map_or(workflow, |(_, job)| job), &details);
+    task.report.add_details(details);
+    Ok(cause)
+}
+
+/// What a wait on many runs found out about those that are over.
+pub struct Batch {
+    /// The sentence about the run that was described in full.
+    pub cause: Option<String>,
+    /// For the entries of the first runs that failed.
+    pub failed: BTreeMap<u64, Details>,
+    pub wants_artifacts: bool,
+}
+
+/// Explains the first of `runs` that failed, and describes `lead`, which gives the task its outcome.
+pub fn batch(
+    task: &mut Task<'_>,
+    client: &Client<'_>,
+    runs: &[&Run],
+    lead: Option<&Run>,
+    effort: Effort,
+) -> Result<Batch, Failure> {
+    let mut tree = Tree::new(lead.map_or(0, |run| run.id));
+    let (whole, failed, wants_artifacts) =
+        inquire(task, client, effort, Duration::ZERO, |inquiry, wanted| {
+            let whole = lead.map(|run| inquiry.run(run, &mut tree, wanted));
+            let keys: Vec<Key> =
+                wanted.keys.iter().copied().filter(|key| *key == Key::Failures).collect();
+            let brief = Wanted { keys: &keys, most_failures: MOST_FAILURES_PER_ENTRY };
+            let mut failed = BTreeMap::new();
+            for run in runs.iter().filter(|run| !run.outcome().passes()) {
+                if failed.len() >= MOST_RUNS_EXPLAINED {
+                    break;
+                }
+                failed.entry(run.id).or_insert_with(|| match whole.as_ref() {
+                    Some(whole) if lead.is_some_and(|lead| lead.id == run.id) => {
+                        whole.failures_alone(brief)
+                    }
+                    _ => inquiry.run(run, &mut Tree::new(run.id), brief),
+                });
+            }
+            inquiry.check_hosts(runs.iter().copied());
+            (whole, failed, wanted.keys.contains(&Key::Artifacts))
+        })?;
+    let cause = lead.zip(whole).map(|(run, details)| report_run(task, client, run, &tree, details));
+    Ok(Batch { cause, failed, wants_artifacts })
+}
+
+fn inquire<T>(
+    task: &Task<'_>,
+    client: &Client<'_>,
+    effort: Effort,
+    default_settle: Duration,
+    work: impl FnOnce(&mut Inquiry<'_>, Wanted<'_>) -> T,
+) -> Result<T, Failure> {
+    let Given { include } = task.params.get()?;
+    let (_, options) = waiting::plan(task.params, default_settle)?;
+    Ok(client.best_effort(|| {
+        let mut inquiry = match effort {
+            Effort::Full | Effort::OneLook => Inquiry::new(client, options.settle),
+            Effort::AtHand => Inquiry::without_requests(client),
+        };
+        work(&mut inquiry, Wanted { keys: &include, most_failures: MOST_FAILURES })
+    }))
+}
+
+fn report_run(
+    task: &mut Task<'_>,
+    client: &Client<'_>,
+    run: &Run,
+    tree: &Tree,
+    details: Details,
+) -> String {
+    let links = client.links();
+    task.report.run = Some(RunView::new(run, &links));
+    match run.kind {
+        RunKind::WorkflowApproval => {
+            task.report.approval = Some(ApprovalView::new(run, None, &links))
+        }
+        RunKind::WorkflowJob => add_workflow_approval(task, client, run, tree),
+        _ => {}
+    }
+    let cause = cause(client, run, &details);
+    task.report.add_details(details);
+    cause
 }
 
 /// Reports a node's job as the task's run.
@@ -80,31 +163,6 @@ pub fn node_job(task: &mut Task<'_>, client: &Client<'_>, path: &str, job: &Run)
     if job.kind == RunKind::WorkflowApproval {
         task.report.approval = Some(ApprovalView::new(job, Some(path), &links));
     }
-}
-
-fn add_nodes(
-    task: &mut Task<'_>,
-    client: &Client<'_>,
-    workflow: &Run,
-    tree: &mut Tree,
-    effort: Effort,
-) -> Result<(), Failure> {
-    let Given { include } = task.params.get()?;
-    if effort == Effort::Full {
-        let read = client.best_effort(|| {
-            tree.refresh(client, workflow.status.is_final()).and_then(|()| tree.read_runs(client))
-        });
-        if let Err(error) = read {
-            task.warn(format!(
-                "The nodes of {} could not all be read: {error}",
-                workflow.reference()
-            ));
-        }
-    }
-    if include.contains(&Detail::Nodes) && tree.is_read() {
-        task.report.nodes = Some(tree.views(&client.links()));
-    }
-    Ok(())
 }
 
 /// Reports the approval that holds a workflow, or else the one that stopped a branch of it.
@@ -130,10 +188,14 @@ fn add_workflow_approval(task: &mut Task<'_>, client: &Client<'_>, workflow: &Ru
         with(Outcome::AwaitingApproval).or(withheld().next()).or(with(Outcome::Canceled)).cloned();
 }
 
-fn cause(task: &Task<'_>, client: &Client<'_>, run: &Run) -> String {
-    let link = client.links().page(run.reference());
-    match task.report.approval.as_ref().filter(|approval| approval.id == run.id) {
-        Some(approval) => format!("{}: {}. {link}", run.reference(), approval.standing()),
-        None => format!("{}: {}. {link}", run.reference(), run.outcome()),
+fn cause(client: &Client<'_>, run: &Run, details: &Details) -> String {
+    match &details.cause {
+        Some(cause) => cause.line(),
+        None => format!(
+            "{}: {}. {}",
+            run.reference(),
+            run.outcome(),
+            client.links().page(run.reference())
+        ),
     }
 }

@@ -50,6 +50,10 @@ impl Observer for Journal<'_> {
         self.host.secrets.add(text);
     }
 
+    fn mask(&self, text: &str) -> String {
+        self.host.secrets.mask(text)
+    }
+
     fn wants_progress(&self) -> bool {
         self.host.sinks.iter().any(|sink| sink.wants_progress())
     }

@@ -1,5 +1,6 @@
 //! A task's result.
 
+use bide_controller::details::Details;
 use bide_controller::{ApprovalView, NodeView, Outcome, RunView};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -17,6 +18,8 @@ pub struct Report {
     pub run: Option<RunView>,
     pub approval: Option<ApprovalView>,
     pub nodes: Option<Vec<NodeView>>,
+    /// All but the nodes.
+    pub details: Option<Details>,
     /// The keys that only some modules have. The fields above win over them.
     keys: Map<String, Value>,
 }
@@ -34,6 +37,7 @@ impl Default for Report {
             run: None,
             approval: None,
             nodes: None,
+            details: None,
             keys: Map::new(),
         }
     }
@@ -51,6 +55,11 @@ impl Report {
 
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.keys.get(key)
+    }
+
+    pub(super) fn add_details(&mut self, mut details: Details) {
+        self.nodes = details.nodes.take();
+        self.details = Some(details);
     }
 
     pub(super) fn end(&mut self, ending: Ending) {
@@ -86,6 +95,7 @@ impl Report {
                 .filter(|(_, value)| !value.is_null())
                 .map(|(key, value)| (key.to_owned(), value)),
         );
+        json.extend(self.details.iter().flat_map(Details::to_json));
         json
     }
 

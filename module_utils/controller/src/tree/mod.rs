@@ -190,6 +190,11 @@ impl Tree {
         places.iter().map(view).collect()
     }
 
+    /// Takes in the list rows of nodes' jobs.
+    pub fn set_runs(&mut self, rows: impl IntoIterator<Item = Run>) {
+        self.runs.extend(rows.into_iter().map(|run| (run.id, run.slim())));
+    }
+
     /// Takes in all the nodes of one workflow job. `is_over` says that it had ended before they were read.
     pub fn set_nodes(&mut self, workflow: u64, depth: usize, nodes: Vec<Node>, is_over: bool) {
         let nodes = layout::in_running_order(nodes);

@@ -141,7 +141,7 @@ impl Tree {
             for jobs in jobs.chunks(Endpoint::LARGEST_PAGE) {
                 let ids: Vec<u64> = jobs.iter().map(|job| job.id).collect();
                 let rows: Vec<Run> = client.list_by_id(&Endpoint::new(kind.collection()), &ids)?;
-                self.runs.extend(rows.into_iter().map(|run| (run.id, run.slim())));
+                self.set_runs(rows);
                 for job in jobs {
                     let times = self.asked.get(&job.id).map_or(0, |asked| asked.times) + 1;
                     self.asked.insert(job.id, Asked { status: job.status.clone(), at: now, times });

@@ -1,0 +1,264 @@
+//! The part of a tree under one workflow job: what failed there, and what it left behind.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use chrono::DateTime;
+use serde_json::{Map, Value};
+
+use crate::api::{NodeJob, RunKind, Status};
+use crate::tree::{Place, Tree};
+
+pub struct Branch<'t> {
+    pub tree: &'t Tree,
+    root: u64,
+    /// Each followed by those of its nested workflow.
+    pub places: Vec<Place<'t>>,
+}
+
+/// A node that counts as failed and has no failed node inside it to blame.
+#[derive(Clone, Copy, Debug)]
+pub struct Suspect<'b> {
+    pub place: &'b Place<'b>,
+    pub handled: bool,
+    /// False when it is the loss of its template that fails the node.
+    pub has_failed_job: bool,
+}
+
+impl<'t> Branch<'t> {
+    pub fn new(tree: &'t Tree, root: u64) -> Self {
+        let mut workflows = BTreeSet::from([root]);
+        let mut places = tree.places();
+        places.retain(|place| {
+            let is_inside = workflows.contains(&place.workflow);
+            workflows.extend(place.node.inner_workflow().filter(|_| is_inside).map(|job| job.id));
+            is_inside
+        });
+        Self { tree, root, places }
+    }
+
+    /// The nodes that have spawned, with their jobs.
+    pub fn jobs(&self) -> impl Iterator<Item = (&str, &'t NodeJob)> {
+        self.places.iter().filter_map(|place| Some((place.path.as_str(), place.node.job()?)))
+    }
+
+    fn by_workflow(&self) -> BTreeMap<u64, Vec<&Place<'t>>> {
+        let mut levels: BTreeMap<u64, Vec<&Place<'t>>> = BTreeMap::new();
+        for place in &self.places {
+            levels.entry(place.workflow).or_default().push(place);
+        }
+        levels
+    }
+
+    /// Unhandled ones first, and canceled ones after those that failed. `status` is the workflow's.
+    pub fn suspects(&self, status: &Status) -> Vec<Suspect<'_>> {
+        let mut suspects = suspects_in(&self.by_workflow(), self.root, status, 0);
+        suspects.sort_by_key(|suspect| {
+            let is_canceled =
+                suspect.place.node.job().is_some_and(|job| job.status == Status::Canceled);
+            (suspect.handled, is_canceled)
+        });
+        suspects
+    }
+
+    /// The artifacts of this workflow and of each inside it, merged as the controller merges them:
+    /// those of jobs that succeeded or failed, by the time they finished and then by id, with a
+    /// nested workflow counting as one job.
+    pub fn artifacts(&self) -> BTreeMap<u64, Map<String, Value>> {
+        let levels = self.by_workflow();
+        let inner = self.places.iter().rev().filter_map(|place| place.node.inner_workflow());
+        let mut merged: BTreeMap<u64, Map<String, Value>> = BTreeMap::new();
+        for workflow in inner.map(|job| job.id).chain([self.root]) {
+            let jobs = levels.get(&workflow).into_iter().flatten().filter_map(|it| it.node.job());
+            let mut jobs: Vec<&NodeJob> = jobs.filter(|job| passes_on_artifacts(job)).collect();
+            jobs.sort_by_cached_key(|job| {
+                let finished = self.tree.run(job).and_then(|run| run.finished.as_deref());
+                let finished = finished.and_then(|time| DateTime::parse_from_rfc3339(time).ok());
+                (finished.is_none(), finished, job.id)
+            });
+            let own = |job| self.tree.run(job).map(|run| &run.artifacts);
+            let parts = jobs.into_iter().filter_map(|job| merged.get(&job.id).or(own(job)));
+            let whole = parts.flat_map(Map::clone).collect();
+            merged.insert(workflow, whole);
+        }
+        merged
+    }
+
+    /// The jobs whose artifacts would count, but whose rows we do not have.
+    pub fn unread_jobs(&self) -> Vec<u64> {
+        let jobs = self.jobs().map(|(_, job)| job);
+        jobs.filter(|job| job.kind == RunKind::Job && passes_on_artifacts(job))
+            .filter(|job| self.tree.run(job).is_none())
+            .map(|job| job.id)
+            .collect()
+    }
+}
+
+fn passes_on_artifacts(job: &NodeJob) -> bool {
+    matches!(job.status, Status::Successful | Status::Failed)
+}
+
+fn suspects_in<'b>(
+    levels: &BTreeMap<u64, Vec<&'b Place<'b>>>,
+    workflow: u64,
+    status: &Status,
+    depth: usize,
+) -> Vec<Suspect<'b>> {
+    let Some(places) = levels.get(&workflow).filter(|_| depth <= crate::tree::DEEPEST_NESTING)
+    else {
+        return Vec::new();
+    };
+    let spawned: BTreeSet<u64> = places
+        .iter()
+        .filter(|place| place.node.job().is_some())
+        .map(|place| place.node.id)
+        .collect();
+    let mut suspects = Vec::new();
+    for &place in places {
+        let node = place.node;
+        let mut handlers = node.failure_nodes.iter().chain(&node.always_nodes);
+        // A canceled workflow takes no more branches.
+        let handled = handlers.any(|id| *status != Status::Canceled || spawned.contains(id));
+        let Some(job) = node.job() else {
+            let counts = *status == Status::Failed || (*status == Status::Successful && handled);
+            if counts && node.template().is_none() && !node.do_not_run {
+                suspects.push(Suspect { place, handled, has_failed_job: false });
+            }
+            continue;
+        };
+        let has_failed = job.status.is_final() && job.status != Status::Successful;
+        let inside = match node.inner_workflow() {
+            Some(inner) => suspects_in(levels, inner.id, &inner.status, depth + 1),
+            None => Vec::new(),
+        };
+        if has_failed && inside.iter().all(|suspect| suspect.handled) {
+            suspects.push(Suspect { place, handled, has_failed_job: true });
+        }
+        let outside = |suspect: Suspect<'b>| Suspect {
+            handled: suspect.handled || (handled && (has_failed || !job.status.is_final())),
+            ..suspect
+        };
+        suspects.extend(inside.into_iter().map(outside));
+    }
+    // The controller also fails a workflow over a template that was deleted after its job had run.
+    if *status == Status::Failed && suspects.iter().all(|suspect| suspect.handled) {
+        let orphans = places.iter().filter(|place| {
+            let node = place.node;
+            let is_dead_end = node.failure_nodes.is_empty() && node.always_nodes.is_empty();
+            node.template().is_none() && node.job().is_some() && is_dead_end
+        });
+        suspects.extend(orphans.map(|place| Suspect {
+            place,
+            handled: false,
+            has_failed_job: false,
+        }));
+    }
+    suspects
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::api::Node;
+
+    /// A node whose job has its id. A name that starts with `inner` is a workflow.
+    fn node(id: u64, name: &str, status: &str, on_failure: &[u64]) -> Node {
+        let kind = if name.starts_with("inner") { "workflow_job" } else { "job" };
+        let job = (!status.is_empty()).then(|| json!({"id": id, "type": kind, "status": status}));
+        let template =
+            (name != "deleted").then(|| json!({"id": 1, "name": name, "unified_job_type": kind}));
+        let fields = json!({"id": id, "identifier": name, "failure_nodes": on_failure,
+            "summary_fields": {"job": job, "unified_job_template": template}});
+        serde_json::from_value(fields).unwrap()
+    }
+
+    fn tree(outer: Vec<Node>, inner: Vec<Node>) -> Tree {
+        let mut tree = Tree::new(1);
+        tree.set_nodes(1, 0, outer, true);
+        tree.set_nodes(2, 1, inner, true);
+        tree
+    }
+
+    fn suspects(status: Status, outer: Vec<Node>, inner: Vec<Node>) -> Vec<String> {
+        let tree = tree(outer, inner);
+        let branch = Branch::new(&tree, 1);
+        let name = |it: &Suspect<'_>| {
+            format!("{}{}", it.place.path, if it.handled { " handled" } else { "" })
+        };
+        branch.suspects(&status).iter().map(name).collect()
+    }
+
+    #[test]
+    fn the_leaf_is_blamed_and_unhandled_failures_come_first() {
+        let outer = vec![
+            node(2, "inner", "failed", &[]),
+            node(3, "stopped", "canceled", &[]),
+            node(4, "broken", "error", &[]),
+        ];
+        let inner = vec![node(5, "try", "failed", &[6]), node(6, "mend", "failed", &[])];
+        assert_eq!(
+            suspects(Status::Failed, outer, inner),
+            ["inner/mend", "broken", "stopped", "inner/try handled"]
+        );
+    }
+
+    #[test]
+    fn a_branch_further_out_handles_what_failed_inside() {
+        let outer = vec![node(2, "inner", "failed", &[3]), node(3, "undo", "successful", &[])];
+        let inner = vec![node(5, "deploy", "failed", &[])];
+        assert_eq!(suspects(Status::Successful, outer, inner), ["inner/deploy handled"]);
+    }
+
+    #[test]
+    fn a_nested_workflow_with_nothing_to_blame_is_blamed_itself() {
+        assert_eq!(
+            suspects(Status::Failed, vec![node(2, "inner", "failed", &[])], vec![]),
+            ["inner"]
+        );
+    }
+
+    #[test]
+    fn a_branch_that_a_cancel_kept_from_running_handled_nothing() {
+        let outer = vec![node(3, "deploy", "canceled", &[4]), node(4, "undo", "", &[])];
+        assert_eq!(suspects(Status::Canceled, outer, vec![]), ["deploy"]);
+    }
+
+    #[test]
+    fn a_deleted_template_is_blamed_only_where_it_failed_the_workflow() {
+        for job in ["", "successful"] {
+            let nodes = || vec![node(3, "deleted", job, &[])];
+            assert_eq!(suspects(Status::Failed, nodes(), vec![]), ["deleted"]);
+            for status in [Status::Running, Status::Successful, Status::Canceled] {
+                assert_eq!(suspects(status, nodes(), vec![]), [""; 0]);
+            }
+        }
+    }
+
+    #[test]
+    fn artifacts_merge_by_finishing_time_with_a_nested_workflow_as_one_job() {
+        let outer = vec![
+            node(2, "inner", "successful", &[]),
+            node(3, "late", "failed", &[]),
+            node(4, "early", "successful", &[]),
+            node(7, "stopped", "canceled", &[]),
+        ];
+        let mut tree = tree(outer, vec![node(5, "leaf", "successful", &[])]);
+        let rows = [
+            (5, "successful", "01Z", json!({"a": "leaf", "b": "leaf", "map": {"y": 2}})),
+            (4, "successful", "02Z", json!({"a": "early", "c": "early", "map": {"x": 1}})),
+            (2, "successful", "03Z", json!({})),
+            (3, "failed", "03.5Z", json!({"b": "late"})),
+            (7, "canceled", "09Z", json!({"a": "stopped"})),
+        ];
+        tree.set_runs(rows.map(|(id, status, second, artifacts)| {
+            let fields = json!({"id": id, "type": "job", "status": status, "artifacts": artifacts,
+                "finished": format!("2026-01-01T00:00:{second}")});
+            serde_json::from_value(fields).unwrap()
+        }));
+        let merged = json!(Branch::new(&tree, 1).artifacts());
+        assert_eq!(merged["1"], json!({"a": "leaf", "b": "late", "c": "early", "map": {"y": 2}}));
+        assert_eq!(merged["2"], json!(Branch::new(&tree, 2).artifacts()[&2]));
+        assert_eq!(merged["2"]["b"], "leaf");
+    }
+}

@@ -1,0 +1,290 @@
+//! Looking for the causes of a failure, wherever the controller keeps them.
+
+use std::ops::ControlFlow;
+
+use super::blame::{Blame, HOST_UNREACHABLE, ITEM_FAILED, TASK_FAILED, TaskEvent, last_error};
+use super::branch::{Branch, Suspect};
+use super::cause::{Cause, Failure, LONGEST_NAME, failed_prerequisite};
+use super::gaps::Key;
+use super::reader::{Reader, events_of};
+use super::recap::runs_tasks;
+use super::stdout::read_tail;
+use crate::api::{Endpoint, Page, Run, RunKind, RunRef, Status};
+
+pub const MOST_FAILURES: usize = 50;
+/// How many of a workflow's failed jobs are looked into. The others have their status for a cause.
+const MOST_JOBS_EXPLAINED: usize = 20;
+const EVENTS_PER_PAGE: usize = 50;
+const MOST_EVENT_PAGES: usize = 10;
+/// Keeps a filter on host names well inside the length of a URL.
+const LONGEST_HOST_FILTER: usize = 1500;
+const OUTPUT_SEARCHED: usize = 32 << 10;
+/// A job waits for an inventory update, which waits for a project update.
+const LONGEST_CHAIN: usize = 2;
+const KEY: Key = Key::Failures;
+
+#[derive(Clone, Debug, Default)]
+pub struct Failures {
+    /// Unhandled ones first.
+    pub listed: Vec<Failure>,
+    pub omitted: u64,
+}
+
+/// Why one run did not succeed.
+struct Finding {
+    causes: Vec<Cause>,
+    omitted: u64,
+    /// The run whose page shows them.
+    source: RunRef,
+}
+
+impl Finding {
+    fn of(run: &Run, cause: Cause) -> Self {
+        Self { causes: vec![cause], omitted: 0, source: run.reference() }
+    }
+}
+
+pub fn has_failed(run: &Run) -> bool {
+    run.status.is_final() && run.status != Status::Successful
+}
+
+impl Reader<'_> {
+    /// `run` is its own page, if that could be read.
+    pub(super) fn failures_of_run(
+        &mut self,
+        run: &Run,
+        path: Option<&str>,
+        room: usize,
+    ) -> Failures {
+        let mut failures = Failures::default();
+        if has_failed(run) {
+            let finding = self.investigate(run, room, 0);
+            self.list(&mut failures, finding, path, Some(run.reference()), false);
+        }
+        failures
+    }
+
+    /// What a run's row tells, at no request.
+    pub(super) fn failures_at_a_glance(&self, run: &Run, path: Option<&str>) -> Failures {
+        let mut failures = Failures::default();
+        if has_failed(run) {
+            self.list(&mut failures, self.glance_at(run), path, Some(run.reference()), false);
+        }
+        failures
+    }
+
+    pub(super) fn failures_of_workflow(
+        &mut self,
+        workflow: &Run,
+        path: Option<&str>,
+        branch: &Branch<'_>,
+        room: usize,
+    ) -> Failures {
+        let suspects = branch.suspects(&workflow.status);
+        let mut failures = Failures::default();
+        if suspects.iter().all(|suspect| suspect.handled) {
+            failures = self.failures_at_a_glance(workflow, path);
+        }
+        let mut looks_left = MOST_JOBS_EXPLAINED;
+        for (done, suspect) in suspects.iter().enumerate() {
+            let Some(left) = room.checked_sub(failures.listed.len()).filter(|left| *left > 0)
+            else {
+                failures.omitted += 1;
+                continue;
+            };
+            // One job with many failed hosts must not crowd out the other jobs.
+            let share = (left / (suspects.len() - done)).max(1);
+            let finding = self.question(suspect, branch, share, &mut looks_left);
+            let Suspect { place, handled, .. } = suspect;
+            let job = place.node.job().map(|job| job.reference());
+            self.list(&mut failures, finding, Some(&place.path), job, *handled);
+        }
+        failures
+    }
+
+    fn question(
+        &mut self,
+        suspect: &Suspect<'_>,
+        branch: &Branch<'_>,
+        room: usize,
+        looks_left: &mut usize,
+    ) -> Finding {
+        let Some(job) = suspect.place.node.job().filter(|_| suspect.has_failed_job) else {
+            let causes = vec![Cause::plain("its template was deleted")];
+            return Finding {
+                causes,
+                omitted: 0,
+                source: RunRef::workflow(suspect.place.workflow),
+            };
+        };
+        let row = branch.tree.run(job).cloned().unwrap_or_else(|| Run::from(job));
+        if job.kind.events().is_none() || job.status == Status::Canceled {
+            return self.glance_at(&row);
+        }
+        let Some(left) = looks_left.checked_sub(1) else {
+            let reason =
+                format!("Causes are read for the first {MOST_JOBS_EXPLAINED} failed jobs only.");
+            self.gaps.note(KEY, job.id, &reason);
+            return self.glance_at(&row);
+        };
+        *looks_left = left;
+        match self.page(&[KEY], job.reference()) {
+            Some(page) => self.investigate(&page, room, 0),
+            None => self.glance_at(&row),
+        }
+    }
+
+    fn list(
+        &self,
+        failures: &mut Failures,
+        finding: Finding,
+        path: Option<&str>,
+        run: Option<RunRef>,
+        handled: bool,
+    ) {
+        let ui_url = self.client.links().page(finding.source);
+        failures.omitted = failures.omitted.saturating_add(finding.omitted);
+        failures.listed.extend(finding.causes.into_iter().map(|cause| Failure {
+            path: path.map(str::to_owned),
+            job_id: run.map(|run| run.id),
+            kind: run.map(|run| run.kind),
+            cause,
+            handled,
+            ui_url: ui_url.clone(),
+        }));
+    }
+
+    fn glance_at(&self, run: &Run) -> Finding {
+        let stated = Cause::stated_by(run, &self.mask());
+        Finding::of(run, stated.unwrap_or_else(|| bare_status(run)))
+    }
+
+    fn investigate(&mut self, run: &Run, room: usize, depth: usize) -> Finding {
+        if let Some(update) = failed_prerequisite(run).filter(|_| depth < LONGEST_CHAIN) {
+            return self.investigate_update(update, room, depth);
+        }
+        if run.kind.events().is_none() || run.status == Status::Canceled {
+            return self.glance_at(run);
+        }
+        let stated = Cause::stated_by(run, &self.mask());
+        // Only a playbook that ran to its end has a recap, and a run that ended in an error has none.
+        let may_have_recap =
+            runs_tasks(run.kind) && (run.status == Status::Failed || stated.is_none());
+        let recap = match may_have_recap.then(|| self.recap(KEY, run.reference())) {
+            Some(None) => return self.glance_at(run),
+            recap => recap.flatten().flatten(),
+        };
+        let lacks_recap = may_have_recap && recap.is_none();
+        if let Some(blame) = recap.map(Blame::new).filter(|blame| blame.total > 0) {
+            return self.blame_tasks(run, blame, room);
+        }
+        if let Some(stated) = stated {
+            return Finding::of(run, stated);
+        }
+        let is_partial = self.note_if_partial(KEY, run);
+        let tail =
+            self.ask(KEY, run.id, |client| read_tail(client, run.reference(), OUTPUT_SEARCHED));
+        let output = tail.map(|tail| tail.text).unwrap_or_default();
+        let guess = (lacks_recap && is_partial).then(|| self.guess_task(run)).flatten();
+        let cause = guess
+            .or_else(|| Cause::announced_in(&output))
+            .or_else(|| Cause::ending(&output).filter(|_| !is_partial));
+        Finding::of(run, cause.unwrap_or_else(|| bare_status(run)))
+    }
+
+    fn investigate_update(&mut self, update: RunRef, room: usize, depth: usize) -> Finding {
+        let Some(page) = self.page(&[KEY], update) else {
+            let causes = vec![Cause::plain(format!("{update} failed"))];
+            return Finding { causes, omitted: 0, source: update };
+        };
+        let name = self.masked(&page.name).on_one_line().start(LONGEST_NAME);
+        let heading = format!("{update} ({name}) failed");
+        let finding = self.investigate(&page, room, depth + 1);
+        // The update's `localhost` is none of the job's hosts.
+        let retell = |cause: Cause| Cause { host: None, task: None, ..cause.under(&heading) };
+        Finding { causes: finding.causes.into_iter().map(retell).collect(), ..finding }
+    }
+
+    fn blame_tasks(&mut self, run: &Run, mut blame: Blame, room: usize) -> Finding {
+        let mask = self.mask();
+        let mut events = Vec::new();
+        let mut pages = 0;
+        let read = failed_tasks(run.reference()).and_then(|list| {
+            let list = only_on(list, run.kind, blame.hosts()).with("order_by", "counter");
+            self.ask(KEY, run.id, |client| {
+                client.pages(&list, |page: Page<TaskEvent>| {
+                    for event in page.results {
+                        if events.len() < room && blame.accepts(&event) {
+                            events
+                                .push((event.cause(&mask), event.says_nothing().then_some(event)));
+                        }
+                    }
+                    pages += 1;
+                    let is_done = events.len() >= room || blame.hosts().next().is_none();
+                    match is_done || pages >= MOST_EVENT_PAGES {
+                        true => ControlFlow::Break(()),
+                        false => ControlFlow::Continue(()),
+                    }
+                })
+            })
+        });
+        if let Some((cause, Some(silent))) = events.first_mut() {
+            *cause = self.failed_item(run, silent).map_or(cause.clone(), |item| item.cause(&mask));
+        }
+        let mut causes: Vec<Cause> = events.into_iter().map(|(cause, _)| cause).collect();
+        let explained = causes.len();
+        causes.extend(blame.unexplained(&mask).take(room.saturating_sub(explained)));
+        if causes.len() > explained && read.is_some() && !self.note_if_partial(KEY, run) {
+            self.gaps.note(
+                KEY,
+                run.id,
+                "The task that failed a host was not found among the run's events.",
+            );
+        }
+        let omitted = blame.total.saturating_sub(causes.len() as u64);
+        Finding { causes, omitted, source: run.reference() }
+    }
+
+    /// A loop whose results were too large to keep has its message on the item's event alone.
+    fn failed_item(&mut self, run: &Run, task: &TaskEvent) -> Option<TaskEvent> {
+        let list = events_of(run.reference())?
+            .with("event", ITEM_FAILED)
+            .with("counter__lt", task.counter)
+            .with("no_truncate", 1)
+            .with("order_by", "-counter")
+            .with("page_size", 1);
+        let list = only_on(list, run.kind, [&task.event_data.host].into_iter());
+        let page: Page<TaskEvent> = self.ask(KEY, run.id, |client| client.get(&list))?;
+        page.results.into_iter().find(|item| item.event_data.task_uuid == task.event_data.task_uuid)
+    }
+
+    fn guess_task(&mut self, run: &Run) -> Option<Cause> {
+        let list = failed_tasks(run.reference())?.with("order_by", "-counter");
+        let page: Page<TaskEvent> = self.ask(KEY, run.id, |client| client.get(&list))?;
+        let cause = last_error(&page.results)?.cause(&self.mask());
+        let reason = "Without the run's recap, only its last saved error is given. A rescue may have handled it.";
+        self.gaps.note(KEY, run.id, reason);
+        Some(cause)
+    }
+}
+
+fn bare_status(run: &Run) -> Cause {
+    Cause::plain(if run.status == Status::Error { "ended in an error" } else { "failed" })
+}
+
+fn failed_tasks(run: RunRef) -> Option<Endpoint> {
+    let list = events_of(run)?.with_any("event__in", [TASK_FAILED, HOST_UNREACHABLE]);
+    Some(list.with("failed", true).with("no_truncate", 1).with("page_size", EVENTS_PER_PAGE))
+}
+
+/// Leaves out the rescued errors of hosts that passed, which may be thousands.
+fn only_on<'a>(list: Endpoint, kind: RunKind, hosts: impl Iterator<Item = &'a String>) -> Endpoint {
+    let hosts: Vec<&String> = hosts.collect();
+    let is_plain =
+        |host: &&String| host.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b));
+    let fits = hosts.iter().map(|host| host.len() + 1).sum::<usize>() <= LONGEST_HOST_FILTER;
+    if kind == RunKind::Job && fits && hosts.iter().all(is_plain) {
+        return list.with_any("host_name__in", hosts);
+    }
+    list
+}

@@ -1,0 +1,59 @@
+//! What a result lacks, and why.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+const MOST_GAPS: usize = 20;
+const MOST_IDS: usize = 50;
+
+/// The keys of a result that details fill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Key {
+    Nodes,
+    Artifacts,
+    Failures,
+    Hosts,
+    Stdout,
+}
+
+/// An entry of a result's `incomplete`. These keys are public interface.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Gap {
+    pub key: Key,
+    pub reason: String,
+    /// The first of the runs that it concerns.
+    pub job_ids: Vec<u64>,
+}
+
+pub const STILL_SAVING: &str = "The controller had not saved all of the run's events.";
+pub const STILL_RUNNING: &str = "The run had not finished.";
+pub const OUT_OF_SIGHT: &str = "This user may not read the run. The execute role on a workflow does \
+    not cover its jobs: give the read role on their templates.";
+
+#[derive(Debug, Default)]
+pub struct Gaps(pub Vec<Gap>);
+
+impl Gaps {
+    pub fn note(&mut self, key: Key, job_id: u64, reason: &str) {
+        let has_room = self.0.iter().filter(|gap| gap.key == key).count() < MOST_GAPS;
+        match self.0.iter_mut().find(|gap| gap.key == key && gap.reason == reason) {
+            Some(gap) if gap.job_ids.len() >= MOST_IDS || gap.job_ids.contains(&job_id) => {}
+            Some(gap) => gap.job_ids.push(job_id),
+            None if has_room => {
+                self.0.push(Gap { key, reason: reason.into(), job_ids: vec![job_id] })
+            }
+            None => {}
+        }
+    }
+}
+
+pub fn reason(error: &Error) -> String {
+    match error {
+        Error::NotFound { .. } => "The run has been deleted.".to_owned(),
+        Error::OutOfTime => "The time allowed for reading details ran out.".to_owned(),
+        _ if error.is_refused_with(403) => OUT_OF_SIGHT.to_owned(),
+        _ => error.to_string(),
+    }
+}

@@ -1,0 +1,237 @@
+//! Gathering the details that are wanted of a run, a workflow or a node.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+
+use super::branch::Branch;
+use super::failures::{Failures, has_failed};
+use super::gaps::{self, Key};
+use super::reader::Reader;
+use super::recap::host_summary;
+use super::stdout::LONGEST_STDOUT;
+use super::{Details, Wanted};
+use crate::api::{Run, RunKind, Status};
+use crate::tree::Tree;
+use crate::{Client, Error, NodeView};
+
+/// Each level of nesting repeats the artifacts below it.
+const MOST_NODE_ARTIFACT_BYTES: usize = 4 << 20;
+const LONGEST_GRACE: Duration = Duration::from_secs(5);
+
+/// Reads details within one budget. Make it inside [`Client::best_effort`].
+pub struct Inquiry<'c> {
+    reader: Reader<'c>,
+}
+
+/// A tree, and why it may be out of date.
+struct Nodes<'t> {
+    tree: &'t Tree,
+    fault: Option<String>,
+}
+
+impl<'c> Inquiry<'c> {
+    /// `settle` bounds the wait for events of runs that the verdict did not wait for.
+    pub fn new(client: &'c Client<'c>, settle: Duration) -> Self {
+        Self { reader: Reader::new(client, settle.min(LONGEST_GRACE)) }
+    }
+
+    /// One that sends nothing, and reports what is at hand.
+    pub fn without_requests(client: &'c Client<'c>) -> Self {
+        let mut reader = Reader::new(client, Duration::ZERO);
+        reader.give_up(Error::Unreachable("The wait was cut short, and no more was read.".into()));
+        Self { reader }
+    }
+
+    /// `run` is its own page or a list row. If it is a workflow, `tree` is brought up to date.
+    pub fn run(&mut self, run: &Run, tree: &mut Tree, wanted: Wanted<'_>) -> Details {
+        let details = if run.kind == RunKind::WorkflowJob {
+            let nodes = self.update(tree, run);
+            self.workflow(run, None, &nodes, wanted)
+        } else {
+            self.single(run, None, wanted)
+        };
+        self.close(details)
+    }
+
+    /// The details of the job at a path, with the nodes of the whole workflow. While there is no
+    /// job, the workflow's failures say why.
+    pub fn node(
+        &mut self,
+        workflow: &Run,
+        tree: &mut Tree,
+        focus: Option<(&str, &Run)>,
+        wanted: Wanted<'_>,
+    ) -> Details {
+        let nodes = self.update(tree, workflow);
+        let only =
+            |keep: fn(&Key) -> bool| wanted.keys.iter().copied().filter(keep).collect::<Vec<_>>();
+        let own = Wanted { keys: &only(|key| *key != Key::Nodes), ..wanted };
+        let mut details = match focus {
+            Some((path, job)) if job.kind == RunKind::WorkflowJob => {
+                self.workflow(job, Some(path), &nodes, own)
+            }
+            Some((path, job)) => self.single(job, Some(path), own),
+            None => {
+                let failures = Wanted { keys: &only(|key| *key == Key::Failures), ..wanted };
+                self.workflow(workflow, None, &nodes, failures)
+            }
+        };
+        if wanted.has(Key::Nodes) {
+            let branch = self.branch(workflow.id, &nodes, &[Key::Nodes]);
+            details.nodes = branch.map(|branch| self.views(&branch, &branch.artifacts()));
+        }
+        self.close(details)
+    }
+
+    /// Warns of those among these list rows that passed without touching a host.
+    pub fn check_hosts<'r>(&mut self, rows: impl Iterator<Item = &'r Run>) {
+        let passed =
+            rows.filter(|run| run.kind == RunKind::Job && run.status == Status::Successful);
+        let jobs: Vec<_> = passed.map(|run| (run.id, run.reference().to_string())).collect();
+        self.reader.warn_if_jobs_had_no_hosts(&jobs);
+    }
+
+    fn close(&mut self, details: Details) -> Details {
+        Details { incomplete: std::mem::take(&mut self.reader.gaps.0), ..details }
+    }
+
+    fn update<'t>(&mut self, tree: &'t mut Tree, workflow: &Run) -> Nodes<'t> {
+        let read = self.reader.try_to(|client| {
+            tree.refresh(client, workflow.status.is_final())?;
+            tree.read_runs(client)
+        });
+        Nodes { tree, fault: read.err().map(|error| gaps::reason(&error)) }
+    }
+
+    /// The nodes under a workflow, if any were read. What is missing of them is missing from `keys`.
+    fn branch<'t>(&mut self, id: u64, nodes: &Nodes<'t>, keys: &[Key]) -> Option<Branch<'t>> {
+        let Nodes { tree, fault } = nodes;
+        let branch = Branch::new(tree, id);
+        let workflows = branch.jobs().map(|(_, job)| job.id).chain([id]);
+        let hidden = workflows.filter(|id| tree.is_hidden(*id)).map(|id| (id, gaps::OUT_OF_SIGHT));
+        for (id, reason) in hidden.chain(fault.as_deref().map(|reason| (id, reason))) {
+            keys.iter().for_each(|key| self.reader.gaps.note(*key, id, reason));
+        }
+        tree.is_read().then_some(branch)
+    }
+
+    fn single(&mut self, run: &Run, path: Option<&str>, wanted: Wanted<'_>) -> Details {
+        let page = self.page_if_needed(run, wanted);
+        let is_blind = matches!(page, Some(None));
+        let run = page.as_ref().and_then(Option::as_ref).unwrap_or(run);
+        self.reader.warn_if_run_had_no_hosts(run);
+        let failures = if is_blind {
+            self.reader.failures_at_a_glance(run, path)
+        } else {
+            self.reader.failures_of_run(run, path, wanted.room_for_failures())
+        };
+        let mut details = with_failures(run, failures, wanted);
+        details.host_summary = host_summary(run);
+        if wanted.has(Key::Artifacts) {
+            details.artifacts = Some(run.artifacts.clone());
+        }
+        if wanted.has(Key::Hosts) {
+            details.hosts = self.reader.hosts_of_run(run);
+        }
+        if wanted.has(Key::Stdout) && !is_blind {
+            details.stdout = self.reader.stdout_of_run(run, LONGEST_STDOUT);
+        }
+        details
+    }
+
+    /// None if `run` holds all that is wanted, and Some(None) if its page could not be read.
+    fn page_if_needed(&mut self, run: &Run, wanted: Wanted<'_>) -> Option<Option<Run>> {
+        if run.event_processing_finished.is_some() || run.kind.events().is_none() {
+            return None;
+        }
+        // A list row has the artifacts. What a node tells of its job lacks even a finishing time.
+        let lacks_artifacts =
+            run.kind == RunKind::Job && run.status.is_final() && run.finished.is_none();
+        let needs = [
+            (Key::Failures, has_failed(run) && run.status != Status::Canceled),
+            (Key::Artifacts, wanted.has(Key::Artifacts) && lacks_artifacts),
+            (Key::Stdout, wanted.has(Key::Stdout)),
+        ];
+        let keys: Vec<Key> = needs.into_iter().filter_map(|(key, is)| is.then_some(key)).collect();
+        (!keys.is_empty()).then(|| self.reader.page(&keys, run.reference()))
+    }
+
+    fn workflow(
+        &mut self,
+        run: &Run,
+        path: Option<&str>,
+        nodes: &Nodes<'_>,
+        wanted: Wanted<'_>,
+    ) -> Details {
+        let Some(branch) = self.branch(run.id, nodes, wanted.keys) else {
+            return with_failures(run, self.reader.failures_at_a_glance(run, path), wanted);
+        };
+        let mut details = Details::default();
+        if wanted.has(Key::Failures) || has_failed(run) {
+            let room = wanted.room_for_failures();
+            details = with_failures(
+                run,
+                self.reader.failures_of_workflow(run, path, &branch, room),
+                wanted,
+            );
+        }
+        let mut merged = branch.artifacts();
+        if wanted.has(Key::Nodes) {
+            details.nodes = Some(self.views(&branch, &merged));
+        }
+        if wanted.has(Key::Artifacts) {
+            details.artifacts = merged.remove(&run.id);
+            for id in branch.unread_jobs().into_iter().filter(|_| nodes.fault.is_none()) {
+                self.reader.gaps.note(Key::Artifacts, id, gaps::OUT_OF_SIGHT);
+            }
+        }
+        if run.status == Status::Successful {
+            let jobs = branch
+                .jobs()
+                .filter(|(_, job)| job.kind == RunKind::Job && job.status == Status::Successful);
+            let jobs: Vec<_> =
+                jobs.map(|(path, job)| (job.id, format!("{path} ({})", job.reference()))).collect();
+            self.reader.warn_if_jobs_had_no_hosts(&jobs);
+        }
+        if wanted.has(Key::Hosts) {
+            details.hosts = Some(self.reader.hosts_of_workflow(run.id, &branch));
+        }
+        if wanted.has(Key::Stdout) {
+            details.stdout = Some(self.reader.stdout_of_workflow(&branch));
+        }
+        details
+    }
+
+    /// A nested workflow's node gets what was merged inside it.
+    fn views(
+        &mut self,
+        branch: &Branch<'_>,
+        merged: &BTreeMap<u64, Map<String, Value>>,
+    ) -> Vec<NodeView> {
+        let paths: BTreeSet<&String> = branch.places.iter().map(|place| &place.path).collect();
+        let mut views = branch.tree.views(&self.reader.client.links());
+        views.retain(|view| paths.contains(&view.path));
+        let mut room = MOST_NODE_ARTIFACT_BYTES;
+        for view in &mut views {
+            let Some(id) = view.job_id else { continue };
+            if let Some(inside) = merged.get(&id) {
+                view.artifacts.clone_from(inside);
+            }
+            let size = serde_json::to_vec(&view.artifacts).map_or(0, |json| json.len());
+            if let Some(left) = room.checked_sub(size) {
+                room = left;
+            } else if !std::mem::take(&mut view.artifacts).is_empty() {
+                let reason = "The nodes' own artifacts are too large to repeat. See `artifacts`.";
+                self.reader.gaps.note(Key::Nodes, id, reason);
+            }
+        }
+        views
+    }
+}
+
+fn with_failures(run: &Run, failures: Failures, wanted: Wanted<'_>) -> Details {
+    let cause = failures.listed.first().filter(|first| has_failed(run) && !first.handled).cloned();
+    Details { cause, failures: wanted.has(Key::Failures).then_some(failures), ..Details::default() }
+}

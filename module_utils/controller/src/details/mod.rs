@@ -1,0 +1,94 @@
+//! What a run did and why it failed, added to a verdict that already stands.
+//!
+//! `blame`, `branch`, `cause`, `recap` and `text` interpret, and send nothing. The rest read through
+//! one `Reader`, which turns every error into a [`Gap`].
+
+mod blame;
+mod branch;
+mod cause;
+mod failures;
+mod gaps;
+mod hosts;
+mod inquiry;
+mod reader;
+mod recap;
+pub(crate) mod stdout;
+pub(crate) mod text;
+
+use serde_json::{Map, Value, json};
+
+pub use self::cause::{Cause, Failure};
+pub use self::failures::{Failures, MOST_FAILURES};
+pub use self::gaps::{Gap, Key};
+pub use self::inquiry::Inquiry;
+pub use self::recap::{HostCounts, Hosts, host_summary};
+use crate::NodeView;
+
+/// The controller has no list of output or hosts across jobs, so each job of a workflow costs requests.
+const MOST_JOBS_READ: usize = 50;
+
+fn too_many_jobs() -> String {
+    format!("Only {MOST_JOBS_READ} of a workflow's jobs are read, failed ones by preference.")
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Wanted<'a> {
+    pub keys: &'a [Key],
+    pub most_failures: usize,
+}
+
+impl Wanted<'_> {
+    fn has(&self, key: Key) -> bool {
+        self.keys.contains(&key)
+    }
+
+    /// A run that failed gets its cause even where the list of failures is not wanted.
+    fn room_for_failures(&self) -> usize {
+        if self.has(Key::Failures) { self.most_failures } else { 1 }
+    }
+}
+
+/// A key is None if it was not wanted, or if nothing of it could be read.
+#[derive(Clone, Debug, Default)]
+pub struct Details {
+    pub nodes: Option<Vec<NodeView>>,
+    pub artifacts: Option<Map<String, Value>>,
+    pub failures: Option<Failures>,
+    pub hosts: Option<Hosts>,
+    pub stdout: Option<String>,
+    pub incomplete: Vec<Gap>,
+    /// Why the run did not succeed: its first failure that nothing handled.
+    pub cause: Option<Failure>,
+    /// As in "3 hosts ok, 2 changed", where the run's own page was at hand and had the counts.
+    pub host_summary: Option<String>,
+}
+
+impl Details {
+    /// The same failures, as if no more than `wanted` had been asked for.
+    #[must_use]
+    pub fn failures_alone(&self, wanted: Wanted<'_>) -> Self {
+        let mut failures = self.failures.clone();
+        if let Some(Failures { listed, omitted }) = &mut failures {
+            *omitted += listed.split_off(listed.len().min(wanted.most_failures)).len() as u64;
+        }
+        let incomplete =
+            self.incomplete.iter().filter(|gap| gap.key == Key::Failures).cloned().collect();
+        Self { failures, incomplete, cause: self.cause.clone(), ..Self::default() }
+    }
+
+    /// The result keys, all but `nodes`.
+    pub fn to_json(&self) -> Map<String, Value> {
+        let lines = self.stdout.as_ref().map(|text| text.lines().collect::<Vec<_>>());
+        let keys = [
+            ("artifacts", json!(self.artifacts)),
+            ("failures", json!(self.failures.as_ref().map(|failures| &failures.listed))),
+            ("failures_omitted", json!(self.failures.as_ref().map(|failures| failures.omitted))),
+            ("hosts", json!(self.hosts)),
+            ("stdout", json!(self.stdout)),
+            ("stdout_lines", json!(lines)),
+            ("incomplete", json!(self.incomplete)),
+        ];
+        let present = keys.into_iter().filter(|(_, value)| !value.is_null());
+        present.map(|(key, value)| (key.to_owned(), value)).collect()
+    }
+}

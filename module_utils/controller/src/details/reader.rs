@@ -1,0 +1,110 @@
+//! The requests behind details. One that fails leaves a gap, never an error.
+
+use std::time::Duration;
+
+use bide_polling::Deadline;
+
+use super::gaps::{self, Gaps, Key};
+use super::recap::{Hosts, RecapEvent};
+use super::text::Masked;
+use crate::api::{Endpoint, Page, Run, RunRef, Status};
+use crate::{Client, Error};
+
+/// One broken address should not cost the rest, but a controller that is gone must not be asked on.
+const MOST_OUTAGES: u32 = 2;
+const PAUSE_FOR_EVENTS: Duration = Duration::from_millis(500);
+
+pub struct Reader<'c> {
+    pub client: &'c Client<'c>,
+    pub gaps: Gaps,
+    /// How long children may still take to have their events saved.
+    grace: Deadline,
+    outages: u32,
+    last_outage: Option<Error>,
+}
+
+impl<'c> Reader<'c> {
+    pub fn new(client: &'c Client<'c>, grace: Duration) -> Self {
+        let grace = Deadline::at(client.clock().now()).plus(grace).min(client.deadline());
+        Self { client, gaps: Gaps::default(), grace, outages: 0, last_outage: None }
+    }
+
+    /// Sends no more requests. Whatever would need one has this reason.
+    pub fn give_up(&mut self, reason: Error) {
+        (self.outages, self.last_outage) = (MOST_OUTAGES, Some(reason));
+    }
+
+    pub fn mask(&self) -> impl Fn(&str) -> String + use<'c> {
+        let observer = self.client.observer();
+        move |text| observer.mask(text)
+    }
+
+    pub fn masked(&self, text: &str) -> Masked {
+        Masked::new(text, &self.mask())
+    }
+
+    /// Runs `read`, unless the controller has been given up on.
+    pub fn try_to<T>(
+        &mut self,
+        read: impl FnOnce(&Client<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        if let Some(outage) = self.last_outage.as_ref().filter(|_| self.outages >= MOST_OUTAGES) {
+            return Err(outage.clone());
+        }
+        read(self.client).inspect_err(|error| {
+            if matches!(error, Error::Unreachable(_) | Error::Unauthorized { .. }) {
+                self.outages += 1;
+                self.last_outage = Some(error.clone());
+            }
+        })
+    }
+
+    /// Reads something about run `id` for `key`.
+    pub fn ask<T>(
+        &mut self,
+        key: Key,
+        id: u64,
+        read: impl FnOnce(&Client<'_>) -> Result<T, Error>,
+    ) -> Option<T> {
+        self.try_to(read).inspect_err(|error| self.gaps.note(key, id, &gaps::reason(error))).ok()
+    }
+
+    /// A run's own page. A workflow ends without waiting for its children's events, so this does.
+    pub fn page(&mut self, keys: &[Key], run: RunRef) -> Option<Run> {
+        loop {
+            let page = self.try_to(|client| client.run(run)).map_err(|error| gaps::reason(&error));
+            let note =
+                |reason: &String| keys.iter().for_each(|key| self.gaps.note(*key, run.id, reason));
+            let page = page.inspect_err(note).ok()?;
+            let left = self.grace.remaining(self.client.clock().now());
+            // After an error the flag may stay false for ever.
+            let will_settle = page.status.is_final() && page.status != Status::Error;
+            if !(page.is_saving_events() && will_settle) || left.is_zero() {
+                return Some(page);
+            }
+            self.client.pause(left.min(PAUSE_FOR_EVENTS));
+        }
+    }
+
+    /// Notes that what was read for `key` may be short. True if so.
+    pub fn note_if_partial(&mut self, key: Key, run: &Run) -> bool {
+        let reason = match run.status.is_final() {
+            false => gaps::STILL_RUNNING,
+            true if run.is_saving_events() => gaps::STILL_SAVING,
+            true => return false,
+        };
+        self.gaps.note(key, run.id, reason);
+        true
+    }
+
+    /// The inner None says that there is no recap: the playbook did not end, or it is not saved yet.
+    pub fn recap(&mut self, key: Key, run: RunRef) -> Option<Option<Hosts>> {
+        let list = events_of(run)?.with("event", "playbook_on_stats");
+        let page: Page<RecapEvent> = self.ask(key, run.id, |client| client.get(&list))?;
+        Some(page.results.last().map(RecapEvent::hosts))
+    }
+}
+
+pub fn events_of(run: RunRef) -> Option<Endpoint> {
+    Some(run.below(run.kind.events()?))
+}

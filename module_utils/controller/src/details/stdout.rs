@@ -1,0 +1,134 @@
+//! A run's output as one text, or the end of it.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::branch::Branch;
+use super::gaps::Key;
+use super::reader::{Reader, events_of};
+use super::text::{Masked, undo_copy_escapes};
+use super::{MOST_JOBS_READ, too_many_jobs};
+use crate::api::{Endpoint, NodeJob, Page, Run, RunKind, RunRef, Status, or_default};
+use crate::{Client, Error};
+
+pub const LONGEST_STDOUT: usize = 2 << 20;
+/// Read ahead of what is kept, and dropped after masking: a download's start may split a secret.
+const MARGIN: usize = 16 << 10;
+const TOO_LARGE: &str = "Standard Output too large to display";
+
+/// The end of a run's output.
+#[derive(Debug)]
+pub struct Tail {
+    pub text: Masked,
+    pub is_whole: bool,
+}
+
+#[derive(Deserialize)]
+struct Printed {
+    #[serde(default, deserialize_with = "or_default")]
+    stdout: String,
+}
+
+/// About the last `bytes` of the output.
+pub fn read_tail(client: &Client<'_>, run: RunRef, bytes: usize) -> Result<Tail, Error> {
+    let masked = |text: &str| Masked::new(text, &|text| client.observer().mask(text));
+    let (text, is_whole) = if run.kind == RunKind::SystemJob {
+        let (text, is_whole) = read_system_job(client, run)?;
+        (masked(&text), is_whole)
+    } else {
+        // The only format that has no size limit.
+        let download = run.below("stdout").with("format", "txt_download");
+        let answer = client.get_text(&download, bytes + MARGIN)?;
+        let text = masked(&undo_copy_escapes(&String::from_utf8_lossy(&answer.body)));
+        let is_whole = answer.skipped == 0;
+        (text.skip(if is_whole { 0 } else { MARGIN }), is_whole)
+    };
+    let excess = text.as_str().len().saturating_sub(bytes);
+    Ok(Tail { text: text.skip(excess), is_whole: is_whole && excess == 0 })
+}
+
+/// A system job has its output on its page, and past the controller's limit only in its events.
+fn read_system_job(client: &Client<'_>, run: RunRef) -> Result<(String, bool), Error> {
+    let page = client.run(run)?;
+    let text = page.raw.get("result_stdout").and_then(Value::as_str).unwrap_or_default();
+    let Some(events) = events_of(run).filter(|_| text.starts_with(TOO_LARGE)) else {
+        return Ok((undo_copy_escapes(text), true));
+    };
+    let list = events.with("order_by", "-counter").with("page_size", Endpoint::LARGEST_PAGE);
+    let last: Page<Printed> = client.get(&list)?;
+    let lines = last.results.iter().rev().map(|event| format!("{}\n", mend_cut(&event.stdout)));
+    Ok((lines.collect(), false))
+}
+
+/// What an event has left of its text if the controller cut it, which lists do at 1024 characters.
+pub fn cut_start(stdout: &str) -> Option<&str> {
+    let start = stdout.trim_end_matches("\x1b[0m").strip_suffix('…')?;
+    (start.chars().count() >= 1023).then_some(start)
+}
+
+/// The controller's cut may have split a secret, so the word that it fell in goes too.
+pub fn mend_cut(stdout: &str) -> String {
+    match cut_start(stdout) {
+        Some(start) => {
+            let words = start.trim_end_matches(|c: char| !c.is_whitespace());
+            format!("{words}[cut by the controller]")
+        }
+        None => stdout.to_owned(),
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn stdout_of_run(&mut self, run: &Run, bytes: usize) -> Option<String> {
+        if run.kind.events().is_none() {
+            return Some(String::new());
+        }
+        let tail =
+            self.ask(Key::Stdout, run.id, |client| read_tail(client, run.reference(), bytes))?;
+        self.note_if_partial(Key::Stdout, run);
+        if !tail.is_whole {
+            self.gaps.note(
+                Key::Stdout,
+                run.id,
+                "The output is too long for a result; this is its end.",
+            );
+        }
+        Some(tail.text.as_str().to_owned())
+    }
+
+    /// Each job's output under a heading. What one job leaves of its share goes to those after it.
+    pub(super) fn stdout_of_workflow(&mut self, branch: &Branch<'_>) -> String {
+        let has_output = |job: &NodeJob| job.kind.events().is_some() && !job.status.is_queued();
+        let mut jobs: Vec<_> =
+            branch.jobs().filter(|(_, job)| has_output(job)).enumerate().collect();
+        jobs.sort_by_key(|(_, (_, job))| job.status == Status::Successful);
+        for (_, (_, job)) in jobs.split_off(jobs.len().min(MOST_JOBS_READ)) {
+            self.gaps.note(Key::Stdout, job.id, &too_many_jobs());
+        }
+        jobs.sort_by_key(|(position, _)| *position);
+        let mut whole = String::new();
+        for (done, (_, (path, job))) in jobs.iter().enumerate() {
+            let share = LONGEST_STDOUT.saturating_sub(whole.len()) / (jobs.len() - done);
+            let page = self.page(&[Key::Stdout], job.reference());
+            if let Some(text) = page.and_then(|page| self.stdout_of_run(&page, share)) {
+                let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+                whole += &format!("==> {path} ({}) <==\n{text}{end}", job.reference());
+            }
+        }
+        whole
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_word_that_the_controller_cut_goes() {
+        let start = "x ".repeat(510);
+        assert_eq!(
+            mend_cut(&format!("{start}hun…\x1b[0m")),
+            format!("{start}[cut by the controller]")
+        );
+        assert_eq!(mend_cut("Loading…"), "Loading…");
+    }
+}
