@@ -29,7 +29,7 @@ pub enum Event {
         job_id: u64,
         artifacts: Map<String, Value>,
     },
-    /// Whole lines of a job's own output, as the controller has them.
+    /// Whole lines of a job's own output, without colours.
     Output {
         path: Option<String>,
         job_id: u64,

@@ -94,6 +94,13 @@ impl Client<'_> {
         )
     }
 
+    /// A [`Self::glance`] between two looks. It ends by the deadline, which leaves the last look its
+    /// time, so it is None when the deadline is near.
+    pub fn aside<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        let time = self.deadline().remaining(self.clock.now()).checked_sub(LAST_LOOK_TIME)?;
+        Some(self.within(time, || self.glance(work)))
+    }
+
     pub(super) fn at_last<T>(&self, work: impl FnOnce() -> T) -> T {
         self.under(Budget::extra(self.after(LOGOUT_TIME)), work)
     }

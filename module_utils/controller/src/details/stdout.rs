@@ -31,20 +31,21 @@ struct Printed {
 
 /// About the last `bytes` of the output.
 pub fn read_tail(client: &Client<'_>, run: RunRef, bytes: usize) -> Result<Tail, Error> {
-    let masked = |text: &str| Masked::new(text, &|text| client.observer().mask(text));
-    let (text, is_whole) = if run.kind == RunKind::SystemJob {
-        let (text, is_whole) = read_system_job(client, run)?;
-        (masked(&text), is_whole)
-    } else {
-        // The only format that has no size limit.
-        let download = run.below("stdout").with("format", "txt_download");
-        let answer = client.get_text(&download, bytes + MARGIN)?;
-        let text = masked(&undo_copy_escapes(&String::from_utf8_lossy(&answer.body)));
-        let is_whole = answer.skipped == 0;
-        (text.skip(if is_whole { 0 } else { MARGIN }), is_whole)
-    };
-    let excess = text.as_str().len().saturating_sub(bytes);
+    let (text, is_whole) = download(client, run, bytes + MARGIN)?;
+    let text = Masked::new(&text, &|text| client.observer().mask(text));
+    let is_split = !is_whole && run.kind != RunKind::SystemJob;
+    let excess = text.as_str().len().saturating_sub(bytes).max(if is_split { MARGIN } else { 0 });
     Ok(Tail { text: text.skip(excess), is_whole: is_whole && excess == 0 })
+}
+
+/// The end of the output, not yet masked, and whether that is all of it.
+pub fn download(client: &Client<'_>, run: RunRef, bytes: usize) -> Result<(String, bool), Error> {
+    if run.kind == RunKind::SystemJob {
+        return read_system_job(client, run);
+    }
+    // Of the formats without colours, the only one that has no size limit.
+    let answer = client.get_text(&run.below("stdout").with("format", "txt_download"), bytes)?;
+    Ok((undo_copy_escapes(&String::from_utf8_lossy(&answer.body)), answer.skipped == 0))
 }
 
 /// A system job has its output on its page, and past the controller's limit only in its events.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use bide_polling::{Pace, Watch, wait};
 
 use super::narrator::Narrator;
+use super::output::Follower;
 use super::roster::{IDS_PER_REQUEST, Roster, Standing};
 use super::settle::settle;
 use super::tempo::Tempo;
@@ -39,6 +40,8 @@ struct BatchWatch<'c> {
     tempo: Tempo,
     wakeups: Wakeups,
     narrator: Narrator,
+    /// Runs are read only once they are over, so each one's output comes then.
+    follower: Follower,
 }
 
 impl BatchWatch<'_> {
@@ -85,6 +88,7 @@ impl Watch for BatchWatch<'_> {
             };
             self.has_failure |= !run.outcome().passes();
             self.tempo.saw_change(id, &run.status, now);
+            self.follower.track(self.client, None, run.reference(), &run.status);
             news.extend(self.narrator.news_of_run(run, &links));
         }
         self.tempo.looked(now);
@@ -107,6 +111,7 @@ impl Watch for BatchWatch<'_> {
     }
 
     fn cued(&mut self) -> bool {
+        self.follower.take_turn(self.client);
         let (open, all) = (self.roster.open(), self.roster.standings.len());
         self.narrator.break_long_silence(self.client, || {
             format!("{} of {all} runs are still to come", open.len())
@@ -143,11 +148,15 @@ pub fn watch_batch(
         tempo: Tempo::new(options.interval, client.clock().now()),
         wakeups: Wakeups::new(options.websocket),
         narrator: Narrator::default(),
+        follower: Follower::default(),
     };
     let end = into_result(wait(&mut watch, client.clock(), client.deadline()));
     let mut roster = watch.roster;
     if end.is_ok() && !options.settle.is_zero() {
         settle_all(client, &mut roster.standings, options.settle);
+    }
+    if end.is_ok() {
+        watch.follower.finish(client, Duration::ZERO);
     }
     client.conclude();
     if !matches!(end, Err(Error::Unreachable(_))) {

@@ -2,17 +2,21 @@
 //!
 //! ```text
 //! look ──▶ Subject (run + tree) ──▶ judge ──▶ verdict ──▶ settle
-//!  ▲              └──▶ Narrator ──▶ events
+//!  ▲              ├──▶ Narrator ──▶ events
+//!  │              └──▶ Follower ──▶ the jobs' own output
 //!  └── Tempo ◀── Wakeups ◀── websocket
 //! ```
 
 mod batch;
+mod cursor;
 mod narrator;
 mod node;
+mod output;
 mod roster;
 mod run;
 mod select;
 mod settle;
+mod stream;
 mod subject;
 mod tempo;
 mod wakeups;

@@ -116,6 +116,7 @@ impl Watch for NodeWatch<'_> {
         }
         if verdict.is_none() {
             self.subject.narrate();
+            self.subject.track_output(Some(&self.selection.paths()));
         }
         Ok(verdict)
     }
@@ -151,10 +152,11 @@ pub fn watch_node(
         if let Some((_, run)) = &mut focus {
             settle_or_warn(client, run, options.settle);
         }
+        subject.finish_output(Some(&selection.paths()), options.settle);
         subject.narrate_end();
     }
     let tree = subject.tree.unwrap_or_else(|| Tree::new(subject.run.id));
-    let matches = selection.matches.into_iter().map(|found| found.path).collect();
+    let matches = selection.paths();
     NodeWatched { end, workflow: subject.run, tree, matches, focus }
 }
 

@@ -53,6 +53,7 @@ impl Watch for RunWatch<'_> {
             judge(self.goal, run, places.any(|place| place.outcome() == Outcome::AwaitingApproval));
         if verdict.is_none() {
             self.subject.narrate();
+            self.subject.track_output(None);
         }
         Ok(verdict)
     }
@@ -74,6 +75,7 @@ pub fn watch_run(client: &Client<'_>, run: Run, goal: Goal, options: &Options) -
     let mut subject = watch.subject;
     if end.is_ok() {
         settle_or_warn(client, &mut subject.run, options.settle);
+        subject.finish_output(None, options.settle);
         subject.narrate_end();
     }
     client.conclude();

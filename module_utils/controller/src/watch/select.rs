@@ -56,6 +56,12 @@ pub struct Selection {
     pub may_grow: bool,
 }
 
+impl Selection {
+    pub fn paths(&self) -> Vec<String> {
+        self.matches.iter().map(|found| found.path.clone()).collect()
+    }
+}
+
 /// Finds nodes, in the nested workflows that have not spawned too.
 #[derive(Debug)]
 pub struct Finder {

@@ -6,6 +6,7 @@ use bide_polling::Pace;
 
 use super::Options;
 use super::narrator::Narrator;
+use super::output::Follower;
 use super::tempo::Tempo;
 use super::wakeups::Wakeups;
 use crate::api::{Run, RunKind};
@@ -32,6 +33,7 @@ pub struct Subject<'c> {
     tempo: Tempo,
     wakeups: Wakeups,
     narrator: Narrator,
+    follower: Follower,
 }
 
 impl<'c> Subject<'c> {
@@ -47,6 +49,7 @@ impl<'c> Subject<'c> {
             tempo: Tempo::new(options.interval, client.clock().now()),
             wakeups: Wakeups::new(options.websocket),
             narrator: Narrator::default(),
+            follower: Follower::default(),
         }
     }
 
@@ -171,11 +174,34 @@ impl<'c> Subject<'c> {
         self.narrator.tell(client, news);
     }
 
+    /// Follows the output of the run and its jobs, or only of the nodes at these paths.
+    pub fn track_output(&mut self, only: Option<&[String]>) {
+        match &self.tree {
+            Some(tree) => self.follower.track_tree(self.client, tree, only),
+            None => self.follower.track(self.client, None, self.run.reference(), &self.run.status),
+        }
+    }
+
+    /// Tells the rest of the output. Only the jobs of a workflow have not had their `grace` yet.
+    pub fn finish_output(&mut self, only: Option<&[String]>, grace: Duration) {
+        let client = self.client;
+        let is_stale = !self.needs_nodes && client.observer().wants_output();
+        if let Some(tree) = self.tree.as_mut().filter(|_| is_stale)
+            && let Err(error) =
+                client.best_effort(|| tree.refresh(client, self.run.status.is_final()))
+        {
+            return client.warn(format!("Not all of the output was shown. {error}"));
+        }
+        self.track_output(only);
+        self.follower.finish(client, if self.tree.is_some() { grace } else { Duration::ZERO });
+    }
+
     pub fn pace(&self) -> Pace {
         self.tempo.pace()
     }
 
     pub fn cued(&mut self) -> bool {
+        self.follower.take_turn(self.client);
         let Self { client, run, tree, .. } = self;
         self.narrator.break_long_silence(client, || state(run, tree.as_ref()));
         let follows_nodes = tree.as_ref().filter(|tree| tree.is_read());
