@@ -1,0 +1,41 @@
+use std::sync::Mutex;
+use std::time::Duration;
+
+use bide_polling::Clock;
+
+use crate::World;
+
+/// One task's view of the world's time. Like the real clock, its sleep ends at a frame or an interrupt.
+pub struct TaskClock {
+    pub world: World,
+    pub began: Duration,
+    /// In the world's time.
+    pub interrupt_at: Option<Duration>,
+    pub random: Mutex<fastrand::Rng>,
+}
+
+impl Clock for TaskClock {
+    fn now(&self) -> Duration {
+        self.world.now() - self.began
+    }
+
+    fn sleep(&self, duration: Duration) {
+        let mut state = self.world.state();
+        let coming_interrupt = self.interrupt_at.filter(|&moment| moment > state.now);
+        let end = state.now.saturating_add(duration).min(coming_interrupt.unwrap_or(Duration::MAX));
+        while state.now < end && !state.deliver_frames() {
+            let next =
+                state.inboxes.keys().filter_map(|&socket| state.sim.next_event_for(socket)).min();
+            state.now =
+                next.map_or(end, |next| next.max(state.now + Duration::from_micros(1)).min(end));
+        }
+    }
+
+    fn interrupted(&self) -> bool {
+        self.interrupt_at.is_some_and(|moment| self.world.now() >= moment)
+    }
+
+    fn jitter(&self) -> f64 {
+        self.random.lock().unwrap().f64()
+    }
+}

@@ -1,0 +1,249 @@
+//! Running one task, and what can be seen of it afterwards.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use bide_controller::config_file::Search;
+use bide_controller::{Event, Outcome};
+use bide_modules::{Host, Report, Sink};
+use bide_protocol::Secrets;
+use bide_sim::LoggedRequest;
+use bide_transport::Network;
+use serde_json::{Map, Value};
+
+use crate::World;
+use crate::clock::TaskClock;
+use crate::network::{ORIGIN, SimulatedNetwork};
+
+/// Stands in for the network, given the simulated one.
+type Wrap = Box<dyn Fn(Arc<dyn Network>) -> Arc<dyn Network>>;
+
+pub struct TaskPlan {
+    world: World,
+    module: String,
+    args: Map<String, Value>,
+    env: BTreeMap<String, String>,
+    interrupt_after: Option<Duration>,
+    seed: u64,
+    has_defaults: bool,
+    wrap: Wrap,
+}
+
+/// A task that has ended.
+pub struct Ran {
+    /// As it is printed: masked.
+    pub result: Value,
+    /// Each with the time since the task began. Requests are left out.
+    pub events: Vec<(Duration, Event)>,
+    pub requests: Vec<LoggedRequest>,
+    /// In the world's time.
+    pub began: Duration,
+    pub ended: Duration,
+}
+
+struct Recorder {
+    world: World,
+    began: Duration,
+    progress: String,
+    events: Rc<RefCell<Vec<(Duration, Event)>>>,
+}
+
+impl Sink for Recorder {
+    fn accept(&self, event: &Event) {
+        if !matches!(event, Event::Request { .. }) {
+            self.events.borrow_mut().push((self.world.now() - self.began, event.clone()));
+        }
+    }
+
+    fn wants_progress(&self) -> bool {
+        self.progress != "none"
+    }
+
+    fn wants_output(&self) -> bool {
+        self.progress == "output"
+    }
+
+    fn finish(&self, _: &Report) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+impl TaskPlan {
+    pub(crate) fn new(world: World, module: &str, args: Value) -> Self {
+        let Value::Object(args) = args else { panic!("arguments are a mapping") };
+        let (module, wrap) = (module.to_owned(), Box::new(|network| network));
+        Self {
+            world,
+            module,
+            args,
+            env: BTreeMap::new(),
+            interrupt_after: None,
+            seed: 0,
+            has_defaults: true,
+            wrap,
+        }
+    }
+
+    /// The host that reaches the simulator.
+    pub const HOST: &str = ORIGIN;
+
+    pub fn check_mode(mut self) -> Self {
+        self.args.insert("_ansible_check_mode".to_owned(), true.into());
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.env.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    pub fn interrupt_after(self, seconds: f64) -> Self {
+        Self { interrupt_after: Some(Duration::from_secs_f64(seconds)), ..self }
+    }
+
+    /// Seeds the jitter.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Adds neither host nor token to the arguments.
+    pub fn without_connection(self) -> Self {
+        Self { has_defaults: false, ..self }
+    }
+
+    pub fn wrap_network(
+        self,
+        wrap: impl Fn(Arc<dyn Network>) -> Arc<dyn Network> + 'static,
+    ) -> Self {
+        Self { wrap: Box::new(wrap), ..self }
+    }
+
+    pub fn run(self) -> Ran {
+        let Self { world, module, mut args, env, interrupt_after, seed, has_defaults, wrap } = self;
+        if has_defaults {
+            args.entry("controller_host").or_insert(ORIGIN.into());
+            if !args.contains_key("controller_username") {
+                args.entry("controller_oauthtoken").or_insert("admin-token".into());
+            }
+        }
+        let (began, logged) = (world.now(), world.sim(|sim| sim.requests().len()));
+        let interrupt_at = interrupt_after.map(|after| began + after);
+        let network = wrap(Arc::new(SimulatedNetwork { world: world.clone(), interrupt_at }));
+        let progress = args.get("progress").and_then(Value::as_str).unwrap_or("status").to_owned();
+        let events = Rc::new(RefCell::new(Vec::new()));
+        let secrets = Secrets::default();
+        let host = Host {
+            clock: &TaskClock {
+                world: world.clone(),
+                began,
+                interrupt_at,
+                random: Mutex::new(fastrand::Rng::with_seed(seed)),
+            },
+            connect: &|_| Ok(network.clone()),
+            env: &|name| env.get(name).cloned(),
+            config_search: &Search {
+                system: "/nonexistent/tower_cli.cfg".into(),
+                home: None,
+                cwd: None,
+            },
+            secrets: &secrets,
+            sinks: &[Box::new(Recorder {
+                world: world.clone(),
+                began,
+                progress,
+                events: events.clone(),
+            })],
+        };
+        let module =
+            bide_modules::find(&module).unwrap_or_else(|| panic!("there is no module {module}"));
+        let report = match module.spec.parse(args, host.env, &secrets) {
+            Ok(params) => bide_modules::execute(module, &params, &host),
+            Err(invalid) => Report::failure(Outcome::Invalid, invalid.0),
+        };
+        let mut result = Value::Object(report.to_json());
+        secrets.mask_value(&mut result);
+        let requests = world.sim(|sim| sim.requests()[logged..].to_vec());
+        Ran { result, events: events.take(), requests, began, ended: world.now() }
+    }
+}
+
+impl Ran {
+    pub fn outcome(&self) -> &str {
+        self.result["outcome"].as_str().unwrap()
+    }
+
+    pub fn msg(&self) -> &str {
+        self.result["msg"].as_str().unwrap_or_default()
+    }
+
+    pub fn id(&self) -> u64 {
+        self.result["id"].as_u64().unwrap_or_else(|| panic!("no id in {:#}", self.result))
+    }
+
+    pub fn failed(&self) -> bool {
+        self.result["failed"] == true
+    }
+
+    pub fn changed(&self) -> bool {
+        self.result["changed"] == true
+    }
+
+    pub fn warnings(&self) -> Vec<&str> {
+        self.result["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+    }
+
+    pub fn seconds(&self) -> f64 {
+        (self.ended - self.began).as_secs_f64()
+    }
+
+    /// The paths that were posted to, tokens aside.
+    pub fn posts(&self) -> Vec<&str> {
+        let is_post = |request: &&LoggedRequest| {
+            request.method == "POST" && !request.path.contains("/tokens/")
+        };
+        self.requests.iter().filter(is_post).map(|request| request.path.as_str()).collect()
+    }
+
+    #[track_caller]
+    pub fn passes_as(&self, outcome: &str) -> &Self {
+        assert_eq!((self.failed(), self.outcome()), (false, outcome), "{:#}", self.result);
+        self
+    }
+
+    #[track_caller]
+    pub fn fails_as(&self, outcome: &str) -> &Self {
+        assert_eq!((self.failed(), self.outcome()), (true, outcome), "{:#}", self.result);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(&self, text: &str) -> &Self {
+        assert!(self.msg().contains(text), "no {text:?} in {:?}", self.msg());
+        self
+    }
+
+    #[track_caller]
+    pub fn warns(&self, text: &str) -> &Self {
+        assert!(
+            self.warnings().iter().any(|warning| warning.contains(text)),
+            "no {text:?} in {:?}",
+            self.warnings()
+        );
+        self
+    }
+
+    /// Checks the simulated seconds that the task took.
+    #[track_caller]
+    pub fn takes(&self, seconds: std::ops::Range<f64>) -> &Self {
+        assert!(
+            seconds.contains(&self.seconds()),
+            "took {} s, not {seconds:?}: {:#}",
+            self.seconds(),
+            self.result
+        );
+        self
+    }
+}

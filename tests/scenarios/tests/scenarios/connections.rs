@@ -1,0 +1,221 @@
+//! Settings, discovery, login and logout.
+
+use bide_scenarios::{Ran, TaskPlan, World};
+use serde_json::{Value, json};
+
+const HOST: &str = TaskPlan::HOST;
+const PASSWORD: &str = "correct horse";
+
+fn controller(settings: &str) -> World {
+    World::new(&format!(
+        "
+controller: {settings}
+users: [{{name: admin, password: {PASSWORD}, token: admin-token}}, {{name: ldap, password: {PASSWORD}, external: true, auditor: true}}]
+job_templates: [{{name: Deploy, run: {{duration: 60}}}}]
+runs: [{{job_template: Deploy, id: 7, count: 230}}]
+"
+    ))
+}
+
+fn with_password(user: &str) -> Value {
+    json!({"job_id": 7, "controller_username": user, "controller_password": PASSWORD})
+}
+
+fn live_tokens(world: &World) -> usize {
+    world.sim(|sim| sim.live_tokens().len())
+}
+
+fn basic_requests(ran: &Ran) -> Vec<&str> {
+    ran.requests
+        .iter()
+        .filter(|request| request.auth == "basic")
+        .map(|request| request.path.as_str())
+        .collect()
+}
+
+#[test]
+fn one_playbook_serves_every_product() {
+    for (settings, prefix, tokens, page) in [
+        ("{mode: awx}", "", "/api/v2/tokens/", "/#/jobs/playbook/7/output"),
+        ("{mode: aap24}", "", "/api/v2/tokens/", "/#/jobs/playbook/7/output"),
+        (
+            "{mode: gateway, wrong_links: true}",
+            "",
+            "/api/gateway/v1/tokens/",
+            "/execution/jobs/playbook/7/output",
+        ),
+        ("{prefix: /awx}", "/awx", "/awx/api/v2/tokens/", "/awx/#/jobs/playbook/7/output"),
+    ] {
+        let (world, host) = (controller(settings), format!("{HOST}{prefix}/"));
+        let mut args = with_password("admin");
+        args["controller_host"] = host.clone().into();
+        let ran = world.task("job_wait", args);
+        assert_eq!(
+            ran.passes_as("successful").takes(60.0..60.5).result["ui_url"],
+            format!("{HOST}{page}")
+        );
+        assert_eq!((basic_requests(&ran), live_tokens(&world)), (vec![tokens], 0));
+        let listed = world.task("job_list", json!({"controller_host": host, "all_pages": true}));
+        assert_eq!(listed.result["results"].as_array().unwrap().len(), 230);
+    }
+}
+
+#[test]
+fn the_prefix_variable_replaces_discovery() {
+    let world = controller("{mode: gateway}");
+    let plan = world.plan("job_status", json!({"job_id": 7}));
+    let ran = plan.env("CONTROLLER_OPTIONAL_API_URLPATTERN_PREFIX", "api/controller").run();
+    assert_eq!(ran.passes_as("unfinished").requests[0].path, "/api/controller/v2/jobs/7/");
+}
+
+#[test]
+fn a_password_works_where_there_are_no_tokens() {
+    controller("{token_endpoint: false}")
+        .task("job_wait", with_password("admin"))
+        .passes_as("successful");
+    let ran = controller("{}").task("job_wait", with_password("ldap"));
+    assert!(ran.passes_as("successful").warnings().is_empty());
+}
+
+#[test]
+fn every_spelling_of_the_token_is_sent_as_bearer() {
+    let world = controller("{}");
+    for name in ["controller_oauthtoken", "tower_oauthtoken", "aap_token", "oauth_token"] {
+        for token in
+            [json!("admin-token"), json!({"token": "admin-token", "id": 7}), json!("admin-token\n")]
+        {
+            let args = json!({"job_id": 7, "aap_hostname": HOST, name: token});
+            let ran = world.plan("job_status", args).without_connection().run();
+            assert_eq!(ran.passes_as("unfinished").requests[1].auth, "bearer");
+        }
+    }
+    world
+        .task("job_status", json!({"job_id": 7, "controller_oauthtoken": {"id": 7}}))
+        .fails_as("invalid")
+        .says("`token`");
+}
+
+#[test]
+fn a_controller_credential_with_blank_fields_works() {
+    let mut plan = controller("{}").plan("job_status", json!({"job_id": 7})).without_connection();
+    for product in ["CONTROLLER", "TOWER"] {
+        for (field, value) in [
+            ("HOST", HOST),
+            ("USERNAME", "admin"),
+            ("PASSWORD", PASSWORD),
+            ("OAUTH_TOKEN", ""),
+            ("VERIFY_SSL", "False"),
+        ] {
+            plan = plan.env(&format!("{product}_{field}"), value);
+        }
+    }
+    plan.run().passes_as("unfinished");
+}
+
+#[test]
+fn options_win_over_variables_and_those_over_the_config_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("tower_cli.cfg");
+    std::fs::write(&file, format!("host = {HOST}\noauth_token = from-file\n")).unwrap();
+    let world = controller("{}");
+    let plan = |token: Option<&str>| {
+        world
+            .plan("job_status", json!({"job_id": 7, "tower_config_file": file, "aap_token": token}))
+            .without_connection()
+    };
+    plan(None).run().fails_as("refused");
+    plan(None)
+        .env("AAP_TOKEN", "admin-token")
+        .run()
+        .passes_as("unfinished")
+        .warns("controller_oauthtoken");
+    plan(None)
+        .env("AAP_TOKEN", "wrong")
+        .env("TOWER_OAUTH_TOKEN", "admin-token")
+        .run()
+        .passes_as("unfinished");
+    plan(Some("admin-token")).env("CONTROLLER_OAUTH_TOKEN", "wrong").run().passes_as("unfinished");
+}
+
+#[test]
+fn with_no_host_nothing_is_tried() {
+    let ran = controller("{}").plan("job_status", json!({"job_id": 7})).without_connection().run();
+    assert!(ran.fails_as("invalid").says("controller_host").requests.is_empty());
+}
+
+#[test]
+fn credentials_in_the_url_are_used_and_never_shown() {
+    let args =
+        json!({"job_id": 7, "controller_host": HOST.replace("://", "://admin:correct%20horse@")});
+    let ran = controller("{}").plan("job_status", args).without_connection().run();
+    assert!(!ran.passes_as("unfinished").result.to_string().contains("horse"));
+}
+
+#[test]
+fn bad_credentials_fail_at_once() {
+    let world = controller("{}");
+    let wrong_password =
+        json!({"job_id": 7, "controller_username": "admin", "controller_password": "wrong"});
+    for args in [wrong_password, json!({"job_id": 7, "controller_oauthtoken": "wrong"})] {
+        let ran = world.task("job_wait", args);
+        assert_eq!(
+            ran.fails_as("refused")
+                .says("Invalid authentication credentials for /api/v2/")
+                .requests
+                .len(),
+            2
+        );
+    }
+}
+
+#[test]
+fn our_own_token_is_replaced_once_when_it_stops_working() {
+    let world = controller("{}");
+    world.fault("{kind: revoke_tokens, from: 10, count: 1}");
+    world.fault("{kind: revoke_tokens, from: 40, count: 1}");
+    let ran = world.task("job_wait", with_password("admin"));
+    let made = ran.requests.iter().filter(|request| request.method == "POST").count();
+    assert_eq!((made, live_tokens(&world), ran.passes_as("successful").warnings()), (2, 0, vec![]));
+}
+
+#[test]
+fn no_token_is_left_by_a_lost_answer_a_failed_logout_or_an_interrupt() {
+    for fault in [
+        "method: POST, kind: reset, acted: true",
+        "method: POST, kind: cut",
+        "method: DELETE, status: 502",
+        "method: DELETE, kind: html",
+    ] {
+        let world = controller("{}");
+        world.fault(&format!("{{{fault}, count: 2}}"));
+        world
+            .plan("job_wait", with_password("admin"))
+            .interrupt_after(30.0)
+            .run()
+            .fails_as("interrupted");
+        assert_eq!(live_tokens(&world), 0, "{fault}");
+    }
+}
+
+#[test]
+fn a_token_that_cannot_be_deleted_is_named() {
+    let world = controller("{}");
+    world.fault("{method: DELETE, kind: stall}");
+    let ran = world.task("job_wait", with_password("admin"));
+    ran.passes_as("successful")
+        .warns(&world.sim(|sim| sim.live_tokens())[0].description)
+        .takes(60.0..72.0);
+}
+
+#[test]
+fn echoed_credentials_are_masked() {
+    for path in ["*/tokens/", "*/jobs/7/"] {
+        let world = controller("{token_endpoint: false}");
+        world.fault(&format!("{{path: '{path}', kind: echo}}"));
+        let printed = world.task("job_wait", with_password("admin")).result.to_string();
+        assert!(
+            !printed.contains("horse") && !printed.contains("YWRtaW46Y29ycmVjdCBob3JzZQ"),
+            "{printed}"
+        );
+    }
+}

@@ -1,0 +1,103 @@
+//! Waits on a bad network.
+
+use bide_scenarios::World;
+use serde_json::json;
+
+use crate::gates::workflow;
+use crate::waits::job;
+
+#[test]
+fn reads_ride_out_every_passing_fault() {
+    let statuses = [500, 502, 503, 504, 408, 429, 404].map(|status| format!("status: {status}"));
+    let kinds = ["reset", "close", "stall", "cut", "drip", "html", "no_status", "refuse"]
+        .map(|kind| format!("kind: {kind}"));
+    for fault in statuses.iter().chain(&kinds) {
+        let world = job("{duration: 60}");
+        world.fault(&format!("{{{fault}, from: 5, until: 100}}"));
+        world.task("job_wait", json!({"job_id": 7})).passes_as("successful").takes(100.0..116.0);
+
+        let gated = workflow("[{approval: Gate, decide: {after: 60}}]");
+        gated.fault(&format!("{{{fault}, from: 5, until: 50}}"));
+        gated
+            .task("workflow_node_wait", json!({"workflow_job_id": 7, "name": "Gate", "timeout": 0}))
+            .passes_as("approved");
+    }
+}
+
+#[test]
+fn retry_after_is_obeyed() {
+    let world = job("{}");
+    world.fault("{path: '*/jobs/7/', status: 429, retry_after: '20', count: 1}");
+    world.task("job_wait", json!({"job_id": 7})).passes_as("successful").takes(20.0..20.5);
+}
+
+#[test]
+fn giving_up_keeps_the_id_and_the_last_status() {
+    let world = job("{duration: 9000}");
+    world.fault("{status: 502, from: 10}");
+    let ran =
+        world.task("job_wait", json!({"job_id": 7, "retry_timeout": 100, "websocket": false}));
+    ran.fails_as("unreachable").says("HTTP 502").takes(110.0..113.0);
+    assert_eq!((ran.id(), &ran.result["status"]), (7, &json!("running")));
+}
+
+#[test]
+fn a_host_that_never_answered_gets_half_a_minute() {
+    let world = job("{}");
+    world.fault("{kind: refuse}");
+    assert_eq!(
+        world.task("job_wait", json!({"job_id": 7})).fails_as("unreachable").takes(30.0..31.0).id(),
+        7
+    );
+    assert_eq!(
+        world
+            .task("job_wait", json!({"job_id": 7, "max_retries": 2}))
+            .fails_as("unreachable")
+            .requests
+            .len(),
+        3
+    );
+}
+
+#[test]
+fn a_stall_does_not_stretch_the_deadline_by_the_request_timeout() {
+    let world = job("{duration: 600}");
+    world.fault("{kind: stall, from: 18}");
+    let ran = world.task(
+        "job_wait",
+        json!({"job_id": 7, "timeout": 20, "request_timeout": 300, "include": []}),
+    );
+    ran.fails_as("wait_timeout").takes(20.0..23.5);
+}
+
+#[test]
+fn an_interrupt_ends_a_stalled_read() {
+    let world = job("{duration: 600}");
+    world.fault("{kind: stall, from: 1}");
+    world
+        .plan("job_wait", json!({"job_id": 7}))
+        .interrupt_after(6.0)
+        .run()
+        .fails_as("interrupted")
+        .takes(6.0..6.1);
+}
+
+#[test]
+fn a_huge_answer_and_endless_paging_are_refused() {
+    let world = job("{}");
+    world.fault("{path: '*/jobs/7/', kind: huge}");
+    world.task("job_wait", json!({"job_id": 7})).fails_as("refused").takes(0.0..1.0);
+    world.fault("{path: '*/jobs/*', kind: endless_paging}");
+    world.task("job_list", json!({"all_pages": true})).fails_as("refused").says("does not end");
+}
+
+#[test]
+fn a_workflow_that_contains_itself_ends() {
+    let world = World::new(
+        "workflows: [{name: Loop, nodes: [{identifier: again, workflow: Loop}]}]\nruns: [{workflow: Loop, id: 7}]",
+    );
+    world
+        .task("workflow_node_wait", json!({"workflow_job_id": 7, "name": "Gate"}))
+        .fails_as("not_found");
+    world.task("job_wait", json!({"job_id": 7})).fails_as("failed");
+}

@@ -1,0 +1,17 @@
+//! One test binary, because each would be linked anew after every edit.
+
+#![allow(
+    clippy::unwrap_used,
+    clippy::indexing_slicing,
+    reason = "the helpers of tests may panic too"
+)]
+
+mod approvals;
+mod batches;
+mod cancels;
+mod connections;
+mod faults;
+mod gates;
+mod pacing;
+mod wait_rule;
+mod waits;

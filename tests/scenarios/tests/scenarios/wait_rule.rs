@@ -1,0 +1,144 @@
+//! The promise, for any sequence of answers: no wait passes unless the last status it saw meets its
+//! goal, and none outlasts its deadline.
+
+use std::sync::{Arc, Mutex};
+
+use bide_scenarios::World;
+use bide_transport::{Fault, FaultKind, Network, Request, Response, Socket, SocketRequest};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
+
+const STATUSES: [&str; 11] = [
+    "new",
+    "pending",
+    "waiting",
+    "running",
+    "successful",
+    "failed",
+    "error",
+    "canceled",
+    "paused",
+    "Successful",
+    "",
+];
+/// The look at the deadline may take this long.
+const LAST_LOOK: f64 = 3.1;
+
+#[derive(Clone, Debug)]
+enum Answer {
+    /// Every other sign says "done", whatever the status.
+    Status(&'static str),
+    NoStatus,
+    Html(u16),
+    Reset,
+    Stall,
+}
+
+fn answer() -> impl Strategy<Value = Answer> {
+    prop_oneof![
+        6 => prop::sample::select(&STATUSES[..]).prop_map(Answer::Status),
+        6 => prop::sample::select(&STATUSES[..4]).prop_map(Answer::Status),
+        1 => Just(Answer::NoStatus),
+        2 => prop::sample::select(&[200, 404, 429, 502][..]).prop_map(Answer::Html),
+        1 => Just(Answer::Reset),
+        1 => Just(Answer::Stall),
+    ]
+}
+
+/// Answers for run 7, which is also the one node of workflow 1. The last answer repeats.
+struct Script {
+    world: World,
+    simulator: Arc<dyn Network>,
+    kind: &'static str,
+    answers: Mutex<Vec<Answer>>,
+    /// Each status that was served, and when.
+    served: Arc<Mutex<Vec<(&'static str, f64)>>>,
+}
+
+impl Network for Script {
+    fn send(&self, request: &Request) -> Result<Response, Fault> {
+        let reply = |status, body: String| {
+            Ok(Response { status, body: body.into_bytes(), ..Response::default() })
+        };
+        let fault = |kind| Err(Fault { kind, maybe_received: true, message: "scripted".into() });
+        self.world.pass(0.01);
+        if request.url.ends_with("/api/") {
+            return self.simulator.send(request);
+        }
+        if request.url.ends_with("/workflow_jobs/1/") {
+            return reply(
+                200,
+                json!({"id": 1, "type": "workflow_job", "status": "running"}).to_string(),
+            );
+        }
+        let mut answers = self.answers.lock().unwrap();
+        let status = match if answers.len() > 1 { answers.remove(0) } else { answers[0].clone() } {
+            Answer::Status(status) => {
+                self.served.lock().unwrap().push((status, self.world.now().as_secs_f64()));
+                Value::from(status)
+            }
+            Answer::NoStatus => Value::Null,
+            Answer::Html(status) => return reply(status, "<html>successful</html>".into()),
+            Answer::Reset => return fault(FaultKind::Connection),
+            Answer::Stall => {
+                self.world.pass(request.timeout.as_secs_f64());
+                return fault(FaultKind::Timeout);
+            }
+        };
+        let run = json!({"id": 7, "type": self.kind, "name": "Gate", "status": status, "failed": false,
+            "finished": "2026-01-01T00:00:00Z", "event_processing_finished": true});
+        let node = json!({"id": 3, "identifier": "gate", "summary_fields": {"job": run}});
+        reply(
+            200,
+            if request.url.contains("nodes") { json!({"results": [node]}) } else { run }
+                .to_string(),
+        )
+    }
+
+    fn open_socket(&self, request: SocketRequest) -> Box<dyn Socket> {
+        self.simulator.open_socket(request)
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 1000, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_wait_passes_only_on_its_goal_and_ends_by_its_deadline(
+        answers in prop::collection::vec(answer(), 1..12),
+        kind in prop::sample::select(&["job", "workflow_approval"][..]),
+        form in 0..3usize,
+        timeout in 1..90u32,
+        websocket: bool,
+    ) {
+        let (module, mut args, goal): (_, _, &[&str]) = match form {
+            0 => ("job_wait", json!({"job_id": 7}), &["successful"]),
+            1 => ("job_wait", json!({"job_id": 7, "wait_for": "started"}), &["running", "successful"]),
+            _ => ("workflow_node_wait", json!({"workflow_job_id": 1, "name": "Gate"}), &["successful"]),
+        };
+        let common = json!({"timeout": timeout, "websocket": websocket, "include": [], "progress": "none"});
+        args.as_object_mut().unwrap().extend(common.as_object().unwrap().clone());
+        let world = World::new("");
+        let served = Arc::new(Mutex::new(Vec::new()));
+        let (clock, log) = (world.clone(), served.clone());
+        let ran = world.plan(module, args).wrap_network(move |simulator| {
+            Arc::new(Script { world: clock.clone(), simulator, kind, answers: Mutex::new(answers.clone()), served: log.clone() })
+        }).run();
+
+        // Reads after the first status that ends a wait only add details.
+        let ends_wait = |status: &str| goal.contains(&status) || ["failed", "error", "canceled"].contains(&status);
+        let deadline = f64::from(timeout) + LAST_LOOK;
+        let decisive = served.lock().unwrap().iter().copied().find(|&(status, _)| ends_wait(status));
+        match decisive {
+            Some((status, at)) if at <= f64::from(timeout) => {
+                prop_assert_eq!(!ran.failed(), goal.contains(&status), "{:#}", ran.result);
+                prop_assert_eq!(&ran.result["status"], status);
+            }
+            Some((status, at)) => prop_assert!(ran.failed() || (goal.contains(&status) && at <= deadline)),
+            None => prop_assert!(["wait_timeout", "unreachable"].contains(&ran.outcome()), "{:#}", ran.result),
+        }
+        // A node's details are read after the verdict, in the time that the design gives them.
+        prop_assert!(ran.seconds() <= deadline + if form == 2 { 57.0 } else { 0.0 }, "{} s", ran.seconds());
+    }
+}
