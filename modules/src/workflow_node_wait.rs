@@ -113,7 +113,7 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     )?;
     if let Some(mut failure) = cut_short {
         failure.msg +=
-            &format!("{} {}", waiting::still_open(task), client.links().page(target.workflow));
+            &format!("{} {}", waiting::still_open(task, &watched.workflow), client.links().page(target.workflow));
         return Err(failure);
     }
     match (watched.end.clone()?, &watched.focus) {

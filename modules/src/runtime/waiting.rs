@@ -131,7 +131,7 @@ pub fn wait_for(
             let mut failure = cut_short(task, client, run, &error, wording, ownership);
             describe::run(task, client, run, tree, Effort::after(&error))?;
             failure.msg +=
-                &format!("{} {}", still_open(task), client.links().page(run.reference()));
+                &format!("{} {}", still_open(task, run), client.links().page(run.reference()));
             return Err(failure);
         }
     };
@@ -182,7 +182,10 @@ pub fn cut_short(
 }
 
 /// A timeout does not close a gate, which is easy to overlook.
-pub fn still_open(task: &Task<'_>) -> String {
+pub fn still_open(task: &Task<'_>, run: &Run) -> String {
+    if run.canceled_on.is_some() {
+ return String::new();
+}
     let pending = task
         .report
         .approval
