@@ -1,0 +1,72 @@
+VERSION := $(shell sed -n 's/^version: //p' galaxy.yml)
+TARBALL := dist/bide-awx-$(VERSION).tar.gz
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+MODULES := $(basename $(notdir $(wildcard modules/src/bin/*.rs)))
+DEV := .venv/dev/bin
+PACKAGE := .venv/demo/bin/python scripts/package.py $(if $(REPOSITORY),--repository $(REPOSITORY))
+
+PLATFORMS ?= linux-x86_64 linux-aarch64 darwin-aarch64
+CORES ?= 2.14 2.16 2.19 2.22
+# The playbook tests mostly wait, so there are more workers than cores.
+WORKERS ?= 4
+PYTEST := $(DEV)/pytest -n $(WORKERS) $(PYTEST_ARGS)
+
+.PHONY: help demo test test-rust test-playbooks test-cores test-hosts test-release lint format generate dist release clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: env-demo ## Run the approval gate against the simulator
+	cargo build --locked --workspace --bin bide --bin bide-sim
+	scripts/demo.sh "$$($(PACKAGE) --output $(TARGET)/demo $(TARGET)/debug)"
+
+test: test-rust test-playbooks ## Run all tests that need only Rust, a C compiler and Python
+
+test-rust:
+	cargo test --locked --workspace
+
+test-playbooks: env-dev env-awx
+	$(PYTEST)
+
+test-cores: env-dev env-awx $(CORES:%=env-core-%) ## Test the plugin on each ansible-core in CORES
+	$(PYTEST) -m 'cores and not hosts' $(CORES:%=--core %)
+
+test-hosts: env-dev $(CORES:%=env-core-%) ## Test become and SSH; needs root, sudo and sshd
+	$(PYTEST) -m hosts $(CORES:%=--core %)
+
+test-release: release env-dev env-galaxy env-core-2.14 env-core-2.16 ## Test the release and installs from git; needs qemu-user
+	BIDE_TARBALL=$(TARBALL) $(PYTEST) -m release
+
+lint: env-dev ## Check format, lints, types and generated files
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo build --locked --workspace --bin bide-docgen
+	$(TARGET)/debug/bide-docgen --check
+	$(DEV)/ruff format --check
+	$(DEV)/ruff check
+	$(DEV)/mypy
+	scripts/lint_ansible.sh
+
+format: env-dev ## Format Rust and Python
+	cargo fmt --all
+	$(DEV)/ruff format
+
+generate: ## Write the stubs, routing and module reference from the option tables
+	cargo build --workspace --bin bide-docgen
+	$(TARGET)/debug/bide-docgen
+
+dist: env-demo ## Build the tarball and the bare modules for this machine
+	cargo build --locked --release -p bide -p bide-sim -p bide-modules --bins
+	$(PACKAGE) $(TARGET)/release
+	rm -rf dist/modules && mkdir dist/modules
+	cp $(MODULES:%=$(TARGET)/release/%) dist/modules/
+
+release: env-demo ## Build the tarball with portable binaries for PLATFORMS
+	binaries=$$(scripts/build_portable.sh $(PLATFORMS)) && $(PACKAGE) $$binaries
+
+clean: ## Remove all that was built or installed
+	cargo clean
+	rm -rf dist .venv .cache
+
+env-%:
+	@scripts/setup_env.py $*

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Installs a tarball in a directory of its own, and runs the demo against the simulator.
+# usage: demo.sh TARBALL
+set -euo pipefail
+
+bin=$(dirname "$0")/../.venv/demo/bin
+ANSIBLE_HOME=$(mktemp -d)
+export ANSIBLE_HOME ANSIBLE_COLLECTIONS_PATH=$ANSIBLE_HOME/collections
+# Ctrl-C skips the playbook's own clean-up.
+trap '[[ ! -e $ANSIBLE_HOME/simulator.json ]] || play simulator_stop >/dev/null; rm -rf "$ANSIBLE_HOME"' EXIT
+
+play() {
+  "$bin/ansible-playbook" -i localhost, -c local -e "bide_sim_state=$ANSIBLE_HOME/simulator.json" "bide.awx.$1"
+}
+
+"$bin/ansible-galaxy" collection install --offline "${1:?usage: demo.sh TARBALL}" >/dev/null
+play demo
