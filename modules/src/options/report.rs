@@ -15,6 +15,9 @@ pub const INCLUDE: Opt =
         ])
         .default(Literal::List(&["nodes", "artifacts", "failures"]));
 
+pub const EVENTS_FILE: Opt =
+    Opt::new("events_file", Kind::Path, "A file to append the task's events to, as JSON Lines.");
+
 pub static REPORT: Group = Group {
     name: "report",
     options: &[
@@ -26,7 +29,7 @@ pub static REPORT: Group = Group {
         )
         .choices(&[Literal::Str("status"), Literal::Str("output"), Literal::Str("none")])
         .default(Literal::Str("status")),
-        Opt::new("events_file", Kind::Path, "A file to append the task's events to, as JSON Lines."),
+        EVENTS_FILE,
         Opt::new(
             "commit_status",
             Kind::Options(commit_status::KEYS),

@@ -8,6 +8,7 @@ use bide_protocol::{Invalid, Secrets, print_result, read_args};
 use serde_json::{Map, Value};
 
 use super::{Caller, exit_code, run};
+use crate::sinks::{Filter, Format, Outlet, Progress, ProgressLines, RequestLog};
 use crate::{ALL, Module, Report, find};
 
 type Args = Map<String, Value>;
@@ -35,14 +36,28 @@ fn answer(
 ) -> ExitCode {
     let secrets = Secrets::default();
     let report = match read(command, operands).and_then(|args| Ok((choose(&args)?, args))) {
-        Ok((module, args)) => {
-            let caller = caller(&args);
-            run(module, args, &secrets, caller, &|_| Vec::new())
-        }
+        Ok((module, args)) => run_task(module, args, &secrets),
         Err(Invalid(msg)) => Report::failure(Outcome::Invalid, msg),
     };
     print_result(report.to_json(), &secrets);
     exit_code(&report)
+}
+
+fn run_task(module: &Module, args: Args, secrets: &Secrets) -> Report {
+    let (caller, log) = (caller(&args), RequestLog::new(secrets));
+    let mut report = run(module, args, secrets, caller, &|params| {
+        let filter = Filter::for_display(params, Progress::None);
+        match caller {
+            Caller::Plugin => {
+                let outlet = Outlet::to_stream(std::io::stderr());
+                Some(Box::new(ProgressLines::new(secrets, filter, Format::Relay, outlet)))
+            }
+            _ if filter.requests => Some(Box::new(log.clone())),
+            _ => None,
+        }
+    });
+    log.add_to(&mut report);
+    report
 }
 
 fn read(command: &str, operands: &[OsString]) -> Result<Args, Invalid> {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bide_controller::Outcome;
 use bide_controller::config_file::Search;
 use bide_polling::SystemClock;
-use bide_protocol::{Invalid, Params, Secrets, guard};
+use bide_protocol::{Invalid, Params, Secrets, Spec, guard};
 use bide_transport::{Http, Network, TlsSettings};
 use secrecy::ExposeSecret;
 use serde_json::{Map, Value};
@@ -17,11 +17,26 @@ use serde_json::{Map, Value};
 pub use self::ansible::{bare, named_in_args};
 pub use self::interrupts::Caller;
 use self::interrupts::Interrupts;
-use crate::sinks::{self, Context};
+use crate::options::report::EVENTS_FILE;
+use crate::sinks::EventsFile;
 use crate::{Host, Module, Report, Sink, execute};
 
-/// Makes the sinks that show a task to whoever started it.
-pub type Display<'a> = &'a dyn Fn(&Params) -> Vec<Box<dyn Sink>>;
+/// Makes the sink that shows a task to whoever started it.
+pub type Display<'a> = &'a dyn Fn(&Params) -> Option<Box<dyn Sink>>;
+
+/// The one option that is honored even when others are invalid.
+static EVENTS_FILE_ALONE: Spec = Spec {
+    name: "",
+    summary: "",
+    description: &[],
+    options: &[EVENTS_FILE],
+    groups: &[],
+    rules: &[],
+    check_mode: "",
+    examples: "",
+    returns: &[],
+    tower_alias: false,
+};
 
 /// Checks `args` and runs the module. The report is not yet masked.
 pub fn run(
@@ -32,32 +47,69 @@ pub fn run(
     display: Display<'_>,
 ) -> Report {
     let clock = Arc::new(SystemClock::start());
-    let report = guard(|| match module.spec.parse(args, &env, secrets) {
-        Ok(params) => {
-            let mut sinks = display(&params);
-            sinks.extend(sinks::asked_for(&Context {
-                module,
-                params: &params,
-                clock: &clock,
-                secrets,
-            }));
-            run_checked(module, &params, &clock, secrets, caller, &sinks)
+    let spare_args = events_file_args(module, &args);
+    let mut params = match guard(|| module.spec.parse(args, &env, secrets)) {
+        Ok(Ok(params)) => params,
+        Ok(Err(Invalid(msg))) => {
+            return refuse(module, &spare_args, secrets, Report::failure(Outcome::Invalid, msg));
         }
-        Err(Invalid(msg)) => Report::failure(Outcome::Invalid, msg),
+        Err(panic) => {
+            return refuse(module, &spare_args, secrets, Report::failure(Outcome::Error, panic));
+        }
+    };
+    let interrupts = Interrupts::new(clock.clone());
+    if let Err(error) = interrupts.listen(caller) {
+        params.warnings.push(format!("This task cannot clean up if it is interrupted: {error}."));
+    }
+    let mut sinks = Vec::new();
+    let report = guard(|| {
+        sinks.extend(display(&params));
+        sinks.extend(events_file(module, &params, secrets));
+        execute_here(module, &params, &clock, secrets, &interrupts, &sinks)
     });
-    report.unwrap_or_else(|panic| Report::failure(Outcome::Error, panic))
+    report.unwrap_or_else(|panic| conclude(Report::failure(Outcome::Error, panic), &sinks))
 }
 
-fn run_checked(
+/// Ends a task that cannot start, and closes its event file with `report` if `args` name one.
+pub fn refuse(
+    module: &Module,
+    args: &Map<String, Value>,
+    secrets: &Secrets,
+    report: Report,
+) -> Report {
+    let params = EVENTS_FILE_ALONE.parse(events_file_args(module, args), &env, secrets);
+    conclude(
+        report,
+        params.ok().and_then(|params| events_file(module, &params, secrets)).as_slice(),
+    )
+}
+
+fn events_file_args(module: &Module, args: &Map<String, Value>) -> Map<String, Value> {
+    let has_option = module.spec.all_options().any(|option| option.name == EVENTS_FILE.name);
+    let keys = [EVENTS_FILE.name, "_ansible_no_log"].into_iter().filter(|_| has_option);
+    keys.filter_map(|key| Some((key.to_owned(), args.get(key)?.clone()))).collect()
+}
+
+fn events_file(module: &Module, params: &Params, secrets: &Secrets) -> Option<Box<dyn Sink>> {
+    Some(Box::new(EventsFile::begin(module.spec.name, params, secrets)?))
+}
+
+fn conclude(mut report: Report, sinks: &[Box<dyn Sink>]) -> Report {
+    for sink in sinks {
+        let warnings = guard(|| sink.finish(&report)).unwrap_or_else(|panic| vec![panic]);
+        report.warnings.extend(warnings);
+    }
+    report
+}
+
+fn execute_here(
     module: &Module,
     params: &Params,
     clock: &Arc<SystemClock>,
     secrets: &Secrets,
-    caller: Caller,
+    interrupts: &Interrupts,
     sinks: &[Box<dyn Sink>],
 ) -> Report {
-    let interrupts = Interrupts::new(clock.clone());
-    let listening = interrupts.listen(caller);
     let connect = |tls: &TlsSettings| {
         let sleeper = clock.clone();
         let http = Arc::new(Http::new(tls, &env, Arc::new(move || sleeper.wake()))?);
@@ -68,11 +120,7 @@ fn run_checked(
     let config_search = &Search::of_this_process();
     let host =
         Host { clock: &**clock, connect: &connect, env: &env, config_search, secrets, sinks };
-    let mut report = execute(module, params, &host);
-    if let Err(error) = listening {
-        report.warnings.push(format!("This task could not listen for interrupts: {error}"));
-    }
-    report
+    execute(module, params, &host)
 }
 
 /// A variable that is not UTF-8 counts as unset.

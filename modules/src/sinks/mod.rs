@@ -1,21 +1,77 @@
 //! The readers of a task's events.
+//!
+//! ```text
+//! event ──▶ Scribe (sentence, record, masking) ──▶ ProgressLines ──▶ Outlet ──▶ stderr
+//!                                              ├─▶ EventsFile ─────▶ Outlet ──▶ file
+//!                                              └─▶ RequestLog ─────▶ result
+//! ```
 
-use std::sync::Arc;
+mod events_file;
+mod outlet;
+mod progress;
+mod record;
+mod request_log;
+mod scribe;
+#[cfg(test)]
+mod tests;
 
-use bide_polling::SystemClock;
-use bide_protocol::{Params, Secrets};
+use std::path::PathBuf;
 
-use crate::{Module, Sink};
+use bide_protocol::Params;
+use serde::Deserialize;
 
-/// What a sink may be built from.
-pub struct Context<'a> {
-    pub module: &'a Module,
-    pub params: &'a Params,
-    pub clock: &'a Arc<SystemClock>,
-    pub secrets: &'a Secrets,
+pub(crate) use self::events_file::EventsFile;
+pub use self::outlet::Outlet;
+pub use self::progress::{Format, ProgressLines};
+pub(crate) use self::request_log::RequestLog;
+pub use self::scribe::{Level, Line, Scribe, duration};
+use crate::Module;
+
+/// Ansible's `-vvv`.
+pub const REQUEST_VERBOSITY: u8 = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Progress {
+    None,
+    Status,
+    Output,
 }
 
-/// The sinks that a task's options ask for.
-pub fn asked_for(_context: &Context<'_>) -> Vec<Box<dyn Sink>> {
-    Vec::new()
+#[derive(Default, Deserialize)]
+struct Given {
+    progress: Option<Progress>,
+    events_file: Option<PathBuf>,
+}
+
+impl Given {
+    fn of(params: &Params) -> Self {
+        params.get().unwrap_or_default()
+    }
+}
+
+/// The lines that a sink takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Filter {
+    pub status: bool,
+    pub output: bool,
+    pub requests: bool,
+}
+
+impl Filter {
+    /// What a task shows while it runs. `otherwise` is for a module that has no `progress` option.
+    pub fn for_display(params: &Params, otherwise: Progress) -> Self {
+        let progress = Given::of(params).progress.unwrap_or(otherwise);
+        let progress = if Module::waits(params) { progress } else { Progress::None };
+        Self::unless_no_log(params, progress != Progress::None, progress == Progress::Output)
+    }
+
+    fn for_file(params: &Params) -> Self {
+        Self::unless_no_log(params, true, Given::of(params).progress == Some(Progress::Output))
+    }
+
+    fn unless_no_log(params: &Params, status: bool, output: bool) -> Self {
+        let requests = params.verbosity >= REQUEST_VERBOSITY;
+        if params.no_log { Self::default() } else { Self { status, output, requests } }
+    }
 }

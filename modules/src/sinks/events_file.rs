@@ -1,0 +1,124 @@
+//! `events_file`: a task's events as JSON Lines, in a file that other tasks may be writing too.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use bide_controller::Event;
+use bide_protocol::{Params, Secrets, printable};
+use chrono::{SecondsFormat, Utc};
+use serde_json::{Map, Value};
+
+use super::{Filter, Given, Line, Outlet, Scribe};
+use crate::{Report, Sink};
+
+pub struct EventsFile {
+    path: PathBuf,
+    scribe: Scribe,
+    outlet: Outlet,
+    /// Tells this task's lines from those of other writers.
+    task: String,
+    seq: Cell<u64>,
+}
+
+impl EventsFile {
+    /// Writes the `version` line, if the task asks for a file.
+    pub fn begin(module: &str, params: &Params, secrets: &Secrets) -> Option<Self> {
+        let path = Given::of(params).events_file.filter(|path| !path.as_os_str().is_empty())?;
+        let mut appender = Appender { path: path.clone(), file: None };
+        let sink = Self {
+            path,
+            scribe: Scribe::new(secrets, Filter::for_file(params)),
+            outlet: Outlet::new(move |line| appender.append(line)),
+            task: format!("{:016x}", fastrand::u64(..)),
+            seq: Cell::new(0),
+        };
+        sink.outlet.send(sink.render(sink.scribe.opening(module)));
+        Some(sink)
+    }
+
+    fn render(&self, Line { message, mut record, .. }: Line) -> String {
+        self.seq.set(self.seq.get() + 1);
+        let envelope = [
+            ("type", record.shift_remove("type").unwrap_or_default()),
+            ("seq", self.seq.get().into()),
+            ("time", Utc::now().to_rfc3339_opts(SecondsFormat::Millis, true).into()),
+            ("task", self.task.as_str().into()),
+            ("message", message.into()),
+        ];
+        let line: Map<_, _> = envelope
+            .into_iter()
+            .map(|(key, value)| (key.to_owned(), value))
+            .chain(record)
+            .collect();
+        escape_unprintable(&Value::Object(line).to_string()) + "\n"
+    }
+}
+
+impl Sink for EventsFile {
+    fn accept(&self, event: &Event) {
+        self.scribe.tell(event, |line| self.outlet.send(self.render(line)));
+    }
+
+    fn wants_progress(&self) -> bool {
+        self.scribe.filter().status && !self.outlet.is_broken()
+    }
+
+    fn wants_output(&self) -> bool {
+        self.scribe.filter().output && !self.outlet.is_broken()
+    }
+
+    fn finish(&self, report: &Report) -> Vec<String> {
+        let trouble = self.outlet.close(self.render(self.scribe.closing(report))).err();
+        let warning = |why| format!("events_file {} is incomplete: {why}.", self.path.display());
+        trouble.map(warning).into_iter().collect()
+    }
+}
+
+/// JSON allows some characters that a terminal acts on, or that Python takes for the end of a line.
+fn escape_unprintable(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if (' '..='~').contains(&c) || !printable(c.encode_utf8(&mut [0; 4])).is_empty() {
+            escaped.push(c);
+        } else {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        }
+    }
+    escaped
+}
+
+/// Runs on the outlet's thread, since even opening a FIFO or a network file can block.
+struct Appender {
+    path: PathBuf,
+    file: Option<File>,
+}
+
+impl Appender {
+    fn append(&mut self, line: &[u8]) -> io::Result<()> {
+        let is_first = self.file.is_none();
+        let file = match &mut self.file {
+            Some(file) => file,
+            unopened => {
+                unopened.insert(File::options().append(true).create(true).open(&self.path)?)
+            }
+        };
+        // Appends are whole on a local disk anyway. The lock is for NFS and FIFOs, where they allow one.
+        let _ = file.lock();
+        let gap = if is_first && ends_mid_line(&self.path, file) { "\n" } else { "" };
+        let written = file.write_all(&[gap.as_bytes(), line].concat());
+        let _ = file.unlock();
+        written
+    }
+}
+
+/// As a writer leaves it when the disk fills up.
+fn ends_mid_line(path: &Path, file: &File) -> bool {
+    let size = file.metadata().ok().filter(|file| file.is_file()).map_or(0, |file| file.len());
+    let mut last = [b'\n'];
+    size > 0
+        && File::open(path).and_then(|file| file.read_at(&mut last, size - 1)).is_ok()
+        && last != *b"\n"
+}
