@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bide_transport::{Fault, Response};
+use bide_transport::{Fault, FaultKind, Response};
 use chrono::DateTime;
 use secrecy::ExposeSecret;
 use serde_json::Value;
@@ -39,7 +39,9 @@ pub enum ErrorKind {
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
-        let kind = if fault.is_passing() { PASSING } else { ErrorKind::Unusable };
+        // A task that was interrupted still has that to report.
+        let may_pass = fault.is_passing() || fault.kind == FaultKind::Aborted;
+        let kind = if may_pass { PASSING } else { ErrorKind::Unusable };
         Self { kind, message: fault.message }
     }
 }

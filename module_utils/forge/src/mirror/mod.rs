@@ -67,7 +67,7 @@ impl Mirror {
 
     /// Returns at once. A repeat of a context's last status is ignored.
     pub fn want(&self, status: Status) {
-        self.shared.outbox().want(status);
+        self.shared.outbox().want(status, self.shared.clock.now());
         self.shared.clock.wake();
     }
 

@@ -9,6 +9,9 @@ use crate::{Effect, Error, ErrorKind, Status};
 /// So that a large workflow gives a few warnings and not one for each node.
 const MOST_WARNINGS: usize = 3;
 
+/// News comes in bursts, such as "running" and then "held", of which only the last is worth a post.
+const GATHERING: Duration = Duration::from_millis(10);
+
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Step {
     Post(Status),
@@ -41,11 +44,14 @@ impl Outbox {
         Self { spacing, ..Self::default() }
     }
 
-    pub fn want(&mut self, status: Status) {
+    pub fn want(&mut self, status: Status, now: Duration) {
         let is_repeat =
             self.latest.insert(status.context.clone(), status.clone()).as_ref() == Some(&status);
         if is_repeat || self.given_up || self.full.contains(&status.context) {
             return;
+        }
+        if self.queue.is_empty() {
+            self.rested_at = self.rested_at.max(now + GATHERING);
         }
         match self.queue.iter_mut().find(|queued| queued.context == status.context) {
             Some(queued) => *queued = status,
@@ -144,8 +150,9 @@ mod tests {
 
     const POSTED: Result<Effect, Error> = Ok(Effect::Changed);
 
+    /// Counted from the end of the first gathering.
     fn at(seconds: u64) -> Duration {
-        Duration::from_secs(seconds)
+        Duration::from_secs(seconds) + GATHERING
     }
 
     fn failure(kind: ErrorKind) -> Result<Effect, Error> {
@@ -153,7 +160,11 @@ mod tests {
     }
 
     fn passing(pause: u64) -> Result<Effect, Error> {
-        failure(ErrorKind::Passing { pause: at(pause) })
+        failure(ErrorKind::Passing { pause: Duration::from_secs(pause) })
+    }
+
+    fn want(outbox: &mut Outbox, context: &str, state: crate::State) {
+        outbox.want(status(context, state), Duration::ZERO);
     }
 
     /// Takes the next status, which must be due, and gives it this result.
@@ -164,28 +175,36 @@ mod tests {
     }
 
     fn holding(contexts: &[&str]) -> Outbox {
-        let mut outbox = Outbox::new(at(1));
-        contexts.iter().for_each(|context| outbox.want(status(context, Pending)));
+        let mut outbox = Outbox::new(Duration::from_secs(1));
+        contexts.iter().for_each(|context| want(&mut outbox, context, Pending));
         outbox
+    }
+
+    #[test]
+    fn of_a_burst_only_the_last_is_posted() {
+        let mut outbox = holding(&["a"]);
+        assert_eq!(outbox.next(Duration::ZERO), Step::Rest(GATHERING));
+        want(&mut outbox, "a", Running);
+        assert_eq!(post(&mut outbox, 0, POSTED).state, Running);
     }
 
     #[test]
     fn posts_changes_only_and_spaces_them() {
         let mut outbox = holding(&["a"]);
         post(&mut outbox, 0, POSTED);
-        outbox.want(status("a", Pending));
+        want(&mut outbox, "a", Pending);
         assert_eq!(outbox.next(at(9)), Step::Rest(Duration::MAX));
-        outbox.want(status("a", Running));
-        outbox.want(status("b", Running));
+        want(&mut outbox, "a", Running);
+        want(&mut outbox, "b", Running);
         post(&mut outbox, 9, POSTED);
-        assert_eq!(outbox.next(at(9)), Step::Rest(at(1)));
+        assert_eq!(outbox.next(at(9)), Step::Rest(Duration::from_secs(1)));
     }
 
     #[test]
     fn a_failed_status_never_overwrites_a_newer_one() {
         let mut outbox = holding(&["a"]);
         outbox.next(at(0));
-        outbox.want(status("a", Success));
+        want(&mut outbox, "a", Success);
         outbox.record(passing(0), at(0), 0.0);
         assert_eq!(post(&mut outbox, 1, POSTED).state, Success);
         assert_eq!(outbox.next(at(9)), Step::Rest(Duration::MAX));
@@ -196,7 +215,7 @@ mod tests {
     fn closing_ends_our_own_rests_and_puts_the_verdict_first() {
         let mut outbox = holding(&["node", "other"]);
         (0..9).for_each(|round| drop(post(&mut outbox, round * 60, passing(0))));
-        outbox.want(status("run", Success));
+        want(&mut outbox, "run", Success);
         outbox.close(at(485), "run");
         let order = [(); 3].map(|()| post(&mut outbox, 480, POSTED).context);
         assert_eq!(order, ["run", "other", "node"]);
@@ -205,7 +224,7 @@ mod tests {
 
     #[test]
     fn closing_keeps_a_short_pause_and_does_not_begin_a_long_one() {
-        for (pause, step) in [(2, Step::Rest(at(2))), (u64::MAX, Step::Done)] {
+        for (pause, step) in [(2, Step::Rest(Duration::from_secs(2))), (u64::MAX, Step::Done)] {
             let mut outbox = holding(&["a", "b"]);
             post(&mut outbox, 1, passing(pause));
             outbox.close(at(6), "a");
@@ -224,7 +243,7 @@ mod tests {
         {
             let mut outbox = holding(&["a", "b"]);
             post(&mut outbox, 0, failure(kind));
-            outbox.want(status("a", Success));
+            want(&mut outbox, "a", Success);
             (1..=left).for_each(|now| drop(post(&mut outbox, now, POSTED)));
             assert_eq!(outbox.next(at(9)), Step::Rest(Duration::MAX));
             assert_eq!(outbox.abandon().len(), 1);
