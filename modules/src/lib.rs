@@ -6,6 +6,7 @@ pub mod ad_hoc_command;
 pub mod ad_hoc_command_cancel;
 pub mod ad_hoc_command_wait;
 pub mod bulk_job_launch;
+pub mod commit_status;
 pub mod inventory_source_update;
 pub mod job_cancel;
 pub mod job_launch;
@@ -30,6 +31,7 @@ pub static ALL: &[&Module] = &[
     &ad_hoc_command_cancel::MODULE,
     &ad_hoc_command_wait::MODULE,
     &bulk_job_launch::MODULE,
+    &commit_status::MODULE,
     &inventory_source_update::MODULE,
     &job_cancel::MODULE,
     &job_launch::MODULE,

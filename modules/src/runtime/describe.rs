@@ -66,6 +66,7 @@ pub fn node(
     let details = inquire(task, client, effort, DEFAULT_SETTLE, |inquiry, wanted| {
         inquiry.node(workflow, tree, focus, wanted)
     })?;
+    add_graph(task, client, tree);
     if let Some((path, job)) = focus {
         node_job(task, client, path, job);
     }
@@ -165,11 +166,17 @@ pub fn node_job(task: &mut Task<'_>, client: &Client<'_>, path: &str, job: &Run)
     }
 }
 
+fn add_graph(task: &mut Task<'_>, client: &Client<'_>, tree: &Tree) {
+    let links = client.links();
+    task.report.graph = tree.views(&links);
+    task.report.approvals =
+        tree.places().iter().filter_map(|place| tree.approval(place, &links)).collect();
+}
+
 /// Reports the approval that holds a workflow, or else the one that stopped a branch of it.
 fn add_workflow_approval(task: &mut Task<'_>, client: &Client<'_>, workflow: &Run, tree: &Tree) {
-    let links = client.links();
-    let approvals: Vec<ApprovalView> =
-        tree.places().iter().filter_map(|place| tree.approval(place, &links)).collect();
+    add_graph(task, client, tree);
+    let approvals = &task.report.approvals;
     let withheld = || {
         approvals
             .iter()

@@ -5,18 +5,19 @@ use std::cell::RefCell;
 use bide_controller::{Event, Observer};
 use bide_protocol::guard;
 
-use super::Host;
+use super::{Host, Sink};
 
 const MOST_WARNINGS: usize = 100;
 
 pub struct Journal<'a> {
     host: &'a Host<'a>,
+    sinks: &'a [&'a dyn Sink],
     warnings: RefCell<Vec<String>>,
 }
 
 impl<'a> Journal<'a> {
-    pub fn new(host: &'a Host<'a>, warnings: &[String]) -> Self {
-        Self { host, warnings: RefCell::new(warnings.to_vec()) }
+    pub fn new(host: &'a Host<'a>, sinks: &'a [&'a dyn Sink], warnings: &[String]) -> Self {
+        Self { host, sinks, warnings: RefCell::new(warnings.to_vec()) }
     }
 
     pub fn into_warnings(self) -> Vec<String> {
@@ -39,7 +40,7 @@ impl Observer for Journal<'_> {
         if matches!(&event, Event::Warning(warning) if !self.keep(warning)) {
             return;
         }
-        for sink in self.host.sinks {
+        for sink in self.sinks {
             if let Err(panic) = guard(|| sink.accept(&event)) {
                 self.keep(&panic);
             }
@@ -55,10 +56,10 @@ impl Observer for Journal<'_> {
     }
 
     fn wants_progress(&self) -> bool {
-        self.host.sinks.iter().any(|sink| sink.wants_progress())
+        self.sinks.iter().any(|sink| sink.wants_progress())
     }
 
     fn wants_output(&self) -> bool {
-        self.host.sinks.iter().any(|sink| sink.wants_output())
+        self.sinks.iter().any(|sink| sink.wants_output())
     }
 }

@@ -22,6 +22,7 @@ use bide_transport::{Fault, Network, TlsSettings};
 use self::journal::Journal;
 pub use self::report::Report;
 pub use self::task::{Ending, Failure, Task};
+use crate::sinks::commit_status::CommitStatusSink;
 
 pub struct Module {
     pub spec: &'static Spec,
@@ -30,6 +31,8 @@ pub struct Module {
 
 pub(crate) enum Work {
     OnController(fn(&mut Task<'_>, &Client<'_>) -> Ending),
+    /// Needs no controller.
+    Alone(fn(&mut Task<'_>) -> Ending),
 }
 
 /// Makes the network for these TLS settings.
@@ -71,15 +74,22 @@ impl Module {
 
 /// Runs a module to its end. Even after a panic it logs out, and reports the run that it knew of.
 pub fn execute(module: &Module, params: &Params, host: &Host<'_>) -> Report {
-    let journal = Journal::new(host, &params.warnings);
+    let mirror = CommitStatusSink::of(params, host);
+    // It goes first, so that the other sinks get a report with its warnings.
+    let sinks = mirror.iter().flatten().map(|sink| sink as &dyn Sink);
+    let sinks: Vec<&dyn Sink> = sinks.chain(host.sinks.iter().map(Box::as_ref)).collect();
+    let journal = Journal::new(host, &sinks, &params.warnings);
     let mut task = Task { params, host, journal: &journal, report: Report::default() };
-    let ending = match module.work {
-        Work::OnController(work) => on_controller(&mut task, work),
+    let ending = match (&mirror, &module.work) {
+        (Err(failure), _) => Err(failure.clone()),
+        (Ok(_), Work::OnController(work)) => on_controller(&mut task, *work),
+        (Ok(_), Work::Alone(work)) => guard(|| work(&mut task))
+            .unwrap_or_else(|panic| Err(Failure::new(Outcome::Error, panic))),
     };
     let mut report = task.report;
     report.end(ending);
     report.warnings = journal.into_warnings();
-    for sink in host.sinks {
+    for sink in &sinks {
         let warnings = guard(|| sink.finish(&report)).unwrap_or_else(|panic| vec![panic]);
         report.warnings.extend(warnings);
     }

@@ -20,6 +20,9 @@ pub struct Report {
     pub nodes: Option<Vec<NodeView>>,
     /// All but the nodes.
     pub details: Option<Details>,
+    /// The workflow's nodes and approvals for sinks, whatever `include` leaves out of the result.
+    pub graph: Vec<NodeView>,
+    pub approvals: Vec<ApprovalView>,
     /// The keys that only some modules have. The fields above win over them.
     keys: Map<String, Value>,
 }
@@ -38,6 +41,8 @@ impl Default for Report {
             approval: None,
             nodes: None,
             details: None,
+            graph: Vec::new(),
+            approvals: Vec::new(),
             keys: Map::new(),
         }
     }

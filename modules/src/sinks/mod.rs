@@ -6,6 +6,7 @@
 //!                                              └─▶ RequestLog ─────▶ result
 //! ```
 
+pub(crate) mod commit_status;
 mod events_file;
 mod outlet;
 mod progress;

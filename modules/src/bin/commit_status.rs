@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    bide_modules::process::bare(&bide_modules::commit_status::MODULE)
+}

@@ -1,0 +1,143 @@
+use bide_controller::Outcome;
+use bide_forge::{Client, Effect, Error, ErrorKind, State, Status};
+use bide_polling::Deadline;
+use bide_protocol::{Kind, Literal, Opt, Returned, Spec};
+use serde::Deserialize;
+
+use crate::options::commit_status::{self, COMMIT, DEFAULT_CONTEXT};
+use crate::options::{returns, seconds};
+use crate::runtime::{Ending, Failure, Module, Task, Work};
+
+pub static MODULE: Module = Module { spec: &SPEC, work: Work::Alone(run) };
+
+static SPEC: Spec = Spec {
+    name: "commit_status",
+    summary: "Set a status on a commit on GitHub, GitLab or Gitea",
+    description: &[
+        "Reads the commit's statuses, and posts this one unless it is there. The task fails if it cannot.",
+        "To mirror a run onto a commit, use the C(commit_status) option of the module that waits for it.",
+    ],
+    options: &[
+        Opt::new(
+            "state",
+            Kind::Str,
+            "GitHub and Gitea show V(running) as pending and V(canceled) as error. GitLab shows V(failure) and \
+             V(error) as failed.",
+        )
+        .choices(&[
+            Literal::Str("pending"),
+            Literal::Str("running"),
+            Literal::Str("success"),
+            Literal::Str("failure"),
+            Literal::Str("error"),
+            Literal::Str("canceled"),
+        ])
+        .required(),
+        Opt::new("context", Kind::Str, "The status's name.").default(Literal::Str(DEFAULT_CONTEXT)),
+        Opt::new("description", Kind::Str, "One line of text. It is cleaned, and cut to what the forge takes."),
+        Opt::new("target_url", Kind::Str, "Where the status links to."),
+        Opt::new(
+            "retry_timeout",
+            Kind::Float,
+            "Seconds to keep trying through network faults, server faults and rate limits. With 0, nothing is \
+             tried twice.",
+        )
+        .default(Literal::Int(30))
+        .not_negative(),
+    ],
+    groups: &[&COMMIT],
+    rules: &[],
+    check_mode: "Reads the commit's statuses, says whether it would post, and posts nothing.",
+    examples: r#"
+- name: Mark the commit as deployed, with the token in GITHUB_TOKEN
+  bide.awx.commit_status:
+    forge: github
+    repository: acme/shop
+    sha: "{{ revision }}"
+    context: deploy/production
+    state: success
+    description: Live since {{ now(utc=true, fmt='%H:%M') }} UTC
+
+- name: Tell a self-managed GitLab that the smoke test has begun
+  bide.awx.commit_status:
+    forge: gitlab
+    api_url: https://gitlab.example.com
+    token: "{{ gitlab_token }}"
+    repository: acme/web/shop
+    sha: "{{ revision }}"
+    context: smoke test
+    state: running
+"#,
+    returns: &[
+        returns::OUTCOME,
+        &[
+            Returned::new("context", Kind::Str, "on success", "The status's name, as the forge takes it."),
+            Returned::new("description", Kind::Str, "on success", "Its text, as the forge takes it."),
+            Returned::new("target_url", Kind::Str, "on success", "Its link, or null."),
+            Returned::new("state", Kind::Str, "on success", "The state that it now has, in the forge's own word."),
+            Returned::new("previous_state", Kind::Str, "on success", "The state that it had before, or null."),
+        ],
+    ],
+    tower_alias: false,
+};
+
+#[derive(Deserialize)]
+struct Given {
+    #[serde(flatten)]
+    commit: commit_status::Given,
+    state: State,
+    retry_timeout: f64,
+}
+
+fn run(task: &mut Task<'_>) -> Ending {
+    let Given { commit, state, retry_timeout } = task.params.get()?;
+    let (commit, texts, network) = commit.resolve(task.host)?;
+    let has_link = texts.target_url.is_some();
+    let status = Status {
+        context: texts.context.unwrap_or_else(|| DEFAULT_CONTEXT.to_owned()),
+        state,
+        description: task.host.secrets.mask(&texts.description.unwrap_or_default()),
+        target_url: texts.target_url,
+    }
+    .fitted_to(commit.forge);
+    if has_link && status.target_url.is_none() {
+        task.warn(format!("target_url is longer than {} takes, and is left out.", commit.forge));
+    }
+
+    let mut client = Client::new(&*network, task.host.clock, &commit);
+    let deadline = Deadline::at(seconds(retry_timeout));
+    let applied = if task.params.check_mode {
+        client.preview(&status, deadline)
+    } else {
+        client.set(&status, deadline)
+    };
+    let applied = applied.map_err(|error| {
+        let msg = format!("The status '{}' was not set on {commit}. {error}", status.context);
+        Failure::new(outcome_of(&error, task), msg)
+    })?;
+
+    let mut state = state.word(commit.forge);
+    if applied.effect == Effect::Frozen {
+        state = applied.previous_state.as_deref().unwrap_or(state);
+        task.warn(format!(
+            "The status '{}' stays as it was: it is {state}, and GitLab changes an unfinished status only to a later state.",
+            status.context
+        ));
+    }
+    task.report.changed = applied.effect == Effect::Changed;
+    task.report.set("context", &status.context);
+    task.report.set("description", &status.description);
+    task.report.set("target_url", &status.target_url);
+    task.report.set("state", state);
+    task.report.set("previous_state", &applied.previous_state);
+    Ok(Outcome::Successful)
+}
+
+fn outcome_of(error: &Error, task: &Task<'_>) -> Outcome {
+    match error.kind {
+        ErrorKind::Passing { .. } if task.host.clock.interrupted() => Outcome::Interrupted,
+        ErrorKind::Passing { .. } | ErrorKind::Unusable => Outcome::Unreachable,
+        ErrorKind::NotFound => Outcome::NotFound,
+        ErrorKind::Forbidden | ErrorKind::Rejected | ErrorKind::Full => Outcome::Refused,
+    }
+}
