@@ -28,6 +28,8 @@ mod updates;
 mod values;
 mod variables;
 
+use std::time::Duration;
+
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -42,8 +44,10 @@ pub use self::relaunch::Relaunch;
 pub use self::template::{Names, TemplateKind, TemplateLaunch};
 pub use self::updates::{InventorySourceUpdate, ProjectUpdate};
 pub use self::values::Values;
-use crate::api::{Endpoint, Run};
+use crate::api::{Endpoint, Run, RunKind, RunRef};
 use crate::{Client, Error, Event, RunView, Written};
+
+const READ_BACK_TIME: Duration = Duration::from_secs(5);
 
 /// A launch whose names are resolved and whose values are checked.
 pub struct Resolved {
@@ -123,9 +127,9 @@ impl Resolved {
             self.trace.mark(client).map(|newest| mark = newest)
         });
         let cause = match written {
-            Ok(Written::Done(answer)) => match <Run as Deserialize>::deserialize(&answer) {
-                Ok(run) => return Ok(started(client, run)),
-                Err(_) => "the answer does not describe a run".to_owned(),
+            Ok(Written::Done(answer)) => match run_in(client, &answer) {
+                Ok(run) => return Ok(started(client, run, &answer)),
+                Err(cause) => cause,
             },
             Ok(Written::InDoubt(cause)) => cause,
             Err(Error::Refused(refusal)) => {
@@ -140,8 +144,26 @@ impl Resolved {
     }
 }
 
-fn started(client: &Client, run: Run) -> Launched {
-    let ignored = run.raw.get("ignored_fields").and_then(Value::as_object);
+/// The run that an answer describes, or at least names.
+fn run_in(client: &Client, answer: &Value) -> Result<Run, String> {
+    #[derive(Deserialize)]
+    struct Name {
+        id: u64,
+        #[serde(rename = "type")]
+        kind: RunKind,
+    }
+    if let Ok(run) = <Run as Deserialize>::deserialize(answer) {
+        return Ok(run);
+    }
+    let Name { id, kind } =
+        Name::deserialize(answer).map_err(|_| "the answer does not describe a run")?;
+    let named = RunRef { kind, id };
+    let run = client.regardless(READ_BACK_TIME, || client.run(named));
+    run.map_err(|_| format!("the answer names {named}, which could not be read"))
+}
+
+fn started(client: &Client, run: Run, answer: &Value) -> Launched {
+    let ignored = answer.get("ignored_fields").and_then(Value::as_object);
     // Names only: the values may be secret.
     let names = |(field, value): (&String, &Value)| match value.as_object() {
         Some(inner) => inner.keys().map(|name| format!("{field}.{name}")).collect(),

@@ -114,11 +114,12 @@ impl TemplateLaunch {
         });
         let mut foreseen = self.foresee(&template, &form, &values, &credentials);
         foreseen.append(&mut checked.wrong);
-        if !checked.body.contains_key(Prompt::CREDENTIALS.field) {
-            // Left out of the request, so the controller cannot object to them.
-            checked.dropped.extend(credentials::faults(&form.defaults.credentials, &credentials));
+        let clashes = credentials::faults(&form.defaults.credentials, &credentials);
+        if form.asks(Prompt::CREDENTIALS) {
+            foreseen.extend(clashes);
         } else {
-            foreseen.extend(credentials::faults(&form.defaults.credentials, &credentials));
+            // They stay out of the request, so the controller cannot object.
+            checked.dropped.extend(clashes);
         }
         if !checked.dropped.is_empty() {
             let errors = checked.dropped.into_iter().chain(foreseen).collect();
