@@ -35,7 +35,7 @@ def stage(tree: Path, binaries: list[str], repository: str | None) -> Path:
     for entry in binaries:
         target, _, directory = entry.rpartition("=")
         for program in PROGRAMS:
-            shutil.copy(Path(directory, program), tree / "bin" / f"{program}-{target or native}")
+            shutil.copy(Path(directory, program), tree / "bin" / f"{program}-{target or native}".replace("-", "_"))
     return Path(f"{galaxy['namespace']}-{galaxy['name']}-{galaxy['version']}.tar.gz")
 
 

@@ -70,7 +70,8 @@ def unpack_awx(home: Path) -> None:
 def ensure(name: str) -> None:
     home, pins = ENVIRONMENTS / name, ROOT / "requirements" / f"{name}.txt"
     if name in CORES:
-        wanted = f"ansible-core=={CORES[name][0]}"
+        # See requirements/demo.in.
+        wanted = f"ansible-core=={CORES[name][0]} cryptography<51"
     elif name == "awx":
         wanted = AWX_PACKAGE
     elif pins.exists():
@@ -87,7 +88,7 @@ def ensure(name: str) -> None:
         print(f"Setting up .venv/{name}", file=sys.stderr)
         shutil.rmtree(home, ignore_errors=True)
         if name in CORES:
-            make_venv(home, find_python(CORES[name][1]), wanted)
+            make_venv(home, find_python(CORES[name][1]), *wanted.split())
         elif name == "awx":
             unpack_awx(home)
         else:

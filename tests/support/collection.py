@@ -13,7 +13,7 @@ from pathlib import Path
 from support import ROOT
 
 TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
-PLATFORM = f"{platform.system()}-{platform.machine()}".lower().replace("arm64", "aarch64")
+PLATFORM = f"{platform.system()}_{platform.machine()}".lower().replace("arm64", "aarch64")
 
 
 def run(*command, **options):
@@ -41,11 +41,11 @@ class Collection:
 
     @property
     def bide(self):
-        return self.root / f"bin/bide-{PLATFORM}"
+        return self.root / f"bin/bide_{PLATFORM}"
 
     @property
     def simulator(self):
-        return self.root / f"bin/bide-sim-{PLATFORM}"
+        return self.root / f"bin/bide_sim_{PLATFORM}"
 
     @staticmethod
     def bare(module):

@@ -22,7 +22,7 @@ class NoBinaryError(Exception):
 
 
 def platform_name(system: str, machine: str) -> str:
-    """Turn the two words of `uname -sm` into the suffix of a file in bin/."""
+    """Turn the two words of `uname -sm` into a name such as linux-x86_64."""
     return f"{system}-{machine}".lower().replace("arm64", "aarch64").replace("amd64", "x86_64")
 
 
@@ -42,7 +42,8 @@ def find(program: str, target: str, say: Callable[[str], None]) -> Path:
             )
         return path
 
-    shipped = ROOT / "bin" / f"{program}-{target}"
+    # Ansible ships a file only if its name is an identifier.
+    shipped = ROOT / "bin" / f"{program}-{target}".replace("-", "_")
     if shipped.is_file():
         return shipped
     if not is_native:
