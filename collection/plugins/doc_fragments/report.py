@@ -41,5 +41,89 @@ options:
     description:
     - "Mirror the run onto a commit. This is best effort: a forge that fails gives a warning."
     type: dict
-    suboptions: {}
+    suboptions:
+      forge:
+        description:
+        - The kind of server. V(gitea) serves for Forgejo too.
+        type: str
+        required: true
+        choices:
+        - github
+        - gitlab
+        - gitea
+      api_url:
+        description:
+        - >-
+          The address of the site or of its API. Gitea needs it. For GitHub the default
+          is E(GITHUB_API_URL) or else github.com, and for GitLab E(CI_API_V4_URL) or else
+          gitlab.com.
+        type: str
+      token:
+        description:
+        - >-
+          A token that may write commit statuses. The default is E(GH_TOKEN) or
+          E(GITHUB_TOKEN) for GitHub, E(GITLAB_TOKEN) or E(GITLAB_ACCESS_TOKEN) for GitLab, and
+          E(GITEA_TOKEN) or E(FORGEJO_TOKEN) for Gitea.
+        type: str
+      repository:
+        description:
+        - As in V(acme/shop). On GitLab, the project's whole path or its id.
+        type: str
+        required: true
+      sha:
+        description:
+        - The commit's full id.
+        type: str
+        required: true
+      ref:
+        description:
+        - On GitLab, the branch or tag whose pipeline gets the status.
+        type: str
+      pipeline_id:
+        description:
+        - On GitLab, the pipeline that gets the status.
+        type: int
+      validate_certs:
+        description:
+        - Whether to check the forge's certificate.
+        type: bool
+        default: true
+      ca_path:
+        description:
+        - >-
+          A PEM file, or a directory of them, to trust for the forge beside the system's
+          certificates.
+        type: path
+      client_cert:
+        description:
+        - A PEM certificate chain to show to the forge. It may hold the key too.
+        type: path
+      client_key:
+        description:
+        - The PEM key of that certificate.
+        type: path
+      context:
+        description:
+        - >-
+          The status's name. The default is C(awx/) and the name of the run, or of the
+          node that is waited for.
+        type: str
+      description:
+        description:
+        - Text to show instead of the run's phase or result.
+        type: str
+      target_url:
+        description:
+        - A link to show instead of the run's page.
+        type: str
+      per_node:
+        description:
+        - Also give each workflow node that runs a status, named C(CONTEXT/PATH).
+        type: bool
+        default: false
+      details:
+        description:
+        - Whether descriptions may name hosts and users, and quote messages.
+        type: bool
+        default: true
 """

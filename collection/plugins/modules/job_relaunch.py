@@ -231,7 +231,7 @@ nodes:
       returned: always
       type: str
     artifacts:
-      description: What its job gave to C(set_stats).
+      description: What its job gave to C(set_stats), or all that its nested workflow did.
       returned: always
       type: dict
     success_nodes:
@@ -249,6 +249,98 @@ nodes:
       returned: always
       type: list
       elements: str
+artifacts:
+  description: >-
+    What the run gave to C(set_stats). For a workflow, that of all its jobs, nested
+    ones too; the job that finished last wins a key. Artifacts marked C(no_log) are
+    left out.
+  returned: when included
+  type: dict
+failures:
+  description: >-
+    What went wrong, at most 50 entries, unhandled ones first. Ignored and rescued
+    errors are not failures.
+  returned: when included
+  type: list
+  elements: dict
+  contains:
+    path:
+      description: The node, or null for the run itself.
+      returned: always
+      type: str
+    job_id:
+      description: The run that failed, or null if the node never got one.
+      returned: always
+      type: int
+    host:
+      description: The host, or null if no host is to blame.
+      returned: always
+      type: str
+    task:
+      description: The task's name, or null.
+      returned: always
+      type: str
+    msg:
+      description: The task's message, or else what the controller or the output says.
+      returned: always
+      type: str
+    rc:
+      description: The task's return code, or null.
+      returned: always
+      type: int
+    stderr:
+      description: The end of the task's error output or of a traceback, or null.
+      returned: always
+      type: str
+    handled:
+      description: Whether a failure or always branch of a workflow took it up.
+      returned: always
+      type: bool
+    ui_url:
+      description: The page that shows it.
+      returned: always
+      type: str
+failures_omitted:
+  description: How many more there are. A job that was not looked into counts as one.
+  returned: with RV(failures)
+  type: int
+hosts:
+  description: >-
+    Each host's line of the play recap, by name, with the keys C(ok), C(changed),
+    C(unreachable), C(failed), C(skipped), C(rescued) and C(ignored). For a workflow,
+    the sums over at most 50 of its jobs.
+  returned: when included
+  type: dict
+stdout:
+  description: >-
+    The last 2 MiB of the output, without colours. For a workflow, that of at most
+    50 of its jobs, each under a heading.
+  returned: when included
+  type: str
+stdout_lines:
+  description: The same, as lines.
+  returned: with RV(stdout)
+  type: list
+  elements: str
+incomplete:
+  description: What is missing from the details. It is empty if they are whole.
+  returned: whenever details were looked for
+  type: list
+  elements: dict
+  contains:
+    key:
+      description: The result key that is absent or partial.
+      returned: always
+      type: str
+    reason:
+      description: Why.
+      returned: always
+      type: str
+    job_ids:
+      description: The first 50 runs that it concerns.
+      returned: always
+      type: list
+      elements: int
 job_data:
   description: The run as the API gave it.
   returned: when the run did not succeed
