@@ -70,7 +70,10 @@ impl View<'_> {
             (Model::Event(_), "end_line") => Scalar::Number(self.event(id)?.1.end_line as i128),
             (Model::Event(_), "event") => self.event(id)?.1.name.into(),
             (Model::Event(_), "stdout") => (*self.event(id)?.1.stdout).into(),
-            (Model::Event(_), "failed") => Scalar::Flag(self.event(id)?.1.failed),
+            (Model::Event(_), "failed") => {
+                let (run, event) = self.event(id)?;
+                Scalar::Flag(run.flags(event, world.now).0)
+            }
             _ => return None,
         })
     }

@@ -201,7 +201,11 @@ pub fn update_sources(world: &mut World, call: &Call, inventory: Id) -> Answer {
             call.user.id,
             Values::default(),
         ));
-        updates.push(created(world, call, id, own_id)?.json());
+        let mut update = created(world, call, id, own_id)?.json();
+        if let Some(fields) = update.as_object_mut() {
+            fields.insert("status".into(), "started".into());
+        }
+        updates.push(update);
     }
     match updates.is_empty() {
         true => Err(Response::detail(400, "No inventory sources to update.")),
@@ -284,8 +288,11 @@ pub fn relaunch(world: &mut World, call: &Call, id: Id) -> Answer {
         ));
     }
     let mut body = Body::parse(call.request)?;
-    let (user, launch_type) = (call.user.id, LaunchType::Relaunch);
-    let mut launch = Launch { user, launch_type, node: None, extra_time: 0, ..run.launch.clone() };
+    let launch_type =
+        if run.kind == Kind::AdHoc { LaunchType::Manual } else { LaunchType::Relaunch };
+    let (user, is_relaunch) = (call.user.id, true);
+    let mut launch =
+        Launch { user, launch_type, is_relaunch, node: None, extra_time: 0, ..run.launch.clone() };
     let missing = missing_passwords(&world.catalog, &run.values, &body);
     if run.kind != Kind::Workflow && !missing.is_empty() {
         body.complain(

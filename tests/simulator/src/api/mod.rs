@@ -8,6 +8,7 @@ mod filter;
 mod json;
 mod launch;
 mod list;
+mod locate;
 mod render;
 mod routes;
 mod rows;

@@ -57,7 +57,7 @@ pub fn parse(path: &str) -> Option<Route<'_>> {
         return (!only_by_id.contains(&model)).then_some(Route::List(model));
     };
     let has_names = matches!(model, Model::Named(_) | Model::Template(_));
-    let is_key = !key.is_empty() && (has_names || key.bytes().all(|byte| byte.is_ascii_digit()));
+    let is_key = !key.is_empty() && (key.bytes().all(|byte| byte.is_ascii_digit()) || has_names);
     if !is_key || matches!(model, Model::Run(None) | Model::Template(None)) {
         return None;
     }

@@ -1,13 +1,9 @@
 //! The kinds of object that the API serves, and which of them a caller can see.
 
-use percent_encoding::percent_decode_str;
-
-use super::{View, forbidden};
+use super::View;
 use crate::model::output::{Event, HostStats, IDS_PER_RUN};
 use crate::model::run::{Kind, Run};
-use crate::model::values::Prompt;
 use crate::scenario::catalog::{Family, Id, Object, by_id};
-use crate::wire::Response;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Model {
@@ -159,65 +155,5 @@ impl<'a> View<'a> {
         let is_left_out =
             is_limited && matches!(model, Model::Run(_)) && self.world.run(id).is_some_and(is_bulk);
         !is_left_out && self.may_read(model, id) == Some(true)
-    }
-
-    /// The id that a URL's segment stands for: a number, or a name with its owners' after `++`.
-    pub fn locate(&self, model: Model, segment: &str) -> Result<Id, Response> {
-        if !segment.bytes().all(|byte| byte.is_ascii_digit()) {
-            return self
-                .by_named_url(model, segment)
-                .ok_or_else(|| Response::detail(404, "Not found."));
-        }
-        let id = segment.parse().unwrap_or_default();
-        match self.may_read(model, id) {
-            Some(true) => Ok(id),
-            Some(false) => Err(forbidden()),
-            None => Err(Response::detail(
-                404,
-                &format!("No {} matches the given query.", model.class()),
-            )),
-        }
-    }
-
-    fn by_named_url(&self, model: Model, segment: &str) -> Option<Id> {
-        let wanted = percent_decode_str(segment).decode_utf8().ok()?;
-        let family = if let Model::Named(family) = model { family } else { Family::Template };
-        let name = |family, id: Option<Id>| {
-            id.and_then(|id| self.object(family, id))
-                .map_or(String::new(), |it| it.name.replace('+', "[+]"))
-        };
-        self.candidates(model)
-            .into_iter()
-            .filter(|id| self.may_read(model, *id) == Some(true))
-            .find(|&id| {
-                let organization = self.object(family, id).and_then(|it| it.organization);
-                let (own, organization) =
-                    (name(family, Some(id)), name(Family::Organization, organization));
-                match model {
-                    Model::Named(
-                        Family::Organization | Family::InstanceGroup | Family::ExecutionEnvironment,
-                    ) => wanted == own,
-                    Model::Named(Family::Credential) => by_id(&self.world.catalog.credentials, id)
-                        .is_some_and(|it| {
-                            let class =
-                                if matches!(it.kind, "aws" | "") { "cloud" } else { it.kind };
-                            wanted == format!("{own}++{}+{class}++{organization}", it.type_name)
-                        }),
-                    Model::Template(Some(Kind::InventoryUpdate)) => {
-                        let inventory = self
-                            .world
-                            .template(Some(id))
-                            .and_then(|it| it.values.id(Prompt::Inventory));
-                        wanted
-                            == format!(
-                                "{own}++{}++{organization}",
-                                name(Family::Inventory, inventory)
-                            )
-                    }
-                    // For job templates alone, a bare name picks the oldest that has it.
-                    Model::Template(Some(Kind::Job)) if wanted == own => true,
-                    _ => wanted == format!("{own}++{organization}"),
-                }
-            })
     }
 }

@@ -61,10 +61,10 @@ impl World {
             kind = Kind::Workflow;
             let behavior = launch.behavior.clone();
             let node = Node { template: launch.template, behavior, ..Node::default() };
-            nodes = vec![Arc::new(node); slices];
+            nodes = std::iter::repeat_n(Arc::new(node), slices).collect();
         }
         let behavior = self.choose_behavior(&launch, template);
-        let is_new = kind == Kind::AdHoc && launch.launch_type != LaunchType::Relaunch;
+        let is_new = kind == Kind::AdHoc && !launch.is_relaunch;
         let run = Run {
             id,
             kind,
@@ -123,6 +123,9 @@ impl World {
         let Some(gate) = template.filter(|_| run.kind == Kind::Approval).map(|it| &it.gate) else {
             let extra = if run.kind == Kind::Workflow { run.launch.extra_time } else { 0 };
             let queued = self.scheduler_delay() + run.behavior.queued.0 + extra;
+            if run.status == Status::New {
+                self.after(self.scheduler_delay() / 2, run.id, Step::Enqueue);
+            }
             return self.after(queued, run.id, Step::Dispatch);
         };
         if let Some(decision) = gate.decision {
@@ -137,6 +140,7 @@ impl World {
     pub(super) fn take(&mut self, id: Id, step: Step) -> Option<()> {
         match step {
             Step::Seed(position) => self.seed(position),
+            Step::Enqueue => self.enqueue(id),
             Step::Dispatch => self.dispatch(id),
             Step::ExplainQueue => self.explain_queue(id),
             Step::Start => self.start(id),
@@ -175,9 +179,13 @@ impl World {
         Some(())
     }
 
-    fn dispatch(&mut self, id: Id) -> Option<()> {
+    fn enqueue(&mut self, id: Id) -> Option<()> {
         self.active_mut(id)?.status = Status::Pending;
-        let run = self.run(id)?;
+        Some(())
+    }
+
+    fn dispatch(&mut self, id: Id) -> Option<()> {
+        let run = self.run(id).filter(|run| run.is_active())?;
         let exclusive = self.template(run.launch.template).filter(|it| !it.allow_simultaneous);
         if let Some(template) = exclusive.filter(|_| run.launch.slice.is_none()) {
             let explain_in = (run.created + EXPLANATION_DELAY - self.now).max(0);

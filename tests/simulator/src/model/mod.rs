@@ -69,6 +69,7 @@ pub struct History {
 enum Step {
     /// Launches the scenario's runs at this position; there is no run yet.
     Seed(usize),
+    Enqueue,
     Dispatch,
     ExplainQueue,
     Start,

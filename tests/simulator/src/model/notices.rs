@@ -92,6 +92,7 @@ impl World {
             return self.plan_event(id, index);
         }
         let names = run.kind.names();
+        let (failed, changed) = run.flags(event, self.now);
         let frame = json!({
             "id": run.event_id(event),
             names.run_type: id,
@@ -107,8 +108,8 @@ impl World {
             "end_line": event.end_line,
             "event": event.name,
             "event_data": run.event_data(event),
-            "failed": event.failed,
-            "changed": event.changed,
+            "failed": failed,
+            "changed": changed,
             "event_level": event.level(),
             "play": event.play(),
             "role": "",

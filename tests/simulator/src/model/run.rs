@@ -118,6 +118,8 @@ pub struct Launch {
     pub organization: Option<Id>,
     pub user: Id,
     pub launch_type: LaunchType,
+    /// `launch_type` does not always tell: a relaunched ad hoc command is `manual`.
+    pub is_relaunch: bool,
     /// The values that the template accepted.
     pub prompts: Values,
     /// The variables that read back as `$encrypted$`.
@@ -144,6 +146,7 @@ impl Launch {
             organization: None,
             user,
             launch_type: LaunchType::Manual,
+            is_relaunch: false,
             prompts,
             secrets: Vec::new(),
             module_args: String::new(),

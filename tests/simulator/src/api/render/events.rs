@@ -30,8 +30,9 @@ impl View<'_> {
         json.put("counter", event.counter);
         json.put("event_display", event.display());
         json.put("event_data", run.event_data(event));
-        json.put("failed", event.failed);
-        json.put("changed", event.changed);
+        let (failed, changed) = run.flags(event, self.world.now);
+        json.put("failed", failed);
+        json.put("changed", changed);
         json.put("uuid", uuid(run.id, event.counter));
         if form == Form::Row && event.stdout.chars().nth(MAX_STDOUT).is_some() {
             let start: String = event.stdout.chars().take(MAX_STDOUT - 1).collect();

@@ -76,7 +76,7 @@ impl View<'_> {
         json.put("type", kind);
         json.put("url", &url);
         json.put("created", &stamp);
-        json.put("modified", &stamp);
+        json.put("modified", (model != Model::User).then_some(&stamp));
         url
     }
 

@@ -60,7 +60,7 @@ impl View<'_> {
             json.put("instance_group", is_placed.then(|| chosen.unwrap_or(1)));
         }
         self.own_fields(json, run, template, form);
-        let is_new_command = kind == Kind::AdHoc && run.launch.launch_type != LaunchType::Relaunch;
+        let is_new_command = kind == Kind::AdHoc && !run.launch.is_relaunch;
         if form == Form::Detail || (form == Form::Created && !is_new_command) {
             json.fixed(r#""job_args":"","job_cwd":"","job_env":{}"#);
             json.put("result_traceback", run.traceback());
@@ -76,9 +76,12 @@ impl View<'_> {
     fn own_fields(&self, json: &mut Json, run: &Run, template: Option<&Template>, form: Form) {
         let (world, id) = (self.world, run.launch.template);
         let values = |json: &mut Json, prompts: &[Prompt]| {
-            self.launch_values(json, run.kind, &run.values, prompts)
+            self.launch_values(json, run.launch.kind, &run.values, prompts)
         };
-        let vars = || python_json(&run.shown_vars().into());
+        let vars = || match run.values.vars.is_empty() && template.is_none() {
+            true => String::new(),
+            false => python_json(&run.shown_vars().into()),
+        };
         let simultaneous =
             run.launch.slice.is_some() || template.is_none_or(|it| it.allow_simultaneous);
         match run.kind {
@@ -144,16 +147,16 @@ impl View<'_> {
                 json.put("inventory_source", id);
                 json.fixed(SOURCE_OPTIONS);
                 json.fixed(r#""license_error":false,"org_host_limit_error":false,"source_project_update":null,"scm_revision":"""#);
-                if form == Form::Detail {
-                    json.put("source_project", template.and_then(|it| it.project));
+                if form != Form::Row {
+                    json.put(
+                        "source_project",
+                        template.and_then(|it| it.project).filter(|_| run.started.is_some()),
+                    );
                 }
             }
             Kind::AdHoc => {
                 values(json, &[JobType, Inventory, Limit, Forks, Verbosity, DiffMode]);
-                json.put(
-                    "extra_vars",
-                    if run.values.vars.is_empty() { String::new() } else { vars() },
-                );
+                json.put("extra_vars", vars());
                 json.put("credential", run.values.ids(Credentials).first());
                 json.put("module_name", &run.launch.name);
                 json.put("module_args", &run.launch.module_args);

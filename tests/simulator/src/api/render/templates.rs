@@ -48,8 +48,10 @@ impl View<'_> {
             last.and_then(|run| Some(world.stamp(run.finished?))),
             last.is_some_and(|run| run.status.is_failure()),
         );
+        let was_synced = it.kind == Kind::ProjectUpdate && !it.scm.manual;
+        let last_end = last_end.or_else(|| was_synced.then(|| world.stamp(LONG_AGO)));
         let idle = match it.kind {
-            Kind::ProjectUpdate if !it.scm.manual => "successful",
+            _ if was_synced => "successful",
             Kind::ProjectUpdate | Kind::SystemJob => "ok",
             _ => "never updated",
         };

@@ -145,6 +145,12 @@ impl Run {
         self.is_saved(stats, now).then_some(&output.hosts)
     }
 
+    /// An event's `failed` and `changed`. A task's start gets them from its hosts when the playbook ends.
+    pub fn flags(&self, event: &Event, now: Time) -> (bool, bool) {
+        let is_known = event.name != "playbook_on_task_start" || self.host_stats(now).is_some();
+        (is_known && event.failed, is_known && event.changed)
+    }
+
     /// The saved output, in colour.
     pub fn stdout(&self, now: Time) -> String {
         let printed = self.saved_events(now).filter(|event| !event.stdout.is_empty());

@@ -1,0 +1,11 @@
+//! All of the simulator's tests, in one binary so that they link once.
+#![cfg(test)]
+
+mod api;
+mod client;
+mod faults;
+mod model;
+mod recordings;
+mod scenario;
+mod server;
+mod websocket;

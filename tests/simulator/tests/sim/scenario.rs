@@ -1,0 +1,88 @@
+use bide_sim::{Scenario, Status};
+
+use crate::client::Client;
+
+#[test]
+fn mistakes_name_their_line_and_cause() {
+    for (text, line, cause) in [
+        (
+            "job_templates:\n  - name: A\n    run:\n      durration: 1",
+            5,
+            "unknown field `durration`",
+        ),
+        (
+            "job_templates:\n  - name: A\n    inventory: Nope",
+            4,
+            "unknown inventory `Nope`, expected one of `Demo Inventory`",
+        ),
+        ("job_templates:\n  - name: A\n    ask: [limits]", 4, "unknown prompt `limits`"),
+        ("job_templates:\n  - name: A\n    run: {duration: -1}", 4, "seconds"),
+        (
+            "job_templates:\n  - name: A\n    run:\n      tasks: [{hosts: [web9]}]",
+            5,
+            "unknown host `web9`",
+        ),
+        ("job_templates:\n  - name: A\n  - name: A", 4, "declared twice"),
+        ("job_templates:\n  - {name: A, id: 7}\n  - {name: B, id: 7}", 4, "no two templates"),
+        (
+            "workflows:\n  - name: W\n    nodes:\n      - job_template: Nope",
+            5,
+            "the scenario declares none",
+        ),
+        ("workflows:\n  - name: W\n    nodes:\n      - identifier: a", 5, "exactly one of"),
+        (
+            "workflows:\n  - name: W\n    nodes:\n      - approval: G\n        success: [b]",
+            6,
+            "unknown node `b`",
+        ),
+        (
+            "workflows:\n  - name: W\n    nodes:\n      - {identifier: a, approval: G, always: [a]}",
+            5,
+            "cycle",
+        ),
+        (
+            "workflows:\n  - name: W\n    nodes:\n      - {approval: G, decide: {after: 1, by: eve}}",
+            5,
+            "unknown user `eve`",
+        ),
+        ("workflows:\n  - {name: W, forks: 2}", 3, "a workflow has no `forks`"),
+        ("users:\n  - name: bob\n    execute: [Nope]", 4, "unknown name `Nope`"),
+        (
+            "runs:\n  - {ad_hoc_command: ping, id: 5}\n  - {ad_hoc_command: ping, id: 5}",
+            4,
+            "ids ascend",
+        ),
+        ("faults:\n  - {status: 502}\n  - {path: x}", 4, "needs a `kind` or a `status`"),
+        ("faults:\n  - {kind: explode}", 3, "unknown variant `explode`"),
+        ("faults:\n  - {status: 502, rate: 2}", 3, "a rate from 0 to 1"),
+    ] {
+        let error = format!("version: 1\n{text}").parse::<Scenario>().unwrap_err();
+        assert!(error.line == line && error.message.contains(cause), "{text}\ngave {error}");
+    }
+}
+
+#[test]
+fn the_version_is_required_and_known() {
+    for (text, cause) in
+        [("", "version: 1"), ("users: []", "version: 1"), ("version: 2", "reads version 1, not 2")]
+    {
+        assert!(text.parse::<Scenario>().unwrap_err().message.contains(cause), "{text}");
+    }
+}
+
+#[test]
+fn errors_do_not_quote_nearby_passwords() {
+    let error = "version: 1\nusers:\n  - {name: a, password: hunter2, oops: 1}".parse::<Scenario>();
+    assert!(!error.unwrap_err().to_string().contains("hunter2"));
+}
+
+#[test]
+fn the_manuals_example_fails_at_its_last_node() {
+    let manual = include_str!("../../../../docs/simulator.md");
+    let example =
+        manual.split("```yaml\nversion: 1\n").nth(1).unwrap().split("```").next().unwrap();
+    let mut it = Client::new(example);
+    it.launch("workflow_job_templates/3", serde_json::json!({}));
+    assert_eq!(it.at(60.0).node("gate").unwrap().decided_by.as_deref(), Some("alice"));
+    assert_eq!(it.node("deploy").unwrap().status, Status::Failed);
+}
