@@ -112,8 +112,11 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
         effort,
     )?;
     if let Some(mut failure) = cut_short {
-        failure.msg +=
-            &format!("{} {}", waiting::still_open(task, &watched.workflow), client.links().page(target.workflow));
+        failure.msg += &format!(
+            "{} {}",
+            waiting::still_open(task, &watched.workflow),
+            client.links().page(target.workflow)
+        );
         return Err(failure);
     }
     match (watched.end.clone()?, &watched.focus) {

@@ -184,8 +184,8 @@ pub fn cut_short(
 /// A timeout does not close a gate, which is easy to overlook.
 pub fn still_open(task: &Task<'_>, run: &Run) -> String {
     if run.canceled_on.is_some() {
- return String::new();
-}
+        return String::new();
+    }
     let pending = task
         .report
         .approval

@@ -16,6 +16,7 @@
     reason = "test support: a bad scenario should panic"
 )]
 
+pub mod campaign;
 mod clock;
 mod network;
 mod task;

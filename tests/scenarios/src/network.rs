@@ -57,7 +57,10 @@ fn deliver(
             return broken("the connection ended without an answer");
         }
         Delivery::Refused => {
-            return (Duration::ZERO, Err(fault(FaultKind::Connection, false, "connection refused")));
+            return (
+                Duration::ZERO,
+                Err(fault(FaultKind::Connection, false, "connection refused")),
+            );
         }
     };
     let skipped = match limit {

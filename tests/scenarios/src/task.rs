@@ -9,6 +9,7 @@ use std::time::Duration;
 use bide_controller::config_file::Search;
 use bide_controller::{Event, Outcome};
 use bide_modules::{Host, Report, Sink};
+use bide_polling::Clock;
 use bide_protocol::Secrets;
 use bide_sim::LoggedRequest;
 use bide_transport::Network;
@@ -134,40 +135,45 @@ impl TaskPlan {
         let network = wrap(Arc::new(SimulatedNetwork { world: world.clone(), interrupt_at }));
         let progress = args.get("progress").and_then(Value::as_str).unwrap_or("status").to_owned();
         let events = Rc::new(RefCell::new(Vec::new()));
-        let secrets = Secrets::default();
-        let host = Host {
-            clock: &TaskClock {
-                world: world.clone(),
-                began,
-                interrupt_at,
-                random: Mutex::new(fastrand::Rng::with_seed(seed)),
-            },
-            connect: &|_| Ok(network.clone()),
-            env: &|name| env.get(name).cloned(),
-            config_search: &Search {
-                system: "/nonexistent/tower_cli.cfg".into(),
-                home: None,
-                cwd: None,
-            },
-            secrets: &secrets,
-            sinks: &[Box::new(Recorder {
-                world: world.clone(),
-                began,
-                progress,
-                events: events.clone(),
-            })],
-        };
-        let module =
-            bide_modules::find(&module).unwrap_or_else(|| panic!("there is no module {module}"));
-        let report = match module.spec.parse(args, host.env, &secrets) {
-            Ok(params) => bide_modules::execute(module, &params, &host),
-            Err(invalid) => Report::failure(Outcome::Invalid, invalid.0),
-        };
-        let mut result = Value::Object(report.to_json());
-        secrets.mask_value(&mut result);
+        let random = Mutex::new(fastrand::Rng::with_seed(seed));
+        let clock = TaskClock { world: world.clone(), began, interrupt_at, random };
+        let recorder = Recorder { world: world.clone(), began, progress, events: events.clone() };
+        let result = perform(
+            &module,
+            args,
+            &|name| env.get(name).cloned(),
+            &clock,
+            network,
+            &[Box::new(recorder)],
+        );
         let requests = world.sim(|sim| sim.requests()[logged..].to_vec());
         Ran { result, events: events.take(), requests, began, ended: world.now() }
     }
+}
+
+/// Runs a module as its binary would, and gives the result as it would be printed.
+pub(crate) fn perform(
+    module: &str,
+    args: Map<String, Value>,
+    env: &dyn Fn(&str) -> Option<String>,
+    clock: &dyn Clock,
+    network: Arc<dyn Network>,
+    sinks: &[Box<dyn Sink>],
+) -> Value {
+    let secrets = &Secrets::default();
+    let config_search =
+        &Search { system: "/nonexistent/tower_cli.cfg".into(), home: None, cwd: None };
+    let host =
+        Host { clock, connect: &|_| Ok(network.clone()), env, config_search, secrets, sinks };
+    let module =
+        bide_modules::find(module).unwrap_or_else(|| panic!("there is no module {module}"));
+    let report = match module.spec.parse(args, env, secrets) {
+        Ok(params) => bide_modules::execute(module, &params, &host),
+        Err(invalid) => Report::failure(Outcome::Invalid, invalid.0),
+    };
+    let mut result = Value::Object(report.to_json());
+    secrets.mask_value(&mut result);
+    result
 }
 
 impl Ran {

@@ -10,7 +10,8 @@ use super::Client;
 pub(super) const CLOSING_TIME: Duration = Duration::from_secs(60);
 /// The end of the closing time is kept for logout and commit statuses, whatever came before.
 const KEPT_FOR_LAST: Duration = Duration::from_secs(20);
-const LOGOUT_TIME: Duration = Duration::from_secs(8);
+const KEPT_FOR_STATUSES: Duration = Duration::from_secs(8);
+const LOGOUT_TIME: Duration = Duration::from_secs(20);
 const DETAILS_RETRY_TIME: Duration = Duration::from_secs(10);
 const GLANCE_TIME: Duration = Duration::from_secs(2);
 /// The look that starts at a deadline gets this long to finish.
@@ -72,13 +73,13 @@ impl Client<'_> {
         if self.clock.interrupted() {
             self.conclude();
         }
-        self.under(Budget::extra(self.closing_within(limit)), work)
+        self.under(Budget::extra(self.closing_within(limit, KEPT_FOR_LAST)), work)
     }
 
     /// Runs `work` that adds to a verdict which already stands, so it soon stops retrying.
     pub fn best_effort<T>(&self, work: impl FnOnce() -> T) -> T {
         self.conclude();
-        let deadline = self.closing_within(CLOSING_TIME);
+        let deadline = self.closing_within(CLOSING_TIME, KEPT_FOR_LAST);
         let retry_until =
             deadline.min(*self.details_retry_until.get_or_init(|| self.after(DETAILS_RETRY_TIME)));
         self.under(Budget { retry_until, interruptible: true, ..Budget::extra(deadline) }, work)
@@ -102,7 +103,8 @@ impl Client<'_> {
     }
 
     pub(super) fn at_last<T>(&self, work: impl FnOnce() -> T) -> T {
-        self.under(Budget::extra(self.after(LOGOUT_TIME)), work)
+        self.conclude();
+        self.under(Budget::extra(self.closing_within(LOGOUT_TIME, KEPT_FOR_STATUSES)), work)
     }
 
     /// A write in flight is never cut short, so the closing time starts no sooner than its end.
@@ -112,10 +114,8 @@ impl Client<'_> {
         }
     }
 
-    fn closing_within(&self, limit: Duration) -> Deadline {
-        self.after(
-            limit.min(self.closing.get().remaining(self.clock.now()).saturating_sub(KEPT_FOR_LAST)),
-        )
+    fn closing_within(&self, limit: Duration, kept: Duration) -> Deadline {
+        self.after(limit.min(self.closing.get().remaining(self.clock.now()).saturating_sub(kept)))
     }
 
     fn after(&self, duration: Duration) -> Deadline {

@@ -1,5 +1,7 @@
 //! Logging in and out. A password becomes a token, because the server hashes it anew for every request.
 
+use std::time::Duration;
+
 use bide_transport::{Authorization, Method, Request, encode_component};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
@@ -13,6 +15,8 @@ use crate::api::Page;
 
 /// Each request for a token that gets no answer may leave one behind, so Basic soon takes over.
 const MOST_LOST_ANSWERS: u32 = 2;
+/// A proxy may give up on a request that the controller completes this much later.
+const LATE_TOKEN_TIME: Duration = Duration::from_secs(6);
 
 #[derive(Clone, Debug)]
 pub enum Credentials {
@@ -33,6 +37,8 @@ pub(super) struct Login {
     made: Vec<String>,
     /// The token lists that may hold a token we never heard of, once for each lost answer.
     in_doubt: Vec<String>,
+    /// When any such token will have appeared.
+    doubt_until: Duration,
 }
 
 impl Login {
@@ -52,6 +58,7 @@ impl Login {
             description: format!("bide.awx task {:016x}", fastrand::u64(..)),
             made: Vec::new(),
             in_doubt: Vec::new(),
+            doubt_until: Duration::ZERO,
         }
     }
 
@@ -109,7 +116,9 @@ impl Client<'_> {
                 // The password was good a moment ago, so let the next request judge it.
                 Err(Miss::Rejected) if self.has_accepted_us.get() => Ok(None),
                 Err(miss @ Miss::Passing { maybe_acted_on: true, .. }) => {
-                    self.login.borrow_mut().in_doubt.push(list.to_owned());
+                    let mut login = self.login.borrow_mut();
+                    login.in_doubt.push(list.to_owned());
+                    login.doubt_until = self.clock.now() + LATE_TOKEN_TIME;
                     lost_answers += 1;
                     if lost_answers < MOST_LOST_ANSWERS { Err(miss) } else { Ok(None) }
                 }
@@ -168,6 +177,7 @@ impl Client<'_> {
     }
 
     fn delete_strays(&self, list: &str, is_known_to_exist: bool) -> Result<(), Error> {
+        self.pause(self.login.borrow().doubt_until.saturating_sub(self.clock.now()));
         let description = self.login.borrow().description.clone();
         let request = self.with_password(
             Method::Get,

@@ -62,14 +62,13 @@ impl BatchWatch<'_> {
             return self.roster.collect(client, &cues.ids);
         }
         self.swept_at = Some(now);
-        self.roster.collect(client, &self.roster.open().clone())?;
         if self.audited_at.is_none_or(|then| now >= then + AUDIT_PERIOD)
             || client.deadline().has_passed(now)
         {
             self.audited_at = Some(now);
-            self.roster.audit(client)?;
+            return self.roster.audit(client);
         }
-        Ok(())
+        self.roster.collect(client, &self.roster.open().clone())
     }
 }
 

@@ -68,10 +68,19 @@ impl Roster {
             .try_for_each(|(list, ids)| self.read_rows(client, list, ids).map(drop))
     }
 
-    /// Finds the open ids that their list does not hold: approvals, and runs that are gone.
+    /// Collects from all open ids, and finds those that their list does not hold: approvals, and runs
+    /// that are gone. Where nothing has happened, one count shows it.
     pub fn audit(&mut self, client: &Client<'_>) -> Result<(), Error> {
-        for (list, ids) in self.lists_of(&self.open) {
-            let mut absent = self.absent_from(client, &list, &ids)?;
+        for (list, mut ids) in self.lists_of(&self.open) {
+            let still_open =
+                count(client, &list.clone().with_any("not__status__in", &self.wanted), &ids)?;
+            if still_open == Some(ids.len()) {
+                continue;
+            }
+            self.read_rows(client, &list.clone().with_any("status__in", &self.wanted), &ids)?;
+            ids.retain(|id| self.open.contains(id));
+            let mut absent =
+                if ids.is_empty() { ids } else { self.absent_from(client, &list, &ids)? };
             if list != approvals() && !absent.is_empty() {
                 let found = self.read_rows(client, &approvals(), &absent)?;
                 absent.retain(|id| !found.contains(id));
@@ -89,10 +98,7 @@ impl Roster {
         list: &Endpoint,
         ids: &[u64],
     ) -> Result<Vec<u64>, Error> {
-        let page: Page<IgnoredAny> =
-            client.get(&list.clone().with_any("id__in", ids).with("page_size", 1))?;
-        let present = page.count.and_then(|count| usize::try_from(count).ok());
-        match present {
+        match count(client, list, ids)? {
             Some(0) => Ok(ids.to_vec()),
             Some(present) if present >= ids.len() => Ok(Vec::new()),
             // With many absent, halving would take more requests than there are rows.
@@ -157,4 +163,10 @@ impl Roster {
 
 fn approvals() -> Endpoint {
     Endpoint::new(RunKind::WorkflowApproval.collection())
+}
+
+fn count(client: &Client<'_>, list: &Endpoint, ids: &[u64]) -> Result<Option<usize>, Error> {
+    let page: Page<IgnoredAny> =
+        client.get(&list.clone().with_any("id__in", ids).with("page_size", 1))?;
+    Ok(page.count.and_then(|count| usize::try_from(count).ok()))
 }

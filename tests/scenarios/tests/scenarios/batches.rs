@@ -11,7 +11,7 @@ job_templates:
   - {name: Good, run: {duration: 30}}
   - {name: Bad, run: {duration: 10, status: failed}}
   - {name: Slow, run: {duration: 600}}
-  - {name: Fleeting, run: {duration: 15, deleted_after: 0}}
+  - {name: Fleeting, run: {duration: 15, deleted_after: 15}}
 workflows: [{name: Gated, nodes: [{approval: Gate, decide: {after: 40}}]}]
 runs:
   - {job_template: Good, id: 1}

@@ -198,13 +198,22 @@ fn no_token_is_left_by_a_lost_answer_a_failed_logout_or_an_interrupt() {
 }
 
 #[test]
+fn a_token_that_appears_after_the_work_is_done_is_deleted() {
+    let world = controller("{}");
+    world.fault("{method: POST, status: 504, acted_after: 4, count: 1}");
+    world.task("job_status", with_password("admin")).passes_as("unfinished");
+    world.pass(60.0);
+    assert_eq!(live_tokens(&world), 0);
+}
+
+#[test]
 fn a_token_that_cannot_be_deleted_is_named() {
     let world = controller("{}");
     world.fault("{method: DELETE, kind: stall}");
     let ran = world.task("job_wait", with_password("admin"));
     ran.passes_as("successful")
         .warns(&world.sim(|sim| sim.live_tokens())[0].description)
-        .takes(60.0..72.0);
+        .takes(60.0..84.0);
 }
 
 #[test]

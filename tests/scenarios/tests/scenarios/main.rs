@@ -8,6 +8,7 @@
 
 mod approvals;
 mod batches;
+mod campaign;
 mod cancels;
 mod connections;
 mod faults;

@@ -67,13 +67,17 @@ fn and_at_most_160_without() {
 fn a_mute_socket_delays_by_a_third_of_the_time_waited_at_most() {
     for seconds in [2, 7, 20, 50, 100, 400, 1000] {
         let (end, allowed) = (f64::from(seconds), (f64::from(seconds) / 3.0).clamp(2.0, 30.0));
-        for ran in run_each(seconds, "{mute: true}") { ran.takes(end - 0.5..end + allowed + 0.5); }
+        for ran in run_each(seconds, "{mute: true}") {
+            ran.takes(end - 0.5..end + allowed + 0.5);
+        }
     }
 }
 
 #[test]
 fn an_early_frame_ends_nothing_and_delays_little() {
-    for ran in run_each(100, "{early: 3}") { ran.takes(99.5..101.5); }
+    for ran in run_each(100, "{early: 3}") {
+        ran.takes(99.5..101.5);
+    }
 }
 
 #[test]

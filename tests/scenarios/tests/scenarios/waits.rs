@@ -96,7 +96,7 @@ runs:
 
 #[test]
 fn a_missing_run_and_one_deleted_during_the_wait_are_not_found() {
-    let world = job("{duration: 30, deleted_after: 0}");
+    let world = job("{duration: 30, deleted_after: 30}");
     world
         .task("job_wait", json!({"job_id": 8}))
         .fails_as("not_found")

@@ -1,0 +1,225 @@
+//! The guarantees, checked against what really happened on the controller.
+
+use bide_sim::{Kind, LoggedRequest, RunInfo, Status};
+
+use super::schedule::{OUR_RELEASE, Schedule};
+use super::{Stage, Step};
+
+const VERDICTS: [&str; 7] =
+    ["successful", "approved", "failed", "error", "canceled", "denied", "expired"];
+/// What read-back, cancel, details and logout share.
+const CLOSING_TIME: f64 = 60.0;
+const REQUEST_TIMEOUT: f64 = 10.0;
+/// On a calm network an end is noticed within this: the search for a lost launch, or a mute socket's
+/// slowest read, after a stalled request and its backoff.
+const NOTICE_TIME: f64 = 50.0;
+/// For the scheduling of real threads.
+const SLACK: f64 = 1.0;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Breach {
+    EarlyPass(String),
+    WrongVerdict(String),
+    SecondRun(String),
+    LostId(String),
+    Overrun(String),
+    LostCancel(String),
+    TokenLeft(String),
+}
+
+pub(super) fn judge(schedule: &Schedule, steps: &[Step], stage: &Stage) -> Vec<Breach> {
+    stage.skip_ahead();
+    let runs = stage.sim(|sim| sim.runs());
+    let ours: Vec<&RunInfo> = runs.iter().filter(|run| is_ours(run)).collect();
+    let mut breaches = Vec::new();
+    if ours.len() > 1 {
+        breaches.push(Breach::SecondRun(format!(
+            "{:?}",
+            ours.iter().map(|run| run.id).collect::<Vec<_>>()
+        )));
+    }
+    for step in steps {
+        let case =
+            Case { step, runs: &runs, ours: ours.first().copied(), calm_from: schedule.calm_from };
+        breaches.extend(
+            [case.verdict(), case.id(), case.time(), case.lateness(), case.cancel()]
+                .into_iter()
+                .flatten(),
+        );
+    }
+    for token in stage.sim(|sim| sim.live_tokens()) {
+        let owner = steps
+            .iter()
+            .find(|step| step.ran.warnings().iter().any(|text| text.contains(&token.description)));
+        // A token may stay only if the task says so, and the network failed its last try to delete it.
+        let last_try = owner.and_then(|step| {
+            step.ran.requests.iter().rfind(|request| request.path.contains("/tokens/"))
+        });
+        if last_try.is_none_or(|request| request.fault.is_none())
+            && !was_down_at_end(owner, schedule)
+        {
+            breaches.push(Breach::TokenLeft(token.description));
+        }
+    }
+    breaches
+}
+
+/// A real socket that is refused leaves no line in the request log.
+fn was_down_at_end(step: Option<&Step>, schedule: &Schedule) -> bool {
+    step.is_some_and(|step| step.ran.ended.as_secs_f64() < schedule.calm_from + REQUEST_TIMEOUT)
+}
+
+fn is_ours(run: &RunInfo) -> bool {
+    let release = run.prompts.get("extra_vars").and_then(|variables| variables.get("release"));
+    run.launch_type == "manual"
+        && run.launched_by == "admin"
+        && release.is_some_and(|release| release == OUR_RELEASE)
+}
+
+fn true_outcome(run: &RunInfo) -> &'static str {
+    match (run.status, run.kind == Kind::Approval) {
+        (Status::Successful, true) => "approved",
+        (Status::Failed, true) if run.timed_out => "expired",
+        (Status::Failed, true) => "denied",
+        (Status::Successful, false) => "successful",
+        (Status::Failed, false) => "failed",
+        (Status::Error, _) => "error",
+        (Status::Canceled, _) => "canceled",
+        _ => "unfinished",
+    }
+}
+
+struct Case<'a> {
+    step: &'a Step,
+    runs: &'a [RunInfo],
+    ours: Option<&'a RunInfo>,
+    calm_from: f64,
+}
+
+impl Case<'_> {
+    fn describe(&self, what: impl std::fmt::Display) -> String {
+        format!("{} ended {}: {what}", self.step.module, self.step.ran.outcome())
+    }
+
+    fn is_about_gate(&self) -> bool {
+        self.step.args.get("workflow_job_id").is_some()
+    }
+
+    fn is_launch(&self) -> bool {
+        self.step.module.ends_with("_launch")
+    }
+
+    /// The run whose end the task is about.
+    fn subject(&self) -> Option<&RunInfo> {
+        let ours = self.ours?;
+        let parent =
+            |run: &RunInfo| self.runs.iter().find(|other| Some(other.id) == run.workflow_job);
+        let is_our_gate = |run: &&RunInfo| {
+            run.kind == Kind::Approval
+                && std::iter::successors(parent(run), |run| parent(run))
+                    .any(|above| above.id == ours.id)
+        };
+        if self.is_about_gate() { self.runs.iter().find(is_our_gate) } else { Some(ours) }
+    }
+
+    fn deadline(&self) -> Option<f64> {
+        let timeout =
+            self.step.args["timeout"].as_f64().filter(|_| self.step.args["wait"] != false)?;
+        Some(self.step.ran.began.as_secs_f64() + timeout)
+    }
+
+    fn interrupt(&self) -> Option<f64> {
+        self.step.interrupt_after.map(|after| self.step.ran.began.as_secs_f64() + after)
+    }
+
+    fn verdict(&self) -> Option<Breach> {
+        let (ran, subject) = (&self.step.ran, self.subject());
+        let was_over = subject.filter(|run| run.finished.is_some_and(|end| end <= ran.ended));
+        let truth = was_over.map_or("unfinished", true_outcome);
+        let may_pass_unfinished = self.step.args["wait"] == false;
+        let is_wrong = match ran.outcome() {
+            outcome if VERDICTS.contains(&outcome) => outcome != truth,
+            "unfinished" => !may_pass_unfinished,
+            "not_reached" => subject.is_some(),
+            "wait_timeout" => {
+                self.deadline().is_none_or(|deadline| ran.ended.as_secs_f64() + SLACK < deadline)
+            }
+            "interrupted" => self.interrupt().is_none(),
+            "unreachable" | "launch_unknown" => ran.began.as_secs_f64() > self.calm_from,
+            // An unconfirmed cancel.
+            "refused" => {
+                self.step.module != "job_cancel" || ran.began.as_secs_f64() > self.calm_from
+            }
+            _ => true,
+        };
+        let is_decided_by_us =
+            was_over.is_some_and(|gate| gate.decided_by.as_deref() == Some("admin"));
+        let hides_change = self.step.module == "workflow_approval"
+            && !ran.failed()
+            && is_decided_by_us
+            && !ran.changed();
+        let breach = if ran.failed() { Breach::WrongVerdict } else { Breach::EarlyPass };
+        (is_wrong || hides_change)
+            .then(|| breach(self.describe(format!("the run was {truth}. {}", ran.msg()))))
+    }
+
+    fn id(&self) -> Option<Breach> {
+        let ran = &self.step.ran;
+        let is_launch_request = |request: &&LoggedRequest| {
+            request.method == "POST" && request.path.ends_with("/launch/")
+        };
+        let has_launched =
+            ran.requests.iter().filter(is_launch_request).any(|request| request.acted)
+                && self.ours.is_some();
+        let reported = match &ran.result {
+            result if self.is_about_gate() => &result["workflow_job_id"],
+            result if result.get("jobs").is_some() => &result["jobs"][0]["id"],
+            result => &result["id"],
+        };
+        let is_lost = match reported.as_u64() {
+            Some(id) => self.ours.is_none_or(|ours| ours.id != id),
+            None => !self.is_launch() || (has_launched && ran.outcome() != "launch_unknown"),
+        };
+        is_lost.then(|| Breach::LostId(self.describe(format!("id {reported}. {}", ran.msg()))))
+    }
+
+    fn time(&self) -> Option<Breach> {
+        let ran = &self.step.ran;
+        let stop = [self.deadline(), self.interrupt()].into_iter().flatten().reduce(f64::min)?;
+        let is_act = |request: &&LoggedRequest| {
+            request.method == "POST"
+                && ["/launch/", "/approve/", "/deny/"].iter().any(|end| request.path.ends_with(end))
+        };
+        let last_act = ran.requests.iter().rfind(is_act).map(|request| request.time.as_secs_f64());
+        if last_act.is_some_and(|sent| sent > stop + SLACK / 10.0) {
+            return Some(Breach::Overrun(self.describe("a launch or a decision started too late")));
+        }
+        let verdict_by = last_act.map_or(stop, |sent| stop.max(sent + REQUEST_TIMEOUT));
+        let over = ran.ended.as_secs_f64() - verdict_by;
+        (over > CLOSING_TIME + SLACK)
+            .then(|| Breach::Overrun(self.describe(format!("{over:.1} s after its time was up"))))
+    }
+
+    /// A wait that could have seen the end on a calm network must have.
+    fn lateness(&self) -> Option<Breach> {
+        let ran = &self.step.ran;
+        let visible_from =
+            self.subject()?.finished?.max(ran.began).as_secs_f64().max(self.calm_from);
+        let late = ran.ended.as_secs_f64() - visible_from;
+        (late > NOTICE_TIME)
+            .then(|| Breach::Overrun(self.describe(format!("{late:.1} s after the run's end"))))
+    }
+
+    fn cancel(&self) -> Option<Breach> {
+        let ran = &self.step.ran;
+        let claims_cancel = ran.msg().contains("It was canceled.")
+            || (self.step.module == "job_cancel" && !ran.failed());
+        let ours = self.ours?;
+        let has_stopped = ours.status == Status::Canceled
+            || ours.cancel_requested
+            || ours.finished.is_some_and(|end| end <= ran.ended);
+        (claims_cancel && !has_stopped).then(|| {
+            Breach::LostCancel(self.describe(format!("the run went on to {:?}", ours.status)))
+        })
+    }
+}

@@ -1,0 +1,144 @@
+//! Where a schedule is played: in simulated time, or over real sockets in real time.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bide_polling::SystemClock;
+use bide_sim::{Server, ServerOptions, Simulator};
+use bide_transport::{Fault, Http, Network, Request, Response, Socket, SocketRequest, TlsSettings};
+use serde_json::Value;
+
+use crate::task::perform;
+use crate::{Ran, World};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Medium {
+    Simulated,
+    /// Simulated, with awx.awx's wait rule in place of ours. The campaign must catch it.
+    SimulatedWithFlagRule,
+    Sockets,
+}
+
+impl Medium {
+    pub(super) fn time_scale(self) -> f64 {
+        if self == Self::Sockets { 0.15 } else { 1.0 }
+    }
+}
+
+pub enum Stage {
+    Simulated { world: World, seed: u64, has_flag_rule: bool },
+    Sockets(Server),
+}
+
+impl Stage {
+    pub(super) fn set(scenario: &str, medium: Medium, seed: u64) -> Self {
+        let scenario =
+            scenario.parse().unwrap_or_else(|error| panic!("bad scenario: {error}\n{scenario}"));
+        match medium {
+            Medium::Sockets => {
+                Self::Sockets(Server::start(scenario, &ServerOptions::default()).unwrap())
+            }
+            _ => Self::Simulated {
+                world: World::of(scenario),
+                seed,
+                has_flag_rule: medium == Medium::SimulatedWithFlagRule,
+            },
+        }
+    }
+
+    pub(super) fn sim<T>(&self, work: impl FnOnce(&mut Simulator) -> T) -> T {
+        match self {
+            Self::Simulated { world, .. } => world.sim(work),
+            Self::Sockets(server) => server.with(|sim, _| work(sim)),
+        }
+    }
+
+    pub(super) fn pass(&self, seconds: f64) {
+        match self {
+            Self::Simulated { world, .. } => world.pass(seconds),
+            Self::Sockets(_) => std::thread::sleep(Duration::from_secs_f64(seconds)),
+        }
+    }
+
+    /// Lets everything play out that is under way. No task may follow.
+    pub(super) fn skip_ahead(&self) {
+        self.sim(|sim| sim.advance(Duration::from_secs(86_400)));
+    }
+
+    pub(super) fn task(&self, module: &str, args: Value, interrupt_after: Option<f64>) -> Ran {
+        match self {
+            Self::Simulated { world, seed, has_flag_rule } => {
+                let mut plan = world.plan(module, args).seed(*seed);
+                if *has_flag_rule {
+                    plan = plan.wrap_network(|network| Arc::new(FlagRule(network)));
+                }
+                interrupt_after
+                    .into_iter()
+                    .fold(plan, |plan, seconds| plan.interrupt_after(seconds))
+                    .run()
+            }
+            Self::Sockets(server) => over_sockets(server, module, args, interrupt_after),
+        }
+    }
+}
+
+fn over_sockets(
+    server: &Server,
+    module: &str,
+    mut args: Value,
+    interrupt_after: Option<f64>,
+) -> Ran {
+    args["controller_host"] = server.url().into();
+    let (began, logged) = server.with(|sim, now| (now, sim.requests().len()));
+    let clock = Arc::new(SystemClock::start());
+    let sleeper = clock.clone();
+    let http = Arc::new(
+        Http::new(&TlsSettings::default(), &|_| None, Arc::new(move || sleeper.wake())).unwrap(),
+    );
+    if let Some(seconds) = interrupt_after {
+        let (clock, http) = (clock.clone(), http.clone());
+        std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_secs_f64(seconds));
+            clock.interrupt();
+            http.abort_reads();
+        });
+    }
+    let Value::Object(args) = args else { panic!("arguments are a mapping") };
+    let result = perform(module, args, &|_| None, &*clock, http, &[]);
+    let (ended, requests) = server.with(|sim, now| (now, sim.requests()[logged..].to_vec()));
+    Ran { result, events: Vec::new(), requests, began, ended }
+}
+
+/// Makes the client act as awx.awx does, to which a run is over once `event_processing_finished` is true.
+struct FlagRule(Arc<dyn Network>);
+
+fn apply_flag_rule(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(apply_flag_rule),
+        Value::Object(fields) => {
+            // A node's summary lacks the flag; the approval's own page, which awx.awx reads, always has it set.
+            let is_flagged = fields.get("type").is_some_and(|kind| kind == "workflow_approval")
+                || fields.get("event_processing_finished").is_some_and(|flag| flag == true);
+            if is_flagged && fields.get("failed").is_some_and(|failed| failed == false) {
+                fields.insert("status".to_owned(), "successful".into());
+            }
+            fields.values_mut().for_each(apply_flag_rule);
+        }
+        _ => {}
+    }
+}
+
+impl Network for FlagRule {
+    fn send(&self, request: &Request) -> Result<Response, Fault> {
+        let mut response = self.0.send(request)?;
+        if let Ok(mut body) = serde_json::from_slice(&response.body) {
+            apply_flag_rule(&mut body);
+            response.body = body.to_string().into_bytes();
+        }
+        Ok(response)
+    }
+
+    fn open_socket(&self, request: SocketRequest) -> Box<dyn Socket> {
+        self.0.open_socket(request)
+    }
+}
