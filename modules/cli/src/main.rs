@@ -1,10 +1,20 @@
 //! The `bide` command: every module in one binary.
 
+mod command;
+mod files;
+mod flags;
+mod help;
+mod screen;
+mod task;
+
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
 use bide_modules::process;
+
+use crate::command::Request;
 
 fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().collect();
@@ -12,12 +22,34 @@ fn main() -> ExitCode {
         [program, operands @ ..] if is_shipped(program.as_ref()) => {
             process::named_in_args(operands)
         }
-        [_, command, operands @ ..] if command == "module" => process::named_in_args(operands),
-        _ => process::named_in_args(&[]),
+        // Every Ansible task comes this way, so it skips building the command line's parser.
+        [_, command, operands @ ..] if command == command::MODULE => {
+            process::named_in_args(operands)
+        }
+        _ => from_shell(args),
     }
 }
 
 /// Ansible renames a binary that it ships, and gives it nothing but the file of arguments.
 fn is_shipped(program: &Path) -> bool {
     program.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"AnsiballZ_"))
+}
+
+fn from_shell(args: Vec<OsString>) -> ExitCode {
+    match command::parse(args) {
+        Ok(Request::Task(task)) => task.run(),
+        Ok(Request::Module(path)) => process::named_in_args(path.as_slice()),
+        Ok(Request::Completions(shell)) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut command::command(), "bide", &mut script);
+            print(std::io::stdout(), script);
+            ExitCode::SUCCESS
+        }
+        Err(error) => error.exit(),
+    }
+}
+
+/// A closed stream has nobody left to tell, and the exit code still says how the task ended.
+fn print(mut stream: impl Write, text: impl AsRef<[u8]>) {
+    let _ = stream.write_all(text.as_ref()).and_then(|()| stream.flush());
 }

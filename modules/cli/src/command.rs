@@ -1,0 +1,225 @@
+//! The command line's grammar: a subcommand for each module, and a few of its own.
+
+use std::ffi::OsString;
+
+use bide_modules::{ALL, Module, job_status, job_wait};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap_complete::Shell;
+
+use crate::flags::{Flag, dashed};
+use crate::help;
+use crate::task::{Output, Task};
+
+pub const MODULE: &str = "module";
+const WATCH: &str = "watch";
+const COMPLETIONS: &str = "completions";
+/// The options of `job_wait` that pick its runs. `watch` takes one id in their place.
+const NOT_IN_WATCH: [&str; 4] = ["job_id", "job_ids", "job_type", "fail_fast"];
+
+const AFTER_HELP: &str = "\
+The controller comes from CONTROLLER_HOST, and the login from CONTROLLER_OAUTH_TOKEN or from \
+CONTROLLER_USERNAME and CONTROLLER_PASSWORD. Flags and tower_cli.cfg work too.
+
+Exit codes:
+    0  passed
+    1  the run did not succeed
+    2  bad usage, refused or not found
+    3  the wait timed out
+    4  controller unreachable, or launch unknown
+  130  interrupted";
+
+pub enum Request {
+    Task(Task),
+    Module(Option<OsString>),
+    Completions(Shell),
+}
+
+pub fn command() -> Command {
+    let switch = |name: &'static str, help: &'static str| {
+        Arg::new(name)
+            .long(name)
+            .help(help)
+            .action(ArgAction::SetTrue)
+            .global(true)
+            .help_heading("General")
+    };
+    let mut modules = ALL.to_vec();
+    modules.sort_by_key(|module| module.spec.name);
+    Command::new("bide")
+        .bin_name("bide")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .after_help(AFTER_HELP)
+        .max_term_width(100)
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .arg(switch("json", "Print the module's result as one line of JSON"))
+        .arg(switch("check", "Look and validate, but launch, decide, cancel and post nothing"))
+        .arg(switch("verbose", "Log each request, with its time").short('v').action(ArgAction::Count))
+        .subcommand(watch())
+        .subcommands(modules.into_iter().map(of_module))
+        .subcommand(
+            Command::new(COMPLETIONS)
+                .about("Print a shell's completion script")
+                .arg(Arg::new("SHELL").required(true).value_parser(value_parser!(Shell))),
+        )
+        .subcommand(
+            Command::new(MODULE)
+                .about("Run a module from a file of JSON arguments, as Ansible does")
+                .arg(Arg::new("ARGS_FILE").required(true).value_parser(value_parser!(OsString))),
+        )
+}
+
+fn of_module(module: &Module) -> Command {
+    let spec = module.spec;
+    let command = Command::new(dashed(spec.name))
+        .about(spec.summary)
+        .long_about(help::about(spec))
+        .args(Flag::all_of(spec).iter().map(Flag::arg));
+    if spec.name != job_status::MODULE.spec.name {
+        return command;
+    }
+    let format =
+        Arg::new("format").long("format").value_name("FORMAT").value_parser(["text", "mermaid"]);
+    command.arg(format.help("Print text, or the run's graph as a Mermaid flowchart"))
+}
+
+fn watch() -> Command {
+    Command::new(WATCH)
+        .about("Follow a run to its end, as a live tree")
+        .long_about(
+            "Follow a run to its end, as a live tree.\n\nWhen stdout is not a terminal, it prints a line for each \
+             change instead. It ends as job-wait does, and Ctrl-C leaves the run going.",
+        )
+        .arg(Arg::new("ID").required(true).value_parser(value_parser!(u64).range(1..)).help("A run of any kind"))
+        .args(watch_flags().iter().map(Flag::arg))
+}
+
+fn watch_flags() -> Vec<Flag> {
+    let mut flags = Flag::all_of(job_wait::MODULE.spec);
+    flags.retain(|flag| !NOT_IN_WATCH.contains(&flag.option.name));
+    flags
+}
+
+pub fn parse(args: Vec<OsString>) -> Result<Request, clap::Error> {
+    let mut matches = command().try_get_matches_from(args).map_err(explain_secret_flag)?;
+    let incomplete = || command().error(ErrorKind::MissingSubcommand, "a command is required");
+    let (name, mut matches) = matches.remove_subcommand().ok_or_else(incomplete)?;
+    let (module, flags) = match name.as_str() {
+        COMPLETIONS => {
+            return matches.remove_one("SHELL").map(Request::Completions).ok_or_else(incomplete);
+        }
+        MODULE => return Ok(Request::Module(matches.remove_one("ARGS_FILE"))),
+        WATCH => (&job_wait::MODULE, watch_flags()),
+        name => {
+            let module = bide_modules::find(&name.replace('-', "_")).ok_or_else(incomplete)?;
+            (module, Flag::all_of(module.spec))
+        }
+    };
+    let mut task = Task::new(name, module, output(&matches)?);
+    for flag in flags {
+        task.problems.extend(flag.read_into(&mut task.args, &matches).err());
+    }
+    if let Ok(Some(&id)) = matches.try_get_one::<u64>("ID") {
+        task.is_watch = true;
+        task.args.insert("job_id".into(), id.into());
+    }
+    if task.output == Output::Mermaid {
+        task.args.insert("include".into(), "nodes".into());
+    }
+    task.args.insert("_ansible_check_mode".into(), matches.get_flag("check").into());
+    if matches.get_count("verbose") > 0 {
+        task.args
+            .insert("_ansible_verbosity".into(), bide_modules::sinks::REQUEST_VERBOSITY.into());
+    }
+    Ok(Request::Task(task))
+}
+
+fn output(matches: &ArgMatches) -> Result<Output, clap::Error> {
+    let format = matches.try_get_one::<String>("format").ok().flatten();
+    match (matches.get_flag("json"), format.map(String::as_str)) {
+        (true, Some(_)) => {
+            Err(command().error(ErrorKind::ArgumentConflict, "give --json or --format, not both"))
+        }
+        (true, None) => Ok(Output::Json),
+        (false, Some("mermaid")) => Ok(Output::Mermaid),
+        (false, _) => Ok(Output::Text),
+    }
+}
+
+fn explain_secret_flag(error: clap::Error) -> clap::Error {
+    let typed = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+    let mut flags = ALL.iter().flat_map(|module| Flag::all_of(module.spec));
+    match flags.find(|flag| {
+        flag.option.secret && flag.spellings().any(|name| typed == format!("--{name}"))
+    }) {
+        Some(flag) => clap::Error::raw(
+            ErrorKind::UnknownArgument,
+            format!(
+                "{typed} would show a secret to every user of this machine. {}\n",
+                flag.secret_sources()
+            ),
+        ),
+        None => error,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn task(line: &[&str]) -> Task {
+        let line = ["bide"].iter().chain(line).map(OsString::from).collect();
+        let Ok(Request::Task(mut task)) = parse(line) else { panic!("not a task") };
+        task.args.retain(|_, value| value != false);
+        task
+    }
+
+    #[test]
+    fn no_two_flags_clash() {
+        command().debug_assert();
+    }
+
+    #[test]
+    fn flags_become_the_arguments_that_ansible_would_send() {
+        let task = task(&[
+            "-vv",
+            "job-launch",
+            "--job-template",
+            "Deploy",
+            "--wait",
+            "--diff-mode",
+            "false",
+            "--tags",
+            "a,b",
+            "--tags=c",
+            "--include=",
+            "--extra-vars",
+            "k=v,w",
+            "--timeout",
+            "-1",
+            "--check",
+        ]);
+        let expected = json!({
+            "name": "Deploy", "wait": "true", "diff_mode": "false", "tags": ["a", "b", "c"], "include": [],
+            "extra_vars": "k=v,w", "timeout": "-1", "_ansible_check_mode": true, "_ansible_verbosity": 3,
+        });
+        assert_eq!(Value::from(task.args), expected);
+    }
+
+    #[test]
+    fn a_list_of_dicts_takes_one_for_each_use_of_its_flag() {
+        let task = task(&["bulk-job-launch", "--jobs", r#"{"a": 1, "b": 2}"#, "--jobs", "a=3"]);
+        assert_eq!(task.args["jobs"], json!([r#"{"a": 1, "b": 2}"#, "a=3"]));
+    }
+
+    #[test]
+    fn a_password_inside_an_address_is_refused() {
+        let task = task(&["watch", "7", "--controller-host", "admin:hunter2@awx.test"]);
+        assert_eq!(Value::from(task.args), json!({"job_id": 7}));
+        assert!(task.problems[0].0.starts_with("--controller-host holds a password"));
+    }
+}

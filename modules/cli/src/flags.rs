@@ -1,0 +1,199 @@
+//! A module's options as flags. Values pass on as text, so that the option table stays their one judge.
+
+use std::ffi::OsStr;
+
+use bide_protocol::{Invalid, Kind, Opt, Spec};
+use bide_transport::BaseUrl;
+use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
+use serde_json::{Map, Value};
+
+use crate::{files, help};
+
+pub struct Flag {
+    pub option: &'static Opt,
+    /// The option that this one is a key of.
+    parent: Option<&'static str>,
+    heading: String,
+}
+
+pub fn dashed(name: &str) -> String {
+    name.replace(['_', '.'], "-")
+}
+
+impl Flag {
+    pub fn all_of(spec: &Spec) -> Vec<Self> {
+        let groups = spec.groups.iter().map(|group| (group.name, group.options));
+        let mut flags = Vec::new();
+        for (group, options) in [("options", spec.options)].into_iter().chain(groups) {
+            for option in options {
+                let keys = if let Kind::Options(keys) = option.kind { keys } else { &[] };
+                let heading = help::heading(if keys.is_empty() { group } else { option.name });
+                flags.push(Self { option, parent: None, heading: heading.clone() });
+                let parent = Some(option.name);
+                flags.extend(keys.iter().map(|option| Self {
+                    option,
+                    parent,
+                    heading: heading.clone(),
+                }));
+            }
+        }
+        flags
+    }
+
+    /// The option's name and its aliases, with dashes.
+    pub fn spellings(&self) -> impl Iterator<Item = String> {
+        let prefix = self.parent.map(|parent| format!("{parent}-")).unwrap_or_default();
+        let names = [self.option.name].into_iter().chain(self.option.aliases.iter().copied());
+        names.map(move |name| dashed(&format!("{prefix}{name}")))
+    }
+
+    /// A secret has no flag for its value, only one for a file that holds it.
+    fn longs(&self) -> impl Iterator<Item = String> {
+        self.spellings().map(|name| if self.option.secret { name + "-file" } else { name })
+    }
+
+    fn long(&self) -> String {
+        self.longs().next().unwrap_or_default()
+    }
+
+    pub fn secret_sources(&self) -> String {
+        let variable = self.option.env.first().map(|name| format!(", or set {name}"));
+        format!("Use --{} FILE{}.", self.long(), variable.unwrap_or_default())
+    }
+
+    pub fn arg(&self) -> Arg {
+        let option = self.option;
+        let (help, long_help) = help::of_option(option, self.parent.is_some());
+        let arg = Arg::new(self.long())
+            .long(self.long())
+            .aliases(self.longs().skip(1))
+            .help(help)
+            .long_help(long_help)
+            .help_heading(&self.heading)
+            .value_name(value_name(option.kind))
+            .value_parser(Suggesting(option));
+        match option.kind {
+            _ if option.secret => arg.value_name("FILE").value_hint(ValueHint::FilePath),
+            Kind::Options(_) => arg.num_args(0).default_missing_value("").value_name(None),
+            Kind::Bool => arg.num_args(0..=1).default_missing_value("true"),
+            Kind::Int | Kind::Float | Kind::RunId => arg.allow_negative_numbers(true),
+            Kind::List(_) => arg.action(ArgAction::Append),
+            Kind::Path => arg.value_hint(ValueHint::AnyPath),
+            Kind::Str | Kind::Raw | Kind::Dict => arg,
+        }
+    }
+
+    /// Adds the flag's value to a module's arguments, if it was given.
+    pub fn read_into(
+        &self,
+        args: &mut Map<String, Value>,
+        matches: &ArgMatches,
+    ) -> Result<(), Invalid> {
+        let Some(texts) = matches.get_many::<String>(&self.long()) else { return Ok(()) };
+        let texts: Vec<&str> = texts.map(String::as_str).collect();
+        let value =
+            self.value(&texts).map_err(|why| Invalid(format!("--{} {why}.", self.long())))?;
+        let level = match self.parent {
+            Some(parent) => args.entry(parent).or_insert_with(|| Map::new().into()).as_object_mut(),
+            None => Some(args),
+        };
+        if let Some(level) = level {
+            level.insert(self.option.name.into(), value);
+        }
+        Ok(())
+    }
+
+    fn value(&self, texts: &[&str]) -> Result<Value, String> {
+        let text = texts.first().copied().unwrap_or_default();
+        match self.option.kind {
+            Kind::Dict if self.option.secret => files::secrets(text),
+            _ if self.option.secret => files::secret(text),
+            Kind::Options(_) => Ok(Map::new().into()),
+            Kind::Dict => text.strip_prefix('@').map_or(Ok(text.into()), files::data),
+            Kind::List(element) => {
+                let parts: Result<Vec<_>, _> = texts.iter().map(|text| elements(*element, text)).collect();
+                Ok(parts?.concat().into())
+            }
+            _ if self.is_address() && BaseUrl::parse(text).is_ok_and(|url| url.credentials().is_some()) => {
+                Err("holds a password, which every user of this machine can see. Take it out of the address, and \
+                     give it in the environment or in a file"
+                    .to_owned())
+            }
+            _ => Ok(text.into()),
+        }
+    }
+
+    fn is_address(&self) -> bool {
+        self.option.name.ends_with("_host") || self.option.name.ends_with("_url")
+    }
+}
+
+fn elements(kind: Kind, text: &str) -> Result<Vec<Value>, String> {
+    match (text.strip_prefix('@'), kind) {
+        (Some(path), _) => match files::data(path)? {
+            Value::Array(items) => Ok(items),
+            _ => Err(format!("needs a JSON or YAML list, and {path} holds something else")),
+        },
+        (None, Kind::Dict | Kind::Options(_)) => Ok(vec![text.into()]),
+        (None, _) => Ok(text.split(',').filter(|item| !item.is_empty()).map(Value::from).collect()),
+    }
+}
+
+fn value_name(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Str | Kind::Raw => "TEXT",
+        Kind::Int | Kind::Float => "N",
+        Kind::RunId => "ID",
+        Kind::Bool => "BOOL",
+        Kind::Path => "PATH",
+        Kind::Dict | Kind::Options(_) | Kind::List(Kind::Dict | Kind::Options(_)) => "DICT",
+        Kind::List(_) => "LIST",
+    }
+}
+
+/// Takes any text, and offers the option's choices to help and completions.
+#[derive(Clone)]
+struct Suggesting(&'static Opt);
+
+impl TypedValueParser for Suggesting {
+    type Value = String;
+
+    fn parse_ref(
+        &self,
+        command: &Command,
+        arg: Option<&Arg>,
+        value: &OsStr,
+    ) -> Result<String, clap::Error> {
+        StringValueParser::new().parse_ref(command, arg, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        let choices =
+            self.0.choices.iter().map(|&choice| PossibleValue::new(help::literal(choice)));
+        (!self.0.choices.is_empty()).then(|| Box::new(choices) as _)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn holds_secret(kind: Kind) -> bool {
+        match kind {
+            Kind::List(element) => holds_secret(*element),
+            Kind::Options(keys) => keys.iter().any(|key| key.secret || holds_secret(key.kind)),
+            _ => false,
+        }
+    }
+
+    #[test]
+    fn no_flag_takes_a_secret_as_its_value() {
+        for flag in bide_modules::ALL.iter().flat_map(|module| Flag::all_of(module.spec)) {
+            let has_a_flag_per_key =
+                flag.parent.is_none() && matches!(flag.option.kind, Kind::Options(_));
+            assert!(has_a_flag_per_key || !holds_secret(flag.option.kind), "{}", flag.long());
+            assert!(!flag.option.secret || flag.longs().all(|long| long.ends_with("-file")));
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! `bide watch` on a terminal: a tree that is redrawn in place, below any lines that scroll.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use bide_controller::{Event, Outcome};
+use bide_modules::sinks::{Filter, Level, Outlet, Scribe, duration};
+use bide_modules::{Report, Sink};
+use bide_protocol::Secrets;
+use unicode_width::UnicodeWidthStr;
+
+use super::tree::{self, Drawn, Row};
+use super::view::{self, Mood, Node, Run};
+use super::{DIM, Screen, YELLOW};
+
+const TICK: Duration = Duration::from_millis(200);
+
+/// What is known of the run, and what is on the screen. It is told the time.
+pub struct Board {
+    secrets: Secrets,
+    scribe: Scribe,
+    /// With the time at which it was read.
+    run: Option<(Run, Duration)>,
+    nodes: Option<Vec<Node>>,
+    /// When each node was first seen running, and whether it had started before the watch did.
+    running: BTreeMap<String, (Duration, bool)>,
+    /// A sentence for each approval that is pending.
+    approvals: BTreeMap<u64, String>,
+    scrolling: String,
+    shown: Vec<Drawn>,
+    is_over: bool,
+}
+
+impl Board {
+    pub fn new(secrets: &Secrets, filter: Filter) -> Self {
+        Self {
+            secrets: secrets.clone(),
+            scribe: Scribe::new(secrets, filter),
+            run: None,
+            nodes: None,
+            running: BTreeMap::new(),
+            approvals: BTreeMap::new(),
+            scrolling: String::new(),
+            shown: Vec::new(),
+            is_over: false,
+        }
+    }
+
+    pub fn note(&mut self, event: &Event, now: Duration) {
+        match event {
+            Event::Status(run) => self.run = Some((view::of(run, &self.secrets), now)),
+            Event::Graph(nodes) => {
+                let nodes: Vec<Node> = view::of(nodes, &self.secrets);
+                // Nodes that run at the first look have been running for who knows how long.
+                let is_late = self.nodes.is_none();
+                for node in nodes.iter().filter(|node| node.state().mood == Mood::Busy) {
+                    self.running.entry(node.path.clone()).or_insert((now, is_late));
+                }
+                self.nodes = Some(nodes);
+            }
+            Event::Approval(approval) if approval.outcome == Outcome::AwaitingApproval => {
+                self.scribe
+                    .tell(event, |line| drop(self.approvals.insert(approval.id, line.message)));
+            }
+            Event::Approval(approval) => drop(self.approvals.remove(&approval.id)),
+            Event::Node(_) | Event::Artifacts { .. } | Event::Heartbeat { .. } => {}
+            _ => self.scribe.tell(event, |line| {
+                self.scrolling.extend((line.level != Level::Record).then(|| line.message + "\n"));
+            }),
+        }
+    }
+
+    /// What brings the terminal up to date. It is empty if nothing has changed.
+    pub fn redraw(&mut self, screen: &Screen, now: Duration) -> String {
+        let frame = if self.is_over { Vec::new() } else { self.frame(screen, now) };
+        if frame == self.shown && self.scrolling.is_empty() {
+            return String::new();
+        }
+        // Counted at today's width, since a terminal that shrinks wraps what it shows.
+        let up = match self.shown.iter().map(|line| screen.rows(line.width)).sum() {
+            0_usize => String::new(),
+            rows => format!("\x1b[{rows}A"),
+        };
+        let lines: String = frame.iter().map(|line| format!("{}\n", line.text)).collect();
+        self.shown = frame;
+        // The first row is cleared by itself: tmux keeps a screen that is cleared from its corner.
+        format!("\r{up}\x1b[K \x1b[J\r{}{lines}", std::mem::take(&mut self.scrolling))
+    }
+
+    /// Never taller than the screen, or its top could not be reached again.
+    pub fn frame(&self, screen: &Screen, now: Duration) -> Vec<Drawn> {
+        let Some((run, read_at)) = &self.run else { return Vec::new() };
+        let mut room = screen.height.saturating_sub(1);
+        let mut footer = Vec::new();
+        for sentence in self.approvals.values() {
+            let rows = screen.rows(sentence.width());
+            if rows <= room / 2 {
+                room -= rows;
+                footer
+                    .push(Drawn { text: screen.paint(YELLOW, sentence), width: sentence.width() });
+            }
+        }
+
+        let mut heading = Row::heading(run);
+        if heading.mood == Some(Mood::Busy) {
+            heading.time =
+                duration(run.elapsed.unwrap_or(0.0) + now.saturating_sub(*read_at).as_secs_f64());
+        }
+        let mut rows = self.node_rows(now);
+        let hidden = keep_most_telling(&mut rows, room.saturating_sub(1));
+        rows.insert(0, heading);
+        let mut frame = tree::draw(&rows, screen);
+        if hidden > 0 {
+            let text = screen.fit(&format!("   and {hidden} more"), screen.width);
+            frame.push(Drawn { text: screen.paint(DIM, &text), width: text.width() });
+        }
+        frame.truncate(room);
+        frame.extend(footer);
+        frame
+    }
+
+    fn node_rows(&self, now: Duration) -> Vec<Row> {
+        let nodes = self.nodes.as_deref().unwrap_or_default();
+        let mut rows = Row::of_nodes(nodes);
+        for (row, node) in
+            rows.iter_mut().zip(nodes).filter(|(row, _)| row.mood == Some(Mood::Busy))
+        {
+            if let Some(&(since, is_late)) = self.running.get(&node.path) {
+                let time = duration(now.saturating_sub(since).as_secs_f64());
+                row.time = if is_late { format!(">{time}") } else { time };
+            }
+        }
+        rows
+    }
+}
+
+/// Leaves a row free to say how many were dropped, and gives that number.
+fn keep_most_telling(rows: &mut Vec<Row>, room: usize) -> usize {
+    if rows.len() <= room {
+        return 0;
+    }
+    let mut ranked: Vec<(usize, Row)> = rows.drain(..).enumerate().collect();
+    ranked.sort_by_key(|(_, row)| row.mood);
+    let hidden = ranked.split_off(room.saturating_sub(1)).len();
+    ranked.sort_by_key(|(index, _)| *index);
+    rows.extend(ranked.into_iter().map(|(_, row)| row));
+    hidden
+}
+
+pub struct Live {
+    painter: Painter,
+    filter: Filter,
+    ticker: OnceCell<()>,
+}
+
+#[derive(Clone)]
+struct Painter {
+    board: Arc<Mutex<Board>>,
+    outlet: Outlet,
+    screen: fn() -> Screen,
+    began: Instant,
+}
+
+impl Painter {
+    fn board(&self) -> MutexGuard<'_, Board> {
+        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// False once the task is over.
+    fn paint(&self) -> bool {
+        let mut board = self.board();
+        self.outlet.send(board.redraw(&(self.screen)(), self.began.elapsed()));
+        !board.is_over
+    }
+}
+
+impl Live {
+    pub fn new(secrets: &Secrets, filter: Filter, outlet: Outlet, screen: fn() -> Screen) -> Self {
+        let board = Arc::new(Mutex::new(Board::new(secrets, filter)));
+        Self {
+            painter: Painter { board, outlet, screen, began: Instant::now() },
+            filter,
+            ticker: OnceCell::new(),
+        }
+    }
+}
+
+impl Sink for Live {
+    fn accept(&self, event: &Event) {
+        self.painter.board().note(event, self.painter.began.elapsed());
+        self.ticker.get_or_init(|| {
+            let painter = self.painter.clone();
+            thread::spawn(move || {
+                while painter.paint() {
+                    thread::sleep(TICK);
+                }
+            });
+        });
+    }
+
+    fn wants_progress(&self) -> bool {
+        true
+    }
+
+    fn wants_output(&self) -> bool {
+        self.filter.output
+    }
+
+    /// Clears the tree, since the result shows it as it ended.
+    fn finish(&self, _: &Report) -> Vec<String> {
+        self.painter.board().is_over = true;
+        self.painter.paint();
+        let trouble = self.painter.outlet.close(String::new()).err();
+        trouble.map(|why| format!("Progress could not all be shown: {why}.")).into_iter().collect()
+    }
+}

@@ -1,0 +1,102 @@
+//! A run's graph as a Mermaid flowchart.
+
+use std::collections::BTreeMap;
+
+use super::view::{Mood, Node, State, TaskResult};
+
+const CLASSES: [(Mood, &str, &str); 6] = [
+    (Mood::Good, "good", "fill:#dafbe1,stroke:#1a7f37,color:#1f2328"),
+    (Mood::Bad, "bad", "fill:#ffebe9,stroke:#cf222e,color:#1f2328"),
+    (Mood::Held, "held", "fill:#fff8c5,stroke:#9a6700,color:#1f2328"),
+    (Mood::Busy, "busy", "fill:#ddf4ff,stroke:#0969da,color:#1f2328"),
+    (Mood::Queued, "queued", "fill:#f6f8fa,stroke:#59636e,color:#1f2328"),
+    (Mood::Skipped, "skipped", "fill:#f6f8fa,stroke:#59636e,color:#59636e,stroke-dasharray:4"),
+];
+
+/// Empty if no run was read. A run without nodes is one box.
+pub fn draw(result: &TaskResult) -> String {
+    if result.run.status.is_none() {
+        return String::new();
+    }
+    let (run, nodes) = (&result.run, &result.nodes);
+    let mut lines = vec!["flowchart LR".to_owned()];
+    let mut moods: Vec<Mood> = nodes.iter().map(|node| node.state().mood).collect();
+    if nodes.is_empty() {
+        lines.push(format!("  n0[{}]", caption(&run.title(), "<br>", run.state())));
+        moods.push(run.state().mood);
+    }
+    boxes(nodes, &mut lines);
+    edges(nodes, &mut lines);
+    for (mood, class, style) in CLASSES {
+        let members = moods.iter().enumerate().filter(|(_, own)| **own == mood);
+        let ids: Vec<String> = members.map(|(index, _)| format!("n{index}")).collect();
+        if !ids.is_empty() {
+            lines.extend([
+                format!("  classDef {class} {style}"),
+                format!("  class {} {class}", ids.join(",")),
+            ]);
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+/// `nodes` has each node just before those of its nested workflow, which make a subgraph.
+fn boxes(nodes: &[Node], lines: &mut Vec<String>) {
+    let mut open: Vec<&String> = Vec::new();
+    let indent = |open: &[&String]| "  ".repeat(open.len() + 1);
+    for (index, node) in nodes.iter().enumerate() {
+        let next_parent = nodes.get(index + 1).and_then(|next| next.parent.as_ref());
+        let caption = |gap| caption(node.label(), gap, node.state());
+        if next_parent == Some(&node.path) {
+            lines.push(format!("{}subgraph n{index} [{}]", indent(&open), caption(", ")));
+            open.push(&node.path);
+        } else if node.kind.as_deref() == Some("workflow_approval") {
+            lines.push(format!("{}n{index}{{{{{}}}}}", indent(&open), caption("<br>")));
+        } else {
+            lines.push(format!("{}n{index}[{}]", indent(&open), caption("<br>")));
+        }
+        while open.pop_if(|path| Some(*path) != next_parent).is_some() {
+            lines.push(format!("{}end", indent(&open)));
+        }
+    }
+}
+
+fn edges(nodes: &[Node], lines: &mut Vec<String>) {
+    let indexes: BTreeMap<_, _> =
+        nodes.iter().enumerate().map(|(index, node)| (&node.path, index)).collect();
+    for (from, node) in nodes.iter().enumerate() {
+        let kinds = [
+            ("-->", &node.success_nodes),
+            ("-.->|failure|", &node.failure_nodes),
+            ("-->|always|", &node.always_nodes),
+        ];
+        for (arrow, paths) in kinds {
+            lines.extend(
+                paths
+                    .iter()
+                    .filter_map(|path| indexes.get(path))
+                    .map(|to| format!("  n{from} {arrow} n{to}")),
+            );
+        }
+    }
+}
+
+fn caption(label: &str, gap: &str, state: State<'_>) -> String {
+    format!("\"{}{gap}{}\"", escape(label), escape(&state.words()))
+}
+
+/// Even in quotes, Mermaid reads HTML, Markdown, icons, directives and `direction TB`. So all but
+/// letters, digits and the spaces and dashes between words become character codes.
+fn escape(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in text.chars() {
+        let follows_word =
+            escaped.ends_with(char::is_alphanumeric) && !escaped.ends_with("direction");
+        if c.is_alphanumeric() || (matches!(c, ' ' | '-') && follows_word) {
+            escaped.push(c);
+        } else {
+            escaped += &format!("#{};", u32::from(c));
+        }
+    }
+    escaped
+}

@@ -1,0 +1,126 @@
+//! A task's result, for a person.
+
+use serde_json::Value;
+use unicode_width::UnicodeWidthStr;
+
+use super::tree::{self, Row};
+use super::view::{Approval, Failure, TaskResult};
+use super::{BOLD, RED, Screen, YELLOW, pad};
+
+/// In columns. `--json` has the whole of it.
+const LONGEST_ARTIFACT: usize = 200;
+
+/// For stdout.
+pub fn draw(result: &TaskResult, screen: &Screen) -> String {
+    let titled = |title: &str, lines: Vec<String>| {
+        let title = lines.first().map(|_| screen.paint(BOLD, title));
+        title.into_iter().chain(lines.iter().map(|line| format!("  {line}"))).collect()
+    };
+    let mut failures: Vec<String> = result.failures.iter().map(failure).collect();
+    failures.extend(
+        (result.failures_omitted > 0).then(|| format!("and {} more", result.failures_omitted)),
+    );
+    let artifact = |(key, value): (&String, &Value)| {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        screen.fit(&format!("{key}: {text}"), LONGEST_ARTIFACT)
+    };
+    let mut sections: Vec<Vec<String>> = vec![
+        result.stdout_lines.clone(),
+        tree::draw(&rows(result), screen).into_iter().map(|line| line.text).collect(),
+        result.approval.iter().map(approval).collect(),
+        titled("Hosts", hosts(result)),
+        titled("Artifacts", result.artifacts.iter().map(artifact).collect()),
+        titled("Failures", failures),
+    ];
+    sections.retain(|lines| !lines.is_empty());
+    let last_words = last_words(result).or_else(|| {
+        (sections.is_empty() && !result.failed).then(|| result.outcome.replace('_', " "))
+    });
+    sections.extend(last_words.map(|line| vec![line]));
+    sections.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+}
+
+/// For stderr.
+pub fn remarks(result: &TaskResult, screen: &Screen) -> String {
+    let warnings =
+        result.warnings.iter().map(|text| (screen.paint(YELLOW.bold(), "warning:"), text));
+    let error = result
+        .msg
+        .iter()
+        .filter(|_| result.failed)
+        .map(|text| (screen.paint(RED.bold(), "error:"), text));
+    warnings.chain(error).map(|(label, text)| format!("{label} {text}\n")).collect()
+}
+
+fn rows(result: &TaskResult) -> Vec<Row> {
+    let listed = result.results.as_ref().unwrap_or(&result.jobs);
+    if !listed.is_empty() {
+        return listed.iter().map(Row::of_run).collect();
+    }
+    let nodes = Row::of_nodes(&result.nodes);
+    let heading = match result.workflow_job_id {
+        // The run of a task that waited on a node is one of the nodes, and not the workflow above them.
+        Some(id) if !nodes.is_empty() => Some(Row::title(format!("workflow job {id}"))),
+        _ => result.run.status.as_ref().map(|_| Row::heading(&result.run)),
+    };
+    heading.into_iter().chain(nodes).collect()
+}
+
+fn approval(approval: &Approval) -> String {
+    let place = approval.path.as_ref().map(|path| format!(" ({path})")).unwrap_or_default();
+    let standing = match (approval.outcome.as_str(), &approval.decided_by) {
+        ("awaiting_approval", _) => format!("awaiting a decision. {}", approval.ui_url),
+        (outcome, Some(user)) => format!("{outcome} by {user}"),
+        (outcome, None) => outcome.to_owned(),
+    };
+    format!("Approval '{}'{place}: {standing}", approval.name)
+}
+
+fn hosts(result: &TaskResult) -> Vec<String> {
+    let width = result.hosts.keys().map(|name| name.width()).max().unwrap_or(0);
+    let lines = result.hosts.iter().map(|(name, counts)| {
+        let counts = counts.iter().filter(|(_, count)| **count != 0);
+        counts.fold(pad(name, width) + " ", |line, (key, count)| format!("{line} {key}={count}"))
+    });
+    lines.collect()
+}
+
+fn failure(failure: &Failure) -> String {
+    let place = match (&failure.path, failure.job_id) {
+        (Some(path), Some(id)) => Some(format!("{path} (job {id})")),
+        (path, id) => path.clone().or(id.map(|id| format!("job {id}"))),
+    };
+    let task = failure.task.as_ref().map(|task| format!("task '{task}'"));
+    let culprit: Vec<String> = failure.host.iter().cloned().chain(task).collect();
+    let parts = [place.unwrap_or_default(), culprit.join(", "), failure.msg.clone()];
+    let parts: Vec<String> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    parts.join(": ") + if failure.handled { " (handled)" } else { "" }
+}
+
+/// A task that fails has the last word on stderr, with its link.
+fn last_words(result: &TaskResult) -> Option<String> {
+    if result.failed {
+        return None;
+    }
+    let tally = result
+        .results
+        .as_ref()
+        .map(|rows| format!("{} of {} jobs", rows.len(), result.count.unwrap_or(rows.len())));
+    let status = result
+        .context
+        .as_ref()
+        .zip(result.state.as_ref())
+        .map(|(context, state)| format!("{context}: {state}"));
+    let link = Some(result.run.ui_url.clone()).filter(|url| !url.is_empty());
+    let words = result.msg.clone().or(tally).or(status).or(link);
+    if result.outcome != "check_mode" {
+        return words;
+    }
+    Some(
+        words
+            .into_iter()
+            .chain(["This was a check: nothing was changed.".to_owned()])
+            .collect::<Vec<_>>()
+            .join("\n"),
+    )
+}

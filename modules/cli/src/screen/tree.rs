@@ -1,0 +1,171 @@
+//! Runs and nodes as rows that fit the screen: a mark, a label, a state and a time.
+
+use std::collections::BTreeMap;
+
+use anstyle::Style;
+use bide_modules::sinks::duration;
+use unicode_width::UnicodeWidthStr;
+
+use super::view::{Mood, Node, Run, State};
+use super::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW, pad};
+
+/// A label gets this many columns before the state gets any: its mark tells much the same.
+const LEAST_LABEL: usize = 16;
+const LONGEST_LABEL: usize = 48;
+const LONGEST_STATE: usize = 32;
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// For each level above it and its own, whether more rows follow on that level.
+    branches: Vec<bool>,
+    label: String,
+    style: Style,
+    /// None where the state is not known.
+    pub mood: Option<Mood>,
+    state: String,
+    pub time: String,
+}
+
+/// A line with its colors, and its width without them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Drawn {
+    pub text: String,
+    pub width: usize,
+}
+
+impl Row {
+    fn new(label: String, state: State<'_>, elapsed: Option<f64>) -> Self {
+        let has_run = !matches!(state.mood, Mood::Queued | Mood::Held | Mood::Skipped);
+        let time = elapsed.filter(|_| has_run).map(duration).unwrap_or_default();
+        Self {
+            branches: Vec::new(),
+            label,
+            style: PLAIN,
+            mood: Some(state.mood),
+            state: state.words(),
+            time,
+        }
+    }
+
+    pub fn of_run(run: &Run) -> Self {
+        Self::new(run.title(), run.state(), run.elapsed)
+    }
+
+    pub fn heading(run: &Run) -> Self {
+        Self { style: BOLD, ..Self::of_run(run) }
+    }
+
+    pub fn title(label: String) -> Self {
+        Self {
+            branches: Vec::new(),
+            label,
+            style: BOLD,
+            mood: None,
+            state: String::new(),
+            time: String::new(),
+        }
+    }
+
+    /// `nodes` has each node before those of its nested workflow.
+    pub fn of_nodes(nodes: &[Node]) -> Vec<Self> {
+        let last_in: BTreeMap<_, _> =
+            nodes.iter().enumerate().map(|(index, node)| (&node.parent, index)).collect();
+        let cues = cues(nodes);
+        let mut branches_of: BTreeMap<&str, Vec<bool>> = BTreeMap::new();
+        let mut rows = Vec::new();
+        for (index, node) in nodes.iter().enumerate() {
+            let mut row = Self::new(node.label().to_owned(), node.state(), node.elapsed);
+            let above = node.parent.as_deref().and_then(|parent| branches_of.get(parent));
+            row.branches = above.cloned().unwrap_or_default();
+            row.branches.push(last_in.get(&node.parent) != Some(&index));
+            branches_of.insert(&node.path, row.branches.clone());
+            if let (None, Some(Mood::Queued), Some(cues)) =
+                (&node.status, row.mood, cues.get(node.path.as_str()))
+            {
+                row.state = cues.join(", ");
+            }
+            rows.push(row);
+        }
+        rows
+    }
+
+    fn stem(&self, screen: &Screen) -> String {
+        let part =
+            |(level, &goes_on): (usize, &bool)| match (level + 1 == self.branches.len(), goes_on) {
+                (true, true) => screen.glyph("├─ ", "|- "),
+                (true, false) => screen.glyph("└─ ", "`- "),
+                (false, true) => screen.glyph("│  ", "|  "),
+                (false, false) => "   ",
+            };
+        self.branches.iter().enumerate().map(part).collect()
+    }
+
+    fn indent(&self) -> usize {
+        self.branches.len() * 3 + self.mood.map_or(0, |_| 2)
+    }
+}
+
+/// What each node comes after, as in "if deploy fails".
+fn cues(nodes: &[Node]) -> BTreeMap<&str, Vec<String>> {
+    let mut cues: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for node in nodes {
+        for path in node.success_nodes.iter().chain(&node.always_nodes) {
+            cues.entry(path).or_default().push(format!("after {}", node.label()));
+        }
+        for path in &node.failure_nodes {
+            cues.entry(path).or_default().push(format!("if {} fails", node.label()));
+        }
+    }
+    cues
+}
+
+fn mark(mood: Mood, screen: &Screen) -> (&'static str, Style) {
+    match mood {
+        Mood::Held => (screen.glyph("◆", "?"), YELLOW),
+        Mood::Bad => (screen.glyph("✗", "x"), RED),
+        Mood::Busy => (screen.glyph("●", "*"), CYAN),
+        Mood::Queued => (screen.glyph("○", "o"), DIM),
+        Mood::Good => (screen.glyph("✓", "+"), GREEN),
+        Mood::Skipped => ("-", DIM),
+    }
+}
+
+pub fn draw(rows: &[Row], screen: &Screen) -> Vec<Drawn> {
+    let widest = |width: &dyn Fn(&Row) -> usize| rows.iter().map(width).max().unwrap_or(0);
+    let times = widest(&|row| row.time.width());
+    let room = screen.width.saturating_sub(if times > 0 { times + 2 } else { 0 });
+    let labels = widest(&|row| row.indent() + row.label.width().min(LONGEST_LABEL));
+    let states = widest(&|row| row.state.width()).min(LONGEST_STATE);
+    // A cue gives way to the labels, and the labels to a state that has come about.
+    let needed = widest(&|row| if row.mood == Some(Mood::Queued) { 0 } else { row.state.width() })
+        .max("pending".len());
+    let labels_beside_states = labels.min(room.saturating_sub(needed.min(states) + 2));
+    let (labels, states) = if labels_beside_states < labels.min(LEAST_LABEL) {
+        (labels.min(room), 0)
+    } else {
+        (labels_beside_states, states.min(room.saturating_sub(labels_beside_states + 2)))
+    };
+
+    let line = |row: &Row| {
+        let (mark, color) = row.mood.map_or(("", PLAIN), |mood| mark(mood, screen));
+        let room = labels.saturating_sub(row.indent());
+        let mut cells = vec![
+            (DIM, screen.fit(&row.stem(screen), labels.saturating_sub(2))),
+            (color, if mark.is_empty() { String::new() } else { format!("{mark} ") }),
+            (row.style, pad(&screen.fit(&row.label, room), room)),
+        ];
+        cells.extend(
+            (states > 0 && row.mood.is_some())
+                .then(|| (color, format!("  {}", pad(&screen.fit(&row.state, states), states)))),
+        );
+        cells.extend((!row.time.is_empty()).then(|| (DIM, format!("  {:>times$}", row.time))));
+        if let Some((_, last)) = cells.last_mut() {
+            last.truncate(last.trim_end().len());
+        }
+        Drawn {
+            text: cells.iter().map(|(style, text)| screen.paint(*style, text)).collect(),
+            width: cells.iter().map(|(_, text)| text.width()).sum(),
+        }
+    };
+    rows.iter().map(line).collect()
+}

@@ -1,0 +1,186 @@
+//! The parts of a result that screens show. All text in them is masked, and safe on a terminal.
+
+use std::collections::BTreeMap;
+
+use bide_protocol::{Secrets, printable};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value, json};
+
+/// The only way to make a view.
+pub fn of<T: DeserializeOwned + Default>(source: impl Serialize, secrets: &Secrets) -> T {
+    let mut value = json!(source);
+    secrets.mask_value(&mut value);
+    make_printable(&mut value);
+    // Taking out a color code can join the halves of a secret.
+    secrets.mask_value(&mut value);
+    serde_json::from_value(value).unwrap_or_default()
+}
+
+fn make_printable(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = printable(text),
+        Value::Array(items) => items.iter_mut().for_each(make_printable),
+        Value::Object(map) => {
+            for (key, mut item) in std::mem::take(map) {
+                make_printable(&mut item);
+                map.insert(printable(&key), item);
+            }
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}
+
+/// For rows that come from the server as they are: one that is odd must not blank the whole screen.
+fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    from: D,
+) -> Result<T, D::Error> {
+    Ok(T::deserialize(Value::deserialize(from)?).unwrap_or_default())
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct TaskResult {
+    pub failed: bool,
+    pub outcome: String,
+    pub msg: Option<String>,
+    pub warnings: Vec<String>,
+    pub workflow_job_id: Option<u64>,
+    pub approval: Option<Approval>,
+    pub nodes: Vec<Node>,
+    pub jobs: Vec<Run>,
+    pub results: Option<Vec<Run>>,
+    pub count: Option<usize>,
+    pub artifacts: Map<String, Value>,
+    pub failures: Vec<Failure>,
+    pub failures_omitted: u64,
+    pub hosts: BTreeMap<String, Map<String, Value>>,
+    pub stdout_lines: Vec<String>,
+    /// Those of a commit status.
+    pub context: Option<String>,
+    pub state: Option<String>,
+    #[serde(flatten)]
+    pub run: Run,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Run {
+    #[serde(deserialize_with = "or_default")]
+    pub id: u64,
+    #[serde(rename = "type", deserialize_with = "or_default")]
+    pub kind: String,
+    #[serde(deserialize_with = "or_default")]
+    pub name: String,
+    #[serde(deserialize_with = "or_default")]
+    pub status: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    pub outcome: String,
+    #[serde(deserialize_with = "or_default")]
+    pub elapsed: Option<f64>,
+    #[serde(deserialize_with = "or_default")]
+    pub ui_url: String,
+}
+
+impl Run {
+    /// As in "workflow job 7 'Release'".
+    pub fn title(&self) -> String {
+        match self.kind.as_str() {
+            "" => format!("run {}", self.id),
+            "workflow_approval" => format!("approval {} '{}'", self.id, self.name),
+            kind => format!("{} {} '{}'", kind.replace('_', " "), self.id, self.name),
+        }
+    }
+
+    pub fn state(&self) -> State<'_> {
+        State::new(&self.outcome, self.status.as_deref())
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Node {
+    pub path: String,
+    pub parent: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub status: Option<String>,
+    pub outcome: String,
+    pub elapsed: Option<f64>,
+    pub success_nodes: Vec<String>,
+    pub failure_nodes: Vec<String>,
+    pub always_nodes: Vec<String>,
+}
+
+impl Node {
+    /// The last part of its path.
+    pub fn label(&self) -> &str {
+        let inside = |parent: &String| self.path.strip_prefix(parent)?.strip_prefix('/');
+        self.parent.as_ref().and_then(inside).unwrap_or(&self.path)
+    }
+
+    pub fn state(&self) -> State<'_> {
+        State::new(&self.outcome, self.status.as_deref())
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Approval {
+    pub name: String,
+    pub path: Option<String>,
+    pub outcome: String,
+    pub decided_by: Option<String>,
+    pub ui_url: String,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Failure {
+    pub path: Option<String>,
+    pub job_id: Option<u64>,
+    pub host: Option<String>,
+    pub task: Option<String>,
+    pub msg: String,
+    pub handled: bool,
+}
+
+/// From the most deserving of a row on a crowded screen to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mood {
+    Held,
+    Bad,
+    Busy,
+    Queued,
+    Good,
+    Skipped,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct State<'a> {
+    pub mood: Mood,
+    word: &'a str,
+}
+
+impl<'a> State<'a> {
+    /// At the top of a result the outcome is the task's, so it counts only where it adds to the status.
+    fn new(outcome: &'a str, status: Option<&'a str>) -> Self {
+        let word = match (outcome, status) {
+            ("awaiting_approval", Some("pending")) | ("approved", Some("successful")) => outcome,
+            ("denied" | "expired", Some("failed")) => outcome,
+            (_, Some(status)) => status,
+            ("unfinished", None) => "not_started",
+            (_, None) => outcome,
+        };
+        let mood = match word {
+            "awaiting_approval" => Mood::Held,
+            "successful" | "approved" => Mood::Good,
+            "running" => Mood::Busy,
+            "not_reached" => Mood::Skipped,
+            "failed" | "error" | "canceled" | "denied" | "expired" | "not_found" => Mood::Bad,
+            _ => Mood::Queued,
+        };
+        Self { mood, word }
+    }
+
+    pub fn words(self) -> String {
+        self.word.replace('_', " ")
+    }
+}

@@ -1,0 +1,92 @@
+//! One use of a module from a shell: run it, show its progress, print its result.
+
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
+use bide_controller::Outcome;
+use bide_modules::process::{self, Caller};
+use bide_modules::sinks::{Filter, Format, Outlet, Progress, ProgressLines};
+use bide_modules::{Module, Report, Sink};
+use bide_protocol::{Invalid, Params, Secrets, print_result};
+use serde_json::{Map, Value};
+
+use crate::print;
+use crate::screen::{Live, Screen, mermaid, summary, view};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    Text,
+    Json,
+    Mermaid,
+}
+
+pub struct Task {
+    command: String,
+    module: &'static Module,
+    pub output: Output,
+    pub is_watch: bool,
+    pub args: Map<String, Value>,
+    /// The flags that could not be turned into arguments.
+    pub problems: Vec<Invalid>,
+}
+
+impl Task {
+    pub fn new(command: String, module: &'static Module, output: Output) -> Self {
+        Self { command, module, output, is_watch: false, args: Map::new(), problems: Vec::new() }
+    }
+
+    pub fn run(mut self) -> ExitCode {
+        let (args, secrets) = (std::mem::take(&mut self.args), Secrets::default());
+        let report = if self.problems.is_empty() {
+            let display = |params: &Params| Some(self.display(params, &secrets));
+            process::run(self.module, args, &secrets, Caller::Shell, &display)
+        } else {
+            let problems: Vec<&str> =
+                self.problems.iter().map(|Invalid(why)| why.as_str()).collect();
+            process::refuse(
+                self.module,
+                &args,
+                &secrets,
+                Report::failure(Outcome::Invalid, problems.join(" ")),
+            )
+        };
+        match self.output {
+            Output::Json => print_result(report.to_json(), &secrets),
+            Output::Text | Output::Mermaid => self.show(&report, &secrets),
+        }
+        process::exit_code(&report)
+    }
+
+    /// Progress is what `watch` is for, so there it goes to stdout.
+    fn display(&self, params: &Params, secrets: &Secrets) -> Box<dyn Sink> {
+        let filter = Filter::for_display(params, Progress::Status);
+        let lines =
+            |filter, outlet| Box::new(ProgressLines::new(secrets, filter, Format::Plain, outlet));
+        let stderr = Outlet::to_stream(io::stderr());
+        if !self.is_watch || self.output == Output::Json {
+            return lines(filter, stderr);
+        }
+        let stdout = Outlet::to_stream(io::stdout());
+        if filter.status && io::stdout().is_terminal() && Screen::can_redraw() {
+            Box::new(Live::new(secrets, filter, stdout, || Screen::of(&io::stdout())))
+        } else {
+            lines(filter, stdout)
+        }
+    }
+
+    fn show(&self, report: &Report, secrets: &Secrets) {
+        let result: view::TaskResult = view::of(report.to_json(), secrets);
+        let text = match self.output {
+            Output::Mermaid => mermaid::draw(&result),
+            _ => summary::draw(&result, &Screen::of(&io::stdout())),
+        };
+        print(io::stdout(), text);
+        let mut remarks = summary::remarks(&result, &Screen::of(&io::stderr()));
+        if report.outcome == Outcome::Invalid {
+            remarks +=
+                &format!("For the options and their flags, try 'bide {} --help'.\n", self.command);
+        }
+        // A stderr that nobody reads has already cost its lines, and must not hold the exit too.
+        let _ = Outlet::to_stream(io::stderr()).close(remarks);
+    }
+}
