@@ -69,8 +69,8 @@ pub(super) fn combine(
     all
 }
 
-/// Why the controller refuses this set in place of the template's `own`.
-pub(super) fn faults(own: &[Credential], all: &[Credential]) -> Vec<String> {
+/// Two that a job cannot both have. If one is the template's own, the controller drops it in silence.
+pub(super) fn clashes(all: &[Credential]) -> Vec<String> {
     let clashes = all.iter().enumerate().filter_map(|(at, later)| {
         let earlier = all.iter().take(at).find(|earlier| earlier.rivals(later))?;
         Some(format!(
@@ -79,6 +79,11 @@ pub(super) fn faults(own: &[Credential], all: &[Credential]) -> Vec<String> {
             earlier.name, later.name
         ))
     });
+    clashes.collect()
+}
+
+/// Those of the template's `own` that are left out with nothing in their place.
+pub(super) fn left_out(own: &[Credential], all: &[Credential]) -> Vec<String> {
     let is_covered = |own: &Credential| all.iter().any(|new| new.id == own.id || new.rivals(own));
     let lost = own.iter().filter(|own| !is_covered(own)).map(|own| {
         format!(
@@ -87,7 +92,7 @@ pub(super) fn faults(own: &[Credential], all: &[Credential]) -> Vec<String> {
             own.name
         )
     });
-    clashes.chain(lost).collect()
+    lost.collect()
 }
 
 pub(super) fn passwords_needed(all: &[Credential]) -> Vec<String> {
@@ -154,7 +159,10 @@ mod tests {
         let own = [credential(1, 1, json!({})), credential(2, 3, json!({"vault_id": "a"}))];
         let other_vault = [credential(3, 3, json!({"vault_id": "b"}))];
         let other_machine = [credential(4, 1, json!({}))];
-        let found = |chosen, added| faults(&own, &combine(&own, chosen, added)).join("\n");
+        let found = |chosen, added| {
+            let all = combine(&own, chosen, added);
+            [clashes(&all), left_out(&own, &all)].concat().join("\n")
+        };
         assert_eq!(found(&[], &other_vault), "");
         assert_eq!(found(&[], &own), "");
         assert!(found(&[], &other_machine).starts_with("The credentials 'c1' and 'c4' are of one"));

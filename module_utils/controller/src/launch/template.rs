@@ -114,12 +114,13 @@ impl TemplateLaunch {
         });
         let mut foreseen = self.foresee(&template, &form, &values, &credentials);
         foreseen.append(&mut checked.wrong);
-        let clashes = credentials::faults(&form.defaults.credentials, &credentials);
+        checked.dropped.extend(credentials::clashes(&credentials));
+        let left_out = credentials::left_out(&form.defaults.credentials, &credentials);
         if form.asks(Prompt::CREDENTIALS) {
-            foreseen.extend(clashes);
+            foreseen.extend(left_out);
         } else {
             // They stay out of the request, so the controller cannot object.
-            checked.dropped.extend(clashes);
+            checked.dropped.extend(left_out);
         }
         if !checked.dropped.is_empty() {
             let errors = checked.dropped.into_iter().chain(foreseen).collect();
