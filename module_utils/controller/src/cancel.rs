@@ -108,10 +108,19 @@ fn advance(client: &Client<'_>, one: &mut Cancellation) -> bool {
         Ok(_) => one.was_sent = true,
         // It has just ended, as the next read will show.
         Err(error) if error.is_refused_with(405) => {}
+        // Only a superuser is told so; anyone else is forbidden to cancel a run that has ended.
+        Err(error) if error.is_refused_with(403) && has_ended(client, &mut one.run) => {}
         Err(error) => (one.result, one.is_open) = (Err(error), false),
     }
     one.last_sent = Some((client.clock().now(), one.run.status.is_queued()));
     true
+}
+
+fn has_ended(client: &Client<'_>, run: &mut Run) -> bool {
+    if let Ok(page) = client.run(run.reference()) {
+        *run = page;
+    }
+    run.status.is_final()
 }
 
 fn read_back(client: &Client<'_>, all: &mut [Cancellation]) -> Result<(), Error> {
@@ -130,9 +139,13 @@ fn read_back(client: &Client<'_>, all: &mut [Cancellation]) -> Result<(), Error>
             rows.extend(read.into_iter().map(|run| (run.id, run.slim())));
         }
     }
-    for one in all {
-        if let Some(run) = rows.remove(&one.run.id) {
-            one.run = run;
+    for one in all.iter_mut().filter(|one| one.is_open) {
+        // Lists leave out some runs that their launcher may read.
+        match rows.remove(&one.run.id).map_or_else(|| client.run(one.run.reference()), Ok) {
+            Err(error) if error.is_out_of_sight() => {
+                (one.result, one.is_open) = (Err(error), false)
+            }
+            run => one.run = run?,
         }
     }
     Ok(())

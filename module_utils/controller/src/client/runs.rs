@@ -19,10 +19,16 @@ impl Client<'_> {
         if let Some(row) = listed.results.iter().find(|row| row.id == id) {
             return self.run(row.reference());
         }
-        // That list never holds approvals.
-        match self.run(RunRef { kind: RunKind::WorkflowApproval, id }) {
-            Err(Error::NotFound { .. }) => Err(missing),
-            found => found,
+        // That list never holds approvals, nor the bulk launches of anyone but a superuser.
+        for kind in [RunKind::WorkflowApproval, RunKind::WorkflowJob]
+            .into_iter()
+            .filter(|kind| *kind != likely)
+        {
+            match self.run(RunRef { kind, id }) {
+                Err(Error::NotFound { .. }) => {}
+                found => return found,
+            }
         }
+        Err(missing)
     }
 }

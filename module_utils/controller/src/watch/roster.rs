@@ -5,13 +5,15 @@ use std::ops::ControlFlow;
 
 use serde::de::IgnoredAny;
 
-use crate::api::{Endpoint, Page, Run, RunKind, Status};
+use crate::api::{Endpoint, Page, Run, RunKind, RunRef, Status};
 use crate::{Client, Error};
 
 /// Keeps a URL with eight-digit ids under the 8 KiB that nginx takes.
 pub const IDS_PER_REQUEST: usize = 500;
 /// Among this few ids, reading their rows finds the missing ones more cheaply than halving on.
 const FEW: usize = 8;
+/// Each id that no list holds costs a request of its own in every look.
+const MOST_UNLISTED: usize = 100;
 
 #[derive(Clone, Debug)]
 pub enum Standing {
@@ -29,6 +31,8 @@ pub struct Roster {
     open: BTreeSet<u64>,
     /// The list of all runs leaves approvals out, so they are asked for apart.
     approvals: BTreeSet<u64>,
+    /// A bulk launch is in no list unless the user is a superuser, but its own page can be read.
+    unlisted: BTreeSet<u64>,
     wanted: Vec<Status>,
     /// The ids that were closed since [`Self::take_closed`].
     closed: Vec<u64>,
@@ -40,6 +44,7 @@ impl Roster {
             standings: ids.iter().map(|&id| (id, Standing::Open(None))).collect(),
             open: ids.iter().copied().collect(),
             approvals: BTreeSet::new(),
+            unlisted: BTreeSet::new(),
             wanted,
             closed: Vec::new(),
         }
@@ -57,6 +62,17 @@ impl Roster {
     pub fn collect(&mut self, client: &Client<'_>, ids: &BTreeSet<u64>) -> Result<(), Error> {
         for (list, ids) in self.lists_of(ids) {
             self.read_rows(client, &list.with_any("status__in", &self.wanted), &ids)?;
+        }
+        self.read_unlisted(client, ids)
+    }
+
+    fn read_unlisted(&mut self, client: &Client<'_>, among: &BTreeSet<u64>) -> Result<(), Error> {
+        let ids = self.unlisted.iter().filter(|id| among.contains(id) && self.open.contains(id));
+        for id in ids.copied().collect::<Vec<_>>() {
+            match client.run(RunRef::workflow(id)) {
+                Err(error) if error.is_out_of_sight() => self.close(id, Standing::Missing),
+                run => self.note(run?.slim()),
+            }
         }
         Ok(())
     }
@@ -86,9 +102,15 @@ impl Roster {
                 absent.retain(|id| !found.contains(id));
                 self.approvals.extend(found);
             }
-            absent.into_iter().for_each(|id| self.close(id, Standing::Missing));
+            for id in absent {
+                if self.unlisted.len() < MOST_UNLISTED {
+                    self.unlisted.insert(id);
+                } else {
+                    self.close(id, Standing::Missing);
+                }
+            }
         }
-        Ok(())
+        self.read_unlisted(client, &self.open.clone())
     }
 
     /// Halves its way to the absent ids by counts, which cost one row each.
@@ -153,8 +175,10 @@ impl Roster {
 
     /// The open ids among `ids`, in portions, each with the list that holds them.
     fn lists_of(&self, ids: &BTreeSet<u64>) -> Vec<(Endpoint, Vec<u64>)> {
-        let (gates, others): (Vec<u64>, Vec<u64>) =
-            ids.intersection(&self.open).partition(|id| self.approvals.contains(id));
+        let (gates, others): (Vec<u64>, Vec<u64>) = ids
+            .intersection(&self.open)
+            .filter(|id| !self.unlisted.contains(id))
+            .partition(|id| self.approvals.contains(id));
         let others =
             others.chunks(IDS_PER_REQUEST).map(|ids| (Endpoint::new("unified_jobs"), ids.to_vec()));
         others.chain(gates.chunks(IDS_PER_REQUEST).map(|ids| (approvals(), ids.to_vec()))).collect()

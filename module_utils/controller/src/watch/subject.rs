@@ -15,7 +15,7 @@ use crate::{Client, Error, Outcome};
 
 /// A workflow cannot end while one of its jobs goes on, so its own page is then read only this often.
 const RECHECK_WHEN_POLLING: Duration = Duration::from_secs(60);
-const RECHECK_WITH_SOCKET: Duration = Duration::from_secs(400);
+const RECHECK_WITH_SOCKET: Duration = Duration::from_secs(900);
 /// How long nodes that only feed progress are left alone after a failed read.
 const REST_AFTER_FAILED_GLANCE: Duration = Duration::from_secs(15);
 /// Nodes are ruled out a moment after their parent ends, and no frame says so.

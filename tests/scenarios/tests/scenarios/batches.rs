@@ -82,6 +82,28 @@ fn a_timeout_cancels_what_is_left() {
 }
 
 #[test]
+fn an_ordinary_users_bulk_launch_is_waited_on_and_canceled_though_no_list_holds_it() {
+    let world = World::new(
+        "
+users: [{name: runner, execute: [Deploy], member_of: [Default]}]
+job_templates: [{name: Deploy, id: 1, run: {duration: 30}}]
+",
+    );
+    let as_runner = |module, mut args: serde_json::Value| {
+        args["controller_oauthtoken"] = "runner-token".into();
+        world.task(module, args)
+    };
+    let launch = || {
+        as_runner("bulk_job_launch", json!({"jobs": [{"unified_job_template": 1}], "wait": false}))
+            .id()
+    };
+    as_runner("job_wait", json!({"job_id": launch()})).passes_as("successful");
+    as_runner("job_wait", json!({"job_ids": [launch()]})).passes_as("successful");
+    let args = json!({"job_ids": [launch(), launch()], "timeout": 5, "on_timeout": "cancel"});
+    as_runner("job_wait", args).fails_as("wait_timeout").says("All 2 were canceled.");
+}
+
+#[test]
 fn wait_for_started_takes_many_runs() {
     mixed()
         .task("job_wait", json!({"job_ids": [1, 3], "wait_for": "started"}))

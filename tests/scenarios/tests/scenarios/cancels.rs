@@ -1,5 +1,6 @@
 //! The cancel modules, `on_timeout` and `on_interrupt`.
 
+use bide_scenarios::World;
 use bide_sim::Status;
 use serde_json::json;
 
@@ -32,6 +33,21 @@ fn a_finished_run_is_left_alone() {
         .task("job_cancel", json!({"job_id": 7, "fail_if_not_running": true}))
         .fails_as("successful")
         .says("Job is not running");
+}
+
+#[test]
+fn a_run_that_ends_just_before_the_cancel_is_no_error_for_an_ordinary_user() {
+    let world = World::new(
+        "
+users: [{name: runner, execute: [Deploy]}]
+job_templates: [{name: Deploy, run: {duration: 3}}]
+runs: [{job_template: Deploy, id: 7, by: runner}]
+faults: [{path: '/jobs/7/$', kind: delay, seconds: 5, count: 1}]
+",
+    );
+    let ran =
+        world.task("job_cancel", json!({"job_id": 7, "controller_oauthtoken": "runner-token"}));
+    assert!(!ran.passes_as("successful").changed() && ran.posts().len() == 1);
 }
 
 #[test]

@@ -138,7 +138,8 @@ proptest! {
             Some((status, at)) => prop_assert!(ran.failed() || (goal.contains(&status) && at <= deadline)),
             None => prop_assert!(["wait_timeout", "unreachable"].contains(&ran.outcome()), "{:#}", ran.result),
         }
-        // A node's details are read after the verdict, in the time that the design gives them.
-        prop_assert!(ran.seconds() <= deadline + if form == 2 { 57.0 } else { 0.0 }, "{} s", ran.seconds());
+        // A node's job and a failure's cause are read after the verdict, in the time given to details.
+        let reads_details = form == 2 || (ran.failed() && decisive.is_some());
+        prop_assert!(ran.seconds() <= deadline + if reads_details { 57.0 } else { 0.0 }, "{} s", ran.seconds());
     }
 }

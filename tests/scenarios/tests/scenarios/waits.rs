@@ -155,11 +155,9 @@ fn progress_names_a_nested_approval_while_it_is_pending_and_breaks_long_silences
 fn nodes_that_cannot_be_read_do_not_hold_up_the_verdict() {
     let world = workflow("[{job_template: Build}]");
     world.fault("{path: '*nodes*', status: 500}");
-    world
-        .task("job_wait", json!({"job_id": 7}))
-        .passes_as("successful")
-        .warns("nodes")
-        .takes(10.0..22.0);
+    let ran = world.task("job_wait", json!({"job_id": 7}));
+    ran.passes_as("successful").takes(10.0..22.0);
+    assert!(ran.result["incomplete"].to_string().contains("nodes"), "{:#}", ran.result);
 }
 
 #[test]
