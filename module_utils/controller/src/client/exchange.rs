@@ -1,5 +1,6 @@
 //! Sending one request until it has an answer: what is tried again, and for how long.
 
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use bide_polling::Deadline;
@@ -69,14 +70,16 @@ impl Client<'_> {
         })
     }
 
-    pub(super) fn write(
+    pub(super) fn write<S>(
         &self,
         request: Request,
-        mut prepare: impl FnMut() -> Result<(), Error>,
-    ) -> Result<Written, Error> {
+        mut prepare: impl FnMut() -> Result<ControlFlow<S>, Error>,
+    ) -> Result<ControlFlow<S, Written>, Error> {
         let access = Access::LoggedIn;
         self.persist(&self.path_of(&request), access, || {
-            prepare().map_err(Miss::Final)?;
+            if let ControlFlow::Break(reason) = prepare().map_err(Miss::Final)? {
+                return Ok(ControlFlow::Break(reason));
+            }
             if self.should_stop() {
                 return Err(Miss::Final(Error::Interrupted));
             }
@@ -85,7 +88,7 @@ impl Client<'_> {
             }
             let answer = self.attempt(&request, access);
             self.allow_for_late_write();
-            match answer {
+            let written = match answer {
                 Ok(response) if response.body.is_empty() && response.status != 200 => {
                     Ok(Written::Done(Value::Null))
                 }
@@ -97,7 +100,8 @@ impl Client<'_> {
                     Ok(Written::InDoubt(cause))
                 }
                 Err(miss) => Err(miss),
-            }
+            };
+            written.map(ControlFlow::Continue)
         })
     }
 

@@ -9,6 +9,8 @@ mod paging;
 mod runs;
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::convert::Infallible;
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use bide_polling::{Backoff, Clock, Deadline};
@@ -163,16 +165,18 @@ impl<'a> Client<'a> {
     /// Writes, and sends again only while it is certain that no attempt was acted on.
     /// So an error means that nothing happened.
     pub fn post(&self, endpoint: &Endpoint, body: Value) -> Result<Written, Error> {
-        self.post_after(endpoint, body, || Ok(()))
+        let always = || Ok(ControlFlow::<Infallible>::Continue(()));
+        let ControlFlow::Continue(written) = self.post_after(endpoint, body, always)?;
+        Ok(written)
     }
 
-    /// Like [`Self::post`], and runs `prepare` right before each attempt.
-    pub(crate) fn post_after(
+    /// Like [`Self::post`], and runs `prepare` right before each attempt. It may call the write off.
+    pub(crate) fn post_after<S>(
         &self,
         endpoint: &Endpoint,
         body: Value,
-        prepare: impl FnMut() -> Result<(), Error>,
-    ) -> Result<Written, Error> {
+        prepare: impl FnMut() -> Result<ControlFlow<S>, Error>,
+    ) -> Result<ControlFlow<S, Written>, Error> {
         let request = self.request(Method::Post, endpoint)?;
         self.write(Request { body: Some(body), ..request }, prepare)
     }

@@ -69,15 +69,17 @@ impl Key {
         [&self.label, VARIABLE]
     }
 
-    /// The run that this launch repeats. The prompts may have changed since, so both homes are searched.
+    /// The run that this launch repeats, among those with an id above `after`. The prompts and the
+    /// user may have changed since, so both homes are searched.
     pub fn earlier_run(
         &self,
         client: &Client,
         expected: &Expected,
+        after: u64,
     ) -> Result<Option<Run>, LaunchError> {
-        let mut runs = self.labelled(client)?;
+        let mut runs = self.labelled(client, after)?;
         if runs.is_empty() {
-            runs = self.holding_variable(client)?;
+            runs = self.holding_variable(client, after)?;
         }
         runs.sort_by_key(|run| run.id);
         let mut runs = runs.into_iter();
@@ -124,7 +126,7 @@ impl Key {
     }
 
     /// Puts the key into a launch request.
-    pub fn attach(
+    pub fn put_into(
         &self,
         client: &Client,
         body: &mut Map<String, Value>,
@@ -161,20 +163,22 @@ impl Key {
     }
 
     /// Nodes, slices and relaunches inherit the key, and have other launch types.
-    fn manual(list: Endpoint) -> Endpoint {
-        list.with("launch_type", "manual")
+    fn manual(list: Endpoint, after: u64) -> Endpoint {
+        list.with("launch_type", "manual").with("id__gt", after)
     }
 
-    fn labelled(&self, client: &Client) -> Result<Vec<Run>, Error> {
-        let list = Self::manual(self.kind.runs(self.template)).with("labels__name", &self.label);
+    fn labelled(&self, client: &Client, after: u64) -> Result<Vec<Run>, Error> {
+        let list =
+            Self::manual(self.kind.runs(self.template), after).with("labels__name", &self.label);
         Ok(client.list_start(list.with("order_by", "id"), PAGE_SIZE)?.rows)
     }
 
     /// Reads from the newest run back, to the first page that has the key.
-    fn holding_variable(&self, client: &Client) -> Result<Vec<Run>, LaunchError> {
+    fn holding_variable(&self, client: &Client, after: u64) -> Result<Vec<Run>, LaunchError> {
         let (mut found, mut is_cut_short) = (Vec::new(), false);
         for list in self.kind.runs_by_kind(self.template) {
-            let list = Self::manual(list).with("not__labels__name__startswith", LABEL_PREFIX);
+            let list =
+                Self::manual(list, after).with("not__labels__name__startswith", LABEL_PREFIX);
             let list = list.with("order_by", "-id").with("page_size", PAGE_SIZE);
             // Paged by id: a run deleted meanwhile would shift numbered pages past one that is unread.
             let mut next = Some(list.clone());

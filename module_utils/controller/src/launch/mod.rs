@@ -28,6 +28,7 @@ mod updates;
 mod values;
 mod variables;
 
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -71,6 +72,12 @@ pub struct Launched {
     pub ignored_fields: Vec<String>,
 }
 
+impl Launched {
+    fn found(run: Run, origin: Origin) -> Self {
+        Self { run, origin, ignored_fields: Vec::new() }
+    }
+}
+
 /// How a task came by its run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -96,7 +103,7 @@ impl Resolved {
 
     /// All of a launch but its writes. Returns the run that it would attach to.
     pub fn rehearse(self, client: &Client) -> Result<Option<Run>, LaunchError> {
-        let earlier = self.earlier_run(client)?;
+        let earlier = self.earlier_run(client, 0)?;
         if earlier.is_none() && !self.foreseen.is_empty() {
             return Err(LaunchError::Foreseen { subject: self.subject, errors: self.foreseen });
         }
@@ -105,33 +112,30 @@ impl Resolved {
 
     /// Starts the run, at most once. After any error but [`LaunchError::Unknown`], none was started.
     pub fn launch(self, client: &Client) -> Result<Launched, LaunchError> {
-        let launched = match self.earlier_run(client)? {
-            Some(run) => Launched { run, origin: Origin::Attached, ignored_fields: Vec::new() },
-            None => self.send(client)?,
-        };
+        let launched = self.attach_or_send(client)?;
         client.observer().event(Event::Launched(RunView::new(&launched.run, &client.links())));
         Ok(launched)
     }
 
-    fn earlier_run(&self, client: &Client) -> Result<Option<Run>, LaunchError> {
-        self.key.as_ref().map_or(Ok(None), |key| key.earlier_run(client, &self.trace.expected))
-    }
-
-    fn send(mut self, client: &Client) -> Result<Launched, LaunchError> {
-        if let Some(key) = &self.key {
-            key.attach(client, &mut self.body)?;
-        }
-        // Marked anew for each attempt: what started while we were turned away is not ours.
+    fn attach_or_send(mut self, client: &Client) -> Result<Launched, LaunchError> {
         let mut mark = None;
-        let written = client.post_after(&self.endpoint, Value::Object(self.body), || {
-            self.trace.mark(client).map(|newest| mark = newest)
-        });
-        let cause = match written {
-            Ok(Written::Done(answer)) => match run_in(client, &answer) {
+        if let Some(key) = &self.key {
+            mark = self.trace.mark(client)?;
+            if let Some(run) = self.earlier_run(client, 0)? {
+                return Ok(Launched::found(run, Origin::Attached));
+            }
+            key.put_into(client, &mut self.body)?;
+        }
+        let body = Value::Object(std::mem::take(&mut self.body));
+        let cause = match client
+            .post_after(&self.endpoint, body, || self.catch_up(client, &mut mark))
+        {
+            Ok(Break(earlier)) => return Ok(Launched::found(earlier?, Origin::Attached)),
+            Ok(Continue(Written::Done(answer))) => match run_in(client, &answer) {
                 Ok(run) => return Ok(started(client, run, &answer)),
                 Err(cause) => cause,
             },
-            Ok(Written::InDoubt(cause)) => cause,
+            Ok(Continue(Written::InDoubt(cause))) => cause,
             Err(Error::Refused(refusal)) => {
                 let Self { action, foreseen, .. } = self;
                 return Err(LaunchError::Refused { action, refusal: Box::new(refusal), foreseen });
@@ -139,8 +143,27 @@ impl Resolved {
             Err(error) => return Err(error.into()),
         };
         let run = self.trace.recover(client, mark, self.key.as_ref(), &cause)?;
-        let origin = Origin::Adopted { by_key: self.key.is_some() };
-        Ok(Launched { run, origin, ignored_fields: Vec::new() })
+        Ok(Launched::found(run, Origin::Adopted { by_key: self.key.is_some() }))
+    }
+
+    /// Moves `mark` to the newest run, before each attempt. What started while we searched or were turned
+    /// away is not ours to adopt, but it may have our key.
+    fn catch_up(
+        &self,
+        client: &Client,
+        mark: &mut Option<u64>,
+    ) -> Result<ControlFlow<Result<Run, LaunchError>>, Error> {
+        let before = std::mem::replace(mark, self.trace.mark(client)?);
+        if before == *mark {
+            return Ok(Continue(()));
+        }
+        let earlier = self.earlier_run(client, before.unwrap_or_default());
+        Ok(earlier.transpose().map_or(Continue(()), Break))
+    }
+
+    fn earlier_run(&self, client: &Client, after: u64) -> Result<Option<Run>, LaunchError> {
+        let Some(key) = &self.key else { return Ok(None) };
+        key.earlier_run(client, &self.trace.expected, after)
     }
 }
 
