@@ -15,6 +15,7 @@ mod connections;
 mod details;
 mod faults;
 mod gates;
+mod launching;
 mod output;
 mod pacing;
 mod wait_rule;

@@ -1,0 +1,245 @@
+use bide_scenarios::{Ran, World};
+use serde_json::{Value, json};
+
+use super::{as_user, candidates, launched, sent, with, wrote_nothing};
+
+const VARIABLE: &str = "bide_idempotency_key";
+
+fn world(runs: &str) -> World {
+    World::new(&format!(
+        "users: [{{name: runner, execute: ['*']}}, {{name: member, execute: ['*'], member_of: [Default]}}]
+inventories: [{{name: Lab, hosts: [a, b]}}]
+labels: [{{name: blue}}]
+job_templates:
+  - {{name: Both, ask: [all], extra_vars: {{tier: web}}, run: {{duration: 20, event_delay: 5}}}}
+  - {{name: Labels, ask: [labels]}}
+  - {{name: Variables, ask: [extra_vars]}}
+  - {{name: Sliced, ask: [extra_vars], job_slice_count: 2}}
+  - {{name: Asked, survey: [{{variable: {VARIABLE}, type: text, required: true}}, {{variable: pin, type: password}}]}}
+  - {{name: Neither}}
+  - {{name: Fails, ask: [labels], run: {{status: failed}}}}
+workflows:
+  - {{name: Release, ask: [labels, extra_vars], nodes: [{{job_template: Variables}}]}}
+  - {{name: Ownerless, organization: null, ask: [labels]}}
+runs: [{runs}]"
+    ))
+}
+
+fn launch(world: &World, name: &str, key: &str, more: Value) -> Ran {
+    let module =
+        if matches!(name, "Release" | "Ownerless") { "workflow_launch" } else { "job_launch" };
+    world.task(module, with(&json!({"name": name, "idempotency_key": key, "wait": false}), more))
+}
+
+#[test]
+fn a_rerun_attaches_to_the_earlier_run_finished_or_not() {
+    for name in ["Both", "Labels", "Variables", "Sliced", "Asked", "Release", "Ownerless"] {
+        let world = world("");
+        let first = launch(&world, name, "k", json!({}));
+        assert!(first.passes_as("unfinished").changed());
+        for _ in ["running", "finished"] {
+            let again = launch(&world, name, "k", json!({"wait": true}));
+            wrote_nothing(again.passes_as("successful"));
+            assert_eq!((again.id(), again.warnings()), (first.id(), vec![]), "{name}");
+        }
+        assert_eq!(launched(&world), [first.id()]);
+    }
+}
+
+#[test]
+fn a_rerun_fails_as_the_earlier_run_did() {
+    let world = world("");
+    launch(&world, "Fails", "k", json!({"wait": true})).fails_as("failed");
+    wrote_nothing(launch(&world, "Fails", "k", json!({"wait": true})).fails_as("failed"));
+}
+
+#[test]
+fn an_attached_run_gets_its_grace_and_may_be_canceled() {
+    let world = world("");
+    launch(&world, "Both", "k", json!({}));
+    world.pass(21.0);
+    launch(&world, "Both", "k", json!({"wait": true})).passes_as("successful").takes(3.0..8.0);
+    launch(&world, "Both", "l", json!({}));
+    let ran =
+        launch(&world, "Both", "l", json!({"wait": true, "timeout": 3, "on_timeout": "cancel"}));
+    assert!(world.run(ran.fails_as("wait_timeout").id()).cancel_requested);
+}
+
+#[test]
+fn the_key_lives_in_a_label_if_the_user_may_make_one_and_else_in_the_variable() {
+    let world = world("");
+    let member = launch(&world, "Both", "m", as_user("member", json!({"labels": "blue"})));
+    assert_eq!(sent(&member), json!({"labels": [1, 2]}));
+    assert_eq!(world.call("GET", "labels/2/", &Value::Null)["name"], "bide_idempotency_key:m");
+    let runner = launch(&world, "Both", "r", as_user("runner", json!({"extra_vars": {"v": 1}})));
+    assert_eq!(sent(&runner), json!({"extra_vars": {"v": 1, VARIABLE: "r"}}));
+    // Each finds the key where the other put it.
+    assert_eq!(
+        launch(&world, "Both", "r", as_user("member", json!({"extra_vars": {"v": 1}}))).id(),
+        runner.id()
+    );
+    assert_eq!(launch(&world, "Both", "m", json!({"labels": "blue"})).id(), member.id());
+    let bare = launch(&world, "Both", "n", as_user("member", json!({})));
+    assert_eq!(launch(&world, "Both", "n", as_user("runner", json!({}))).id(), bare.id());
+}
+
+#[test]
+fn a_key_with_nowhere_to_live_is_refused() {
+    let world = world("");
+    wrote_nothing(
+        launch(&world, "Neither", "k", json!({})).fails_as("refused").says("nowhere to live"),
+    );
+    launch(&world, "Labels", "k", as_user("runner", json!({})))
+        .fails_as("refused")
+        .says("nowhere to live");
+    assert!(launched(&world).is_empty());
+}
+
+#[test]
+fn a_key_that_would_not_be_stored_as_it_is_is_invalid() {
+    let world = world("");
+    for key in ["", " k", "k\n", &"k".repeat(256)] {
+        assert!(launch(&world, "Both", key, json!({})).fails_as("invalid").requests.is_empty());
+    }
+    launch(&world, "Both", "k", json!({"extra_vars": {VARIABLE: "l"}})).fails_as("invalid");
+}
+
+#[test]
+fn matches_are_exact_and_bound_to_the_template() {
+    let world = world("");
+    let keys = ["build-1", "build-10", "build", "Build-1", "build-1,2", "a&b=é%"];
+    for round in ["first", "second"] {
+        for name in ["Both", "Labels", "Variables"] {
+            for key in keys {
+                let ran = launch(&world, name, key, json!({}));
+                assert_eq!(ran.passes_as("unfinished").changed(), round == "first", "{name} {key}");
+            }
+        }
+    }
+}
+
+#[test]
+fn children_and_relaunches_inherit_the_key_and_do_not_count() {
+    let world = world(&format!(
+        "{{job_template: Variables, launch_type: relaunch, extra_vars: {{{VARIABLE}: k}}}}"
+    ));
+    launch(&world, "Release", "k", as_user("runner", json!({"wait": true})))
+        .passes_as("successful");
+    let bearers = world.sim(|sim| sim.runs()).into_iter().filter(|run| run.name == "Variables");
+    assert_eq!(bearers.filter(|run| run.values["extra_vars"][VARIABLE] == "k").count(), 2);
+    assert!(launch(&world, "Variables", "k", json!({})).passes_as("unfinished").changed());
+}
+
+#[test]
+fn the_same_key_with_other_values_is_refused_naming_the_fields() {
+    let world = world("");
+    let values = json!({"limit": "a", "extra_vars": {"v": 1}, "labels": "blue"});
+    let first = launch(&world, "Both", "k", values.clone());
+    for (changes, fields) in [
+        (json!({"limit": "b", "forks": 3}), "for: limit, forks."),
+        (json!({"limit": null}), "for: limit."),
+        (json!({"labels": null}), "for: labels."),
+        (json!({"extra_vars": {"v": 2, "tier": "db"}}), "for: extra_vars.tier, extra_vars.v."),
+        (json!({"extra_vars": null}), "for: extra_vars.v."),
+    ] {
+        let ran = launch(&world, "Both", "k", with(&values, changes));
+        wrote_nothing(ran.fails_as("refused").says(fields));
+        assert_eq!(candidates(&ran), [first.id()]);
+    }
+    let spelt_out = json!({"verbosity": 0, "extra_vars": {"v": 1, "tier": "web"}});
+    assert_eq!(launch(&world, "Both", "k", with(&values, spelt_out)).id(), first.id());
+}
+
+#[test]
+fn a_password_cannot_be_compared_and_a_warning_says_so() {
+    let world = world("");
+    launch(&world, "Asked", "k", json!({"extra_vars": {"pin": "hunter2"}}));
+    wrote_nothing(
+        launch(&world, "Asked", "k", json!({"extra_vars": {"pin": "hunter3"}}))
+            .warns("extra_vars.pin"),
+    );
+}
+
+#[test]
+fn the_search_goes_far_back_and_its_bound_never_leads_to_a_launch() {
+    let history = |newer: u32| {
+        world(&format!(
+            "{{job_template: Variables, age: 900, extra_vars: {{{VARIABLE}: k}}}}, {{job_template: Variables, age: 600, count: {newer}}}"
+        ))
+    };
+    let within = history(1999);
+    assert_eq!(launch(&within, "Variables", "k", json!({})).id(), 1);
+    assert!(launch(&within, "Variables", "new", json!({})).changed());
+    wrote_nothing(
+        launch(&history(2000), "Variables", "k", json!({})).fails_as("launch_unknown").says("2000"),
+    );
+}
+
+#[test]
+fn a_failed_search_never_leads_to_a_launch() {
+    for fault in ["status: 502", "status: 400, body: {detail: no such filter}"] {
+        let world = world("");
+        world.fault(&format!("{{path: launch_type=manual, {fault}}}"));
+        let ran = launch(&world, "Both", "k", json!({}));
+        assert!(ran.failed());
+        wrote_nothing(&ran);
+    }
+}
+
+#[test]
+fn after_a_race_every_rerun_takes_the_oldest() {
+    let world =
+        world(&format!("{{job_template: Variables, count: 2, extra_vars: {{{VARIABLE}: k}}}}"));
+    assert_eq!(launch(&world, "Variables", "k", json!({})).warns("also on job 2").id(), 1);
+}
+
+#[test]
+fn a_run_that_takes_the_key_while_we_are_turned_away_is_attached_to() {
+    for (key, id) in [("k", 1), ("other", 2)] {
+        let world =
+            world(&format!("{{job_template: Variables, at: 5, extra_vars: {{{VARIABLE}: k}}}}"));
+        world.fault("{method: POST, nth: 1, status: 429, retry_after: 10}");
+        let ran = launch(&world, "Variables", key, json!({}));
+        assert_eq!((ran.id(), ran.changed(), launched(&world).len() as u64), (id, id == 2, id));
+    }
+}
+
+#[test]
+fn a_rerun_settles_an_unknown_launch() {
+    let world = world("");
+    world.fault("{method: POST, path: /launch/, status: 504, acted_after: 40}");
+    launch(&world, "Both", "k", json!({})).fails_as("launch_unknown").says("A rerun with the same");
+    world.pass(15.0);
+    assert_eq!(vec![launch(&world, "Both", "k", json!({})).id()], launched(&world));
+}
+
+#[test]
+fn a_lost_answer_about_the_label_makes_no_second_one() {
+    for acted in [true, false] {
+        let world = world("");
+        world.fault(&format!(
+            "{{method: POST, path: /labels/, nth: 1, status: 502, acted: {acted}}}"
+        ));
+        assert_eq!(sent(&launch(&world, "Labels", "k", json!({}))), json!({"labels": [2]}));
+        assert_eq!(world.call("GET", "labels/", &Value::Null)["count"], 2);
+    }
+}
+
+#[test]
+fn check_mode_searches_and_writes_nothing() {
+    let world = world("");
+    let check = || {
+        world.plan("job_launch", json!({"name": "Both", "idempotency_key": "k"})).check_mode().run()
+    };
+    let before = check();
+    assert!(before.passes_as("check_mode").changed() && before.posts().is_empty());
+    launch(&world, "Both", "k", json!({}));
+    wrote_nothing(check().passes_as("check_mode").says("Would attach to job 1"));
+}
+
+#[test]
+fn without_a_key_a_retry_launches_again() {
+    let world = world("");
+    let ids = [(); 2].map(|()| world.task("job_launch", json!({"name": "Both"})).id());
+    assert_eq!(ids, [1, 2]);
+}

@@ -1,0 +1,52 @@
+//! Everything up to the moment that a task has its run.
+
+mod bulk;
+mod keys;
+mod lost_answers;
+mod names;
+mod prompts;
+mod relaunches;
+mod results;
+
+use bide_scenarios::{Ran, World};
+use serde_json::Value;
+
+/// The body of the task's last write.
+fn sent(ran: &Ran) -> Value {
+    let post = ran.requests.iter().rfind(|request| request.method == "POST");
+    serde_json::from_str(&post.unwrap_or_else(|| panic!("nothing sent: {:#}", ran.result)).body)
+        .unwrap()
+}
+
+/// The ids of the runs that no other run spawned.
+fn launched(world: &World) -> Vec<u64> {
+    let runs = world.sim(|sim| sim.runs());
+    let is_top = |launch_type| matches!(launch_type, "manual" | "relaunch");
+    runs.iter().filter(|run| is_top(run.launch_type)).map(|run| run.id).collect()
+}
+
+/// `args` with `more` on top.
+fn with(args: &Value, more: Value) -> Value {
+    let mut all = args.as_object().unwrap().clone();
+    all.extend(more.as_object().unwrap().clone());
+    all.into()
+}
+
+fn as_user(name: &str, args: Value) -> Value {
+    with(&args, serde_json::json!({"controller_oauthtoken": format!("{name}-token")}))
+}
+
+fn candidates(ran: &Ran) -> Vec<u64> {
+    let all = ran.result["candidates"].as_array().unwrap();
+    all.iter().map(|run| run["id"].as_u64().unwrap()).collect()
+}
+
+#[track_caller]
+fn opens(ran: &Ran, opening: &str) {
+    assert!(ran.msg().starts_with(opening), "{:?} does not open with {opening:?}", ran.msg());
+}
+
+#[track_caller]
+fn wrote_nothing(ran: &Ran) {
+    assert_eq!((ran.posts(), ran.changed()), (vec![], false), "{:#}", ran.result);
+}
