@@ -3,7 +3,7 @@
 use bide_transport::{Method, encode_component};
 use serde::{Deserialize, Serialize};
 
-use super::{Api, Dialect, Effect, Posted, Row};
+use super::{Api, Dialect, Effect, MOST_PAGES, Posted, Row};
 use crate::Error;
 use crate::commit::Pipeline;
 use crate::error::words_of;
@@ -65,7 +65,7 @@ impl Dialect for GitLab {
     fn read(&mut self, api: &Api<'_>, context: &str) -> Result<Option<Posted>, Error> {
         let (sha, filters) = (&api.commit.sha, self.filters(context));
         let mut jobs = Vec::new();
-        for page in api.pages() {
+        for page in 1..=MOST_PAGES {
             let path = format!(
                 "repository/commits/{sha}/statuses?{filters}&per_page={PAGE_SIZE}&page={page}"
             );

@@ -13,7 +13,6 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::commit::Pipeline;
 use crate::{Commit, Error, ErrorKind, Forge, Status};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
@@ -101,30 +100,17 @@ trait Dialect {
 /// One commit's part of a forge's API.
 struct Api<'a> {
     network: &'a dyn Network,
-    clock: &'a dyn Clock,
     commit: &'a Commit,
-    deadline: Deadline,
 }
 
 impl Api<'_> {
     fn send(&self, method: Method, path: &str, body: Option<Value>) -> Result<Response, Error> {
-        // The last attempt of a budget still gets a fair chance.
-        let timeout = self
-            .deadline
-            .remaining(self.clock.now())
-            .clamp(Duration::from_secs(1), REQUEST_TIMEOUT);
         Ok(self.network.send(&Request {
             authorization: Authorization::Bearer(self.commit.token.clone()),
             body,
             limit: BodyLimit::Whole(LARGEST_ANSWER),
-            ..Request::new(method, self.commit.url(path), timeout)
+            ..Request::new(method, self.commit.url(path), REQUEST_TIMEOUT)
         })?)
-    }
-
-    /// The pages to read, in order. Paging also ends with the time.
-    fn pages(&self) -> impl Iterator<Item = usize> {
-        (1..=MOST_PAGES)
-            .take_while(|page| *page == 1 || !self.deadline.has_passed(self.clock.now()))
     }
 
     fn post(&self, mut body: Value, wanted: &Posted) -> Result<Response, Error> {
@@ -152,6 +138,7 @@ impl Api<'_> {
 
 pub struct Client<'a> {
     api: Api<'a>,
+    clock: &'a dyn Clock,
     dialect: Box<dyn Dialect>,
 }
 
@@ -159,9 +146,9 @@ impl<'a> Client<'a> {
     pub fn new(network: &'a dyn Network, clock: &'a dyn Clock, commit: &'a Commit) -> Self {
         let dialect: Box<dyn Dialect> = match commit.forge {
             Forge::GitHub | Forge::Gitea => Box::new(github::GitHub::default()),
-            Forge::GitLab => Box::new(gitlab::GitLab::on(Pipeline::clone(&commit.pipeline))),
+            Forge::GitLab => Box::new(gitlab::GitLab::on(commit.pipeline.clone())),
         };
-        Self { api: Api { network, clock, commit, deadline: Deadline::NEVER }, dialect }
+        Self { api: Api { network, commit }, clock, dialect }
     }
 
     /// What [`Self::set`] would do. Posts nothing.
@@ -217,8 +204,7 @@ impl<'a> Client<'a> {
         deadline: Deadline,
         mut attempt: impl FnMut(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        self.api.deadline = deadline;
-        let clock = self.api.clock;
+        let clock = self.clock;
         let mut failures = 0;
         loop {
             let mut error = match attempt(self) {

@@ -61,6 +61,21 @@ fn a_pause_is_kept_and_one_past_the_deadline_is_not_begun() {
 }
 
 #[test]
+fn with_no_time_for_retries_the_one_attempt_is_whole() {
+    let page = |name| {
+        answer(200, json!({"total_count": 2, "statuses": [{"context": name, "state": "error"}]}))
+    };
+    let script = Script::of([page("other"), page("ci")]);
+    let (clock, commit) = (ManualClock::default(), commit(Forge::GitHub));
+    let applied = Client::new(&script, &clock, &commit)
+        .set(&status("ci", State::Error), Deadline::at(Duration::ZERO));
+    assert_eq!(applied.unwrap().effect, Effect::Unchanged);
+    assert!(
+        script.requests.lock().unwrap().iter().all(|request| request.timeout == REQUEST_TIMEOUT)
+    );
+}
+
+#[test]
 fn endless_pages_end() {
     let page = |n| {
         answer(
