@@ -11,7 +11,7 @@ CORES ?= 2.14 2.16 2.19 2.22
 WORKERS ?= 4
 PYTEST := $(DEV)/pytest -n $(WORKERS) $(PYTEST_ARGS)
 
-.PHONY: help demo test test-rust test-playbooks test-cores test-hosts test-release lint format generate dist release clean
+.PHONY: help demo test test-rust test-playbooks test-cores test-gitea test-hosts test-release lint format generate dist release clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -30,6 +30,13 @@ test-playbooks: env-dev env-awx
 
 test-cores: env-dev env-awx $(CORES:%=env-core-%) ## Test the plugin on each ansible-core in CORES
 	$(PYTEST) -m 'cores and not hosts' $(CORES:%=--core %)
+
+test-gitea: env-dev .cache/gitea/bin/gitea ## Test commit statuses on a real Gitea; needs micromamba
+	$(DEV)/pytest -m gitea tests/forges $(PYTEST_ARGS)
+
+.cache/gitea/bin/gitea:
+	@command -v micromamba >/dev/null || { echo "Gitea is installed with micromamba, which is not on PATH." >&2; exit 1; }
+	micromamba create -qy -p "$(CURDIR)/.cache/gitea" -c conda-forge gitea=1.25.5
 
 test-hosts: env-dev $(CORES:%=env-core-%) ## Test become and SSH; needs root, sudo and sshd
 	$(PYTEST) -m hosts $(CORES:%=--core %)

@@ -10,6 +10,8 @@ from urllib.parse import parse_qsl, urlsplit
 SHA = "5f3c9a1e" * 5
 TOKEN = "forge-token-7c1d"
 READ_ONLY_TOKEN = "forge-token-read"
+# A job of GitLab's own CI, in every pipeline.
+CI_JOB = "test"
 
 
 @dataclass
@@ -56,6 +58,7 @@ class FakeForge:
 
     sha = SHA
     token = TOKEN
+    read_only_token = READ_ONLY_TOKEN
 
     def __init__(self):
         self.requests = []
@@ -69,7 +72,10 @@ class FakeForge:
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
-    def close(self):
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
         self._closed.set()
         self._server.shutdown()
         self._server.server_close()
@@ -159,8 +165,7 @@ class FakeGitHub(FakeForge):
         description = body.get("description") or ""
         earlier = sum(row["context"].lower() == context.lower() for row in self.history)
         rules = {
-            "state is not included in the list": body.get("state")
-            in ("pending", "success", "failure", "error"),
+            "state is not included in the list": body.get("state") in ("pending", "success", "failure", "error"),
             "description is too long (maximum is 140 characters)": len(description) <= 140,
             "description doesn't accept 4-byte Unicode": all(c <= "\uffff" for c in description),
             "context is too long (maximum is 255 characters)": len(context) <= 255,
@@ -183,7 +188,6 @@ class FakeGitLab(FakeForge):
     def __init__(self):
         self.pipelines = {}
         self.jobs = []
-        self.ci_job_names = {"test"}
         super().__init__()
 
     def add_pipeline(self, ref="main"):
@@ -226,7 +230,7 @@ class FakeGitLab(FakeForge):
         errors = {key: ["is too long"] for key in texts if len(body.get(key) or "") > 255}
         if not is_web_url(body.get("target_url")):
             errors["target_url"] = ["is blocked: Only allowed schemes are http, https"]
-        if name in self.ci_job_names:
+        if name == CI_JOB:
             errors["name"] = ["has already been taken"]
         if errors:
             raise Refusal(400, errors)

@@ -61,7 +61,7 @@ class Repository:
     name = "gitea"
 
     def __init__(self, gitea):
-        self.gitea, self.token = gitea, gitea.token
+        self.gitea, self.token, self.read_only_token = gitea, gitea.token, gitea.read_only_token
         settings = {"name": uuid.uuid4().hex, "auto_init": True, "private": True}
         self.repository = gitea.call("user/repos", settings)["full_name"]
         self.sha = gitea.call(f"repos/{self.repository}/commits")[0]["sha"]
@@ -74,7 +74,7 @@ class Repository:
     @property
     def history(self):
         rows = []
-        path = f"repos/{self.repository}/statuses/{self.sha}?sort=highestindex&limit=50"
+        path = f"repos/{self.repository}/statuses/{self.sha}?sort=leastindex&limit=50"
         for number in range(1, 100):
             page = self.gitea.call(f"{path}&page={number}")
             rows += page
@@ -108,17 +108,12 @@ def running_gitea(prefix):
         command = [program, "--config", home / "app.ini"]
 
         def run(words):
-            done = subprocess.run(
-                command + words.split(), capture_output=True, text=True, check=False, **how
-            )
+            done = subprocess.run(command + words.split(), capture_output=True, text=True, check=False, **how)
             assert done.returncode == 0, f"gitea {words} failed:\n{done.stdout}{done.stderr}"
             return done.stdout.strip()
 
         run("migrate")
-        run(
-            "admin user create --username ci --random-password --email ci@example.invalid"
-            " --must-change-password=false"
-        )
+        run("admin user create --username ci --random-password --email ci@example.invalid --must-change-password=false")
         new_token = "admin user generate-access-token --username ci --raw"
         token = run(f"{new_token} --token-name write --scopes write:repository,write:user")
         read_only_token = run(f"{new_token} --token-name read --scopes read:repository")
