@@ -14,7 +14,8 @@ def pytest_addoption(parser):
 
 
 def pytest_generate_tests(metafunc):
-    if "core" in metafunc.fixturenames and (cores := metafunc.config.getoption("core")):
+    has_own = any(mark.args[0] == "core" for mark in metafunc.definition.iter_markers("parametrize"))
+    if "core" in metafunc.fixturenames and not has_own and (cores := metafunc.config.getoption("core")):
         metafunc.parametrize("core", cores)
 
 

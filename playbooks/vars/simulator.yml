@@ -1,6 +1,6 @@
 ---
 bide_sim_settings:
-  scenario: "{{ bide_sim_scenario | default(lookup('ansible.builtin.env', 'MOLECULE_SCENARIO_DIRECTORY', default='.') ~ '/controller.yml') }}"
+  scenario: "{{ bide_sim_scenario | default(lookup('ansible.builtin.env', 'MOLECULE_SCENARIO_DIRECTORY', default='.') ~ '/files/controller.yml') }}"
   state: "{{ bide_sim_state | default(lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY', default='~/.ansible') ~ '/bide-sim.json') }}"
   listen: "{{ bide_sim_listen | default('127.0.0.1:0') }}"
   lifetime: "{{ bide_sim_lifetime | default(3600) }}"

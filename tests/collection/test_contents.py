@@ -1,0 +1,60 @@
+"""What the tarball holds, and what Ansible's tools make of it."""
+
+import json
+import re
+import shutil
+import subprocess
+import tarfile
+
+import pytest
+import yaml
+
+from support import ROOT
+from support.collection import environment, run
+
+MODULES = sorted(f"bide.awx.{path.stem}" for path in ROOT.glob("modules/src/bin/*.rs"))
+
+
+@pytest.mark.cores
+def test_ansible_doc_lists_and_shows_every_module(ansible):
+    def doc(*arguments):
+        done = subprocess.run(
+            [ansible.bin / "ansible-doc", *arguments],
+            env=ansible.environment,
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        assert done.stderr == ""
+        return done.stdout
+
+    assert sorted(json.loads(doc("--list", "--json", "bide.awx"))) == MODULES
+    for name, page in json.loads(doc("--json", *MODULES)).items():
+        assert f"{name}:" in page["examples"]
+        assert "outcome" in page["return"]
+    assert "CONTROLLER_HOST" in doc(*MODULES)
+
+
+def test_the_tarball_has_no_links_and_no_leftovers(collection):
+    with tarfile.open(collection.tarball) as tarball:
+        members = tarball.getmembers()
+    assert [member.name for member in members if not (member.isfile() or member.isdir())] == []
+    leftover = re.compile(r"(^|/)(\.|__pycache__)|^(target|dist|collection)/|^tests/(?!simulator)")
+    assert [member.name for member in members if leftover.search(member.name)] == []
+
+
+def test_every_file_names_the_same_version(collection):
+    version = yaml.safe_load((ROOT / "galaxy.yml").read_text())["version"]
+    assert run(collection.bide, "--version").split()[-1] == version
+    for name in ("execution-environment.yml", "docs/install.md"):
+        assert set(re.findall(r"bide-awx-([\d.]+)\.tar", (ROOT / name).read_text())) == {version}, name
+
+
+def test_ansible_builder_accepts_the_execution_environment(collection, tmp_path):
+    (tmp_path / "dist").mkdir()
+    shutil.copy(collection.tarball, tmp_path / "dist")
+    shutil.copy(ROOT / "execution-environment.yml", tmp_path)
+    run(environment("dev") / "bin/ansible-builder", "create", "--output-filename", "Containerfile", cwd=tmp_path)
+    assert (tmp_path / "context/_build/collections" / collection.tarball.name).is_file()
+    assert collection.tarball.name in (tmp_path / "context/_build/requirements.yml").read_text()
+    assert "COPY _build/collections /tmp/collections" in (tmp_path / "context/Containerfile").read_text()

@@ -1,0 +1,118 @@
+"""The portable tarball, and the installs that build or come from git."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import ROOT
+from support.collection import environment, run
+from support.gate import assert_gate_held, gate_tasks
+
+pytestmark = pytest.mark.release
+
+GIT = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
+
+
+def test_the_tarball_is_small_and_passes_the_gate(ansible, sim, collection):
+    assert collection.tarball.stat().st_size < 10_000_000
+    assert_gate_held(ansible.run(gate_tasks(), sim), sim)
+
+
+@pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
+@pytest.mark.parametrize("program", ["bide", "bide_sim"])
+def test_linux_binaries_need_only_glibc_2_17(collection, program, machine):
+    needs = run("readelf", "--version-info", "--dynamic", collection.root / f"bin/{program}_linux_{machine}")
+    assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", needs)) <= 17
+    for library in re.findall(r"Shared library: \[(.*)\]", needs):
+        assert re.match(r"lib(c|m|dl|pthread|rt|util)\.so|ld-linux", library)
+
+
+def test_the_aarch64_binaries_pass_the_gate_over_https(ansible, collection, tmp_path, simulate):
+    (tmp_path / "emulated").mkdir()
+    for program in ("bide", "bide-sim"):
+        binary = collection.root / f"bin/{program}_linux_aarch64".replace("-", "_")
+        wrapper = tmp_path / "emulated" / program
+        wrapper.write_text(f'#!/bin/sh\nexec qemu-aarch64 -L /usr/aarch64-linux-gnu {binary} "$@"\n')
+        wrapper.chmod(0o755)
+    gate = {"identifier": "gate", "approval": "Gate", "decide": {"after": 1}}
+    scenario = {"workflows": [{"name": "Cleanup", "nodes": [gate]}]}
+    sim = simulate(scenario, tls=True, binary=tmp_path / "emulated/bide-sim")
+    trust = {"group/bide.awx.controller": {"ca_path": str(sim.tls_dir / "ca.pem")}}
+    play = ansible.run(gate_tasks(), sim, env={"BIDE_BINARY_DIR": "emulated"}, module_defaults=trust)
+    assert_gate_held(play, sim)
+
+
+def test_galaxy_importer_finds_every_module_without_complaint(ansible, collection, tmp_path):
+    # These two steps fetch from the network. `make lint` and the next test cover them.
+    config = tmp_path / "importer.cfg"
+    config.write_text("[galaxy-importer]\nRUN_ANSIBLE_LINT = False\nRUN_ANSIBLE_TEST = False\n")
+    tools = environment("galaxy") / "bin"
+    variables = {**ansible.environment, "GALAXY_IMPORTER_CONFIG": str(config), "PATH": f"{tools}:/usr/bin:/bin"}
+    del variables["ANSIBLE_COLLECTIONS_PATH"]
+    log = run(tools / "python", "-m", "galaxy_importer.main", collection.tarball, cwd=tmp_path, env=variables)
+    assert not re.search("WARNING|ERROR", log), log
+    assert log.count("Loading module ") == len(list(ROOT.glob("modules/src/bin/*.rs")))
+
+
+def test_validate_modules_finds_nothing(ansible, collection):
+    """Run directly, since `ansible-test sanity` first downloads tools of its own."""
+    home = environment("galaxy")
+    (script,) = home.glob("lib/*/site-packages/ansible_test/_util/controller/sanity/validate-modules/validate.py")
+    for kind, directory in {"module": "modules", "lookup": "lookup"}.items():
+        files = sorted(path.relative_to(collection.root) for path in collection.root.glob(f"plugins/{directory}/*.py"))
+        command = [home / "bin/python", script, "--warnings", "--collection", "ansible_collections/bide/awx"]
+        command += ["--plugin-type", kind, *files]
+        assert run(*command, cwd=collection.root, env=ansible.environment) == ""
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """The tracked files as they are now, committed to a repository outside the checkout."""
+    clone = tmp_path / "bide"
+    for name in run("git", "ls-files", "-z", cwd=ROOT).split("\0")[:-1]:
+        (clone / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, clone / name, follow_symlinks=False)
+    for command in (["init", "--initial-branch=main"], ["add", "."], ["commit", "--message=Start"]):
+        run(*GIT, *command, cwd=clone)
+    return clone
+
+
+def install_from_git(ansible, url):
+    ansible.environment["ANSIBLE_COLLECTIONS_PATH"] = str(ansible.directory / "collections")
+    run(ansible.bin / "ansible-galaxy", "collection", "install", "--no-deps", url, env=ansible.environment)
+
+
+@pytest.mark.parametrize("core", ["2.14"])
+def test_the_release_branch_installs_on_the_oldest_core_and_needs_no_build(ansible, sim, collection, repository):
+    identity = {f"GIT_{role}_{field}": "test" for role in ("AUTHOR", "COMMITTER") for field in ("NAME", "EMAIL")}
+    for _ in range(2):
+        run(ROOT / "scripts/release_branch.sh", collection.tarball, cwd=repository, env={**os.environ, **identity})
+    assert run(*GIT, "rev-list", "--count", "release", cwd=repository) == "2\n"
+    assert run(*GIT, "status", "--porcelain", "--branch", cwd=repository) == "## main\n"
+
+    install_from_git(ansible, f"git+file://{repository},release")
+    play = ansible.run(gate_tasks(), sim)
+    assert_gate_held(play, sim)
+    assert "bide: [localhost] " in play.stderr
+    assert "Building" not in play.stderr
+
+
+@pytest.mark.parametrize("core", ["2.16"])
+def test_main_installs_with_ansible_galaxy_and_with_cargo(ansible, sim, repository, tmp_path):
+    rust = {name: value for name, value in os.environ.items() if re.match("CARGO_|RUST|SSL_|PATH$", name)}
+    for name, default in {"CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup"}.items():
+        rust.setdefault(name, str(Path.home() / default))
+    # Both builds share their dependencies, and optimizing them would show nothing more.
+    rust.update(CARGO_TARGET_DIR=str(tmp_path / "target"), CARGO_PROFILE_RELEASE_OPT_LEVEL="0")
+
+    cargo = ["cargo", "install", "--locked", "--git", f"file://{repository}", "--root", tmp_path / "cargo"]
+    run(*cargo, "bide", "bide-sim", env={**os.environ, **rust})
+    assert sorted(path.name for path in (tmp_path / "cargo/bin").iterdir()) == ["bide", "bide-sim"]
+
+    install_from_git(ansible, f"git+file://{repository}")
+    play = ansible.run(gate_tasks(), sim, env=rust)
+    assert_gate_held(play, sim)
+    assert sum(line.startswith("Building bide") for line in play.progress) == 1

@@ -1,0 +1,3 @@
+---
+- name: Start the simulator on files/controller.yml
+  ansible.builtin.import_playbook: bide.awx.simulator_start

@@ -1,0 +1,3 @@
+---
+- name: Stop the simulator
+  ansible.builtin.import_playbook: bide.awx.simulator_stop
