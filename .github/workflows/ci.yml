@@ -1,0 +1,65 @@
+---
+name: Test and release
+
+"on":
+  pull_request:
+  push:
+    branches: [main]
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    # As root in Debian, which .ci/run needs for the become and SSH tests.
+    container: rust:1.95-bookworm
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - name: Install Python and the Rust components
+        run: |
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
+          apt-get update -qq
+          apt-get install -qq python3-venv
+          rustup component add clippy rustfmt
+          rustup target add aarch64-unknown-linux-gnu aarch64-apple-darwin
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: .ci/run
+        env:
+          REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: collection
+          path: dist/*.tar.gz
+          if-no-files-found: error
+
+  release:
+    if: github.ref_type == 'tag'
+    needs: test
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/download-artifact@v4
+        with:
+          name: collection
+          path: dist
+      - name: Publish the tarball that was tested, and the release branch
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          tarball="dist/bide-awx-${GITHUB_REF_NAME#v}.tar.gz"
+          test -f "$tarball" || { echo "The tag is not the version in galaxy.yml."; exit 1; }
+          git config user.name "github-actions[bot]"
+          git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
+          if git rev-parse --quiet --verify origin/release; then git branch release origin/release; fi
+          commit=$(scripts/release_branch.sh "$tarball")
+          git push origin release "$commit:refs/tags/release-${GITHUB_REF_NAME#v}"
+          gh release create "$GITHUB_REF_NAME" "$tarball" --generate-notes
