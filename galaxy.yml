@@ -35,7 +35,7 @@ build_ignore:
   - rustfmt.toml
   - scripts
   - target
-  # Everything in tests/ but simulator/.
+  # Everything in tests/ but scenarios/ and simulator/, without which cargo cannot load the workspace.
   - tests/[!s]*
-  - tests/s[!i]*
-  - tests/simulator/tests
+  - tests/s[!ci]*
+  - tests/*/tests

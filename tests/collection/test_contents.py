@@ -39,8 +39,13 @@ def test_the_tarball_has_no_links_and_no_leftovers(collection):
     with tarfile.open(collection.tarball) as tarball:
         members = tarball.getmembers()
     assert [member.name for member in members if not (member.isfile() or member.isdir())] == []
-    leftover = re.compile(r"(^|/)(\.|__pycache__)|^(target|dist|collection)/|^tests/(?!simulator)")
+    leftover = re.compile(r"(^|/)(\.|__pycache__)|^(target|dist|collection)/|\.snap$|^tests/.*\.py$")
     assert [member.name for member in members if leftover.search(member.name)] == []
+
+
+def test_cargo_accepts_the_source_in_the_tarball(collection):
+    """It fails if galaxy.yml leaves out a member of the workspace, and then so does an install from git."""
+    run("cargo", "tree", "--locked", "--offline", "--package", "bide", cwd=collection.root)
 
 
 def test_every_file_names_the_same_version(collection):
