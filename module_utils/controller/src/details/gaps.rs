@@ -8,7 +8,7 @@ const MOST_GAPS: usize = 20;
 const MOST_IDS: usize = 50;
 
 /// The keys of a result that details fill.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Key {
     Nodes,
@@ -16,6 +16,18 @@ pub enum Key {
     Failures,
     Hosts,
     Stdout,
+}
+
+impl Key {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Nodes => "nodes",
+            Self::Artifacts => "artifacts",
+            Self::Failures => "failures",
+            Self::Hosts => "hosts",
+            Self::Stdout => "stdout",
+        }
+    }
 }
 
 /// An entry of a result's `incomplete`. These keys are public interface.

@@ -8,8 +8,7 @@ use super::branch::Branch;
 use super::gaps::{self, Key};
 use super::reader::Reader;
 use super::recap::{Hosts, runs_tasks, touched_no_host};
-use super::{MOST_JOBS_READ, too_many_jobs};
-use crate::api::{Endpoint, NodeJob, Run, RunKind, RunRef, Status};
+use crate::api::{Endpoint, Run, RunKind, RunRef, Status};
 
 pub const MOST_HOSTS: usize = 10_000;
 const MOST_JOBS_NAMED: usize = 10;
@@ -31,14 +30,9 @@ impl Reader<'_> {
 
     /// Summed over the workflow's playbooks. The `localhost` of its project updates is left out.
     pub(super) fn hosts_of_workflow(&mut self, id: u64, branch: &Branch<'_>) -> Hosts {
-        let mut jobs: Vec<&NodeJob> =
-            branch.jobs().map(|(_, job)| job).filter(|job| job.kind == RunKind::Job).collect();
-        jobs.sort_by_key(|job| job.status == Status::Successful);
-        for job in jobs.split_off(jobs.len().min(MOST_JOBS_READ)) {
-            self.gaps.note(Key::Hosts, job.id, &too_many_jobs());
-        }
+        let jobs = branch.jobs().filter(|(_, job)| job.kind == RunKind::Job).collect();
         let mut sum = Hosts::new();
-        for job in jobs {
+        for (_, job) in self.choose(Key::Hosts, jobs) {
             for (host, counts) in self.hosts_of(job.reference(), &job.status).unwrap_or_default() {
                 sum.entry(host).or_default().add(&counts);
             }
@@ -87,9 +81,7 @@ impl Reader<'_> {
     pub(super) fn warn_if_jobs_had_no_hosts(&mut self, jobs: &[(u64, String)]) {
         let ids: Vec<u64> = jobs.iter().map(|(id, _)| *id).collect();
         let list = Endpoint::new(RunKind::Job.collection()).with("host_status_counts", "{}");
-        // No key depends on this hint, so there is no gap to note.
-        let rows: Vec<Row> =
-            self.try_to(|client| client.list_by_id(&list, &ids)).unwrap_or_default();
+        let rows: Vec<Row> = self.hint(|client| client.list_by_id(&list, &ids)).unwrap_or_default();
         let idle: BTreeSet<u64> = rows.into_iter().map(|row| row.id).collect();
         let mut names: Vec<String> =
             jobs.iter().filter(|(id, _)| idle.contains(id)).map(|(_, name)| name.clone()).collect();

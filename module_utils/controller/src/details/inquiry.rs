@@ -10,7 +10,6 @@ use super::failures::{Failures, has_failed};
 use super::gaps::{self, Key};
 use super::reader::Reader;
 use super::recap::host_summary;
-use super::stdout::LONGEST_STDOUT;
 use super::{Details, Wanted};
 use crate::api::{Run, RunKind, Status};
 use crate::tree::Tree;
@@ -94,7 +93,7 @@ impl<'c> Inquiry<'c> {
     }
 
     fn close(&mut self, details: Details) -> Details {
-        Details { incomplete: std::mem::take(&mut self.reader.gaps.0), ..details }
+        Details { incomplete: self.reader.take_gaps(), ..details }
     }
 
     fn update<'t>(&mut self, tree: &'t mut Tree, workflow: &Run) -> Nodes<'t> {
@@ -136,7 +135,7 @@ impl<'c> Inquiry<'c> {
             details.hosts = self.reader.hosts_of_run(run);
         }
         if wanted.has(Key::Stdout) && !is_blind {
-            details.stdout = self.reader.stdout_of_run(run, LONGEST_STDOUT);
+            details.stdout = self.reader.stdout_of_run(run);
         }
         details
     }

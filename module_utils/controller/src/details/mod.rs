@@ -24,13 +24,6 @@ pub use self::inquiry::Inquiry;
 pub use self::recap::{HostCounts, Hosts, host_summary};
 use crate::NodeView;
 
-/// The controller has no list of output or hosts across jobs, so each job of a workflow costs requests.
-const MOST_JOBS_READ: usize = 50;
-
-fn too_many_jobs() -> String {
-    format!("Only {MOST_JOBS_READ} of a workflow's jobs are read, failed ones by preference.")
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct Wanted<'a> {
     pub keys: &'a [Key],

@@ -1,17 +1,20 @@
 //! The requests behind details. One that fails leaves a gap, never an error.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use bide_polling::Deadline;
 
-use super::gaps::{self, Gaps, Key};
+use super::gaps::{self, Gap, Gaps, Key};
 use super::recap::{Hosts, RecapEvent};
 use super::text::Masked;
-use crate::api::{Endpoint, Page, Run, RunRef, Status};
+use crate::api::{Endpoint, NodeJob, Page, Run, RunRef, Status};
 use crate::{Client, Error};
 
 /// One broken address should not cost the rest, but a controller that is gone must not be asked on.
 const MOST_OUTAGES: u32 = 2;
+/// The controller has no list of output or hosts across jobs, so each job of a workflow costs requests.
+const MOST_JOBS_READ: usize = 50;
 const PAUSE_FOR_EVENTS: Duration = Duration::from_millis(500);
 
 pub struct Reader<'c> {
@@ -21,12 +24,14 @@ pub struct Reader<'c> {
     grace: Deadline,
     outages: u32,
     last_outage: Option<Error>,
+    /// Why a request last failed, if not for want of a role.
+    fault: Option<String>,
 }
 
 impl<'c> Reader<'c> {
     pub fn new(client: &'c Client<'c>, grace: Duration) -> Self {
         let grace = Deadline::at(client.clock().now()).plus(grace).min(client.deadline());
-        Self { client, gaps: Gaps::default(), grace, outages: 0, last_outage: None }
+        Self { client, gaps: Gaps::default(), grace, outages: 0, last_outage: None, fault: None }
     }
 
     /// Sends no more requests. Whatever would need one has this reason.
@@ -52,11 +57,22 @@ impl<'c> Reader<'c> {
             return Err(outage.clone());
         }
         read(self.client).inspect_err(|error| {
+            if !error.is_out_of_sight() {
+                self.fault = Some(gaps::reason(error));
+            }
             if matches!(error, Error::Unreachable(_) | Error::Unauthorized { .. }) {
                 self.outages += 1;
                 self.last_outage = Some(error.clone());
             }
         })
+    }
+
+    /// Reads something that no key depends on, so its failure is not worth a word.
+    pub fn hint<T>(&mut self, read: impl FnOnce(&Client<'_>) -> Result<T, Error>) -> Option<T> {
+        let fault = self.fault.take();
+        let found = self.try_to(read).ok();
+        self.fault = fault;
+        found
     }
 
     /// Reads something about run `id` for `key`.
@@ -84,6 +100,36 @@ impl<'c> Reader<'c> {
             }
             self.client.pause(left.min(PAUSE_FOR_EVENTS));
         }
+    }
+
+    /// As many of a workflow's jobs as are read for `key`, in the same order.
+    pub fn choose<'j>(
+        &mut self,
+        key: Key,
+        jobs: Vec<(&'j str, &'j NodeJob)>,
+    ) -> Vec<(&'j str, &'j NodeJob)> {
+        let mut jobs: Vec<_> = jobs.into_iter().enumerate().collect();
+        jobs.sort_by_key(|(_, (_, job))| job.status == Status::Successful);
+        let reason = format!(
+            "Only {MOST_JOBS_READ} of a workflow's jobs are read, failed ones by preference."
+        );
+        for (_, (_, job)) in jobs.split_off(jobs.len().min(MOST_JOBS_READ)) {
+            self.gaps.note(key, job.id, &reason);
+        }
+        jobs.sort_by_key(|(position, _)| *position);
+        jobs.into_iter().map(|(_, job)| job).collect()
+    }
+
+    /// A limit or a missing role is the same every time, but nobody expects a fault: that also warns.
+    pub fn take_gaps(&mut self) -> Vec<Gap> {
+        let gaps = std::mem::take(&mut self.gaps.0);
+        if let Some(fault) = self.fault.take().filter(|_| !gaps.is_empty()) {
+            let keys: BTreeSet<Key> = gaps.iter().map(|gap| gap.key).collect();
+            let keys: Vec<&str> = keys.into_iter().map(Key::as_str).collect();
+            self.client
+                .warn(format!("These details could not all be read: {}. {fault}", keys.join(", ")));
+        }
+        gaps
     }
 
     /// Notes that what was read for `key` may be short. True if so.

@@ -7,11 +7,10 @@ use super::branch::Branch;
 use super::gaps::Key;
 use super::reader::{Reader, events_of};
 use super::text::{Masked, undo_copy_escapes};
-use super::{MOST_JOBS_READ, too_many_jobs};
-use crate::api::{Endpoint, NodeJob, Page, Run, RunKind, RunRef, Status, or_default};
+use crate::api::{Endpoint, NodeJob, Page, Run, RunKind, RunRef, or_default};
 use crate::{Client, Error};
 
-pub const LONGEST_STDOUT: usize = 2 << 20;
+const LONGEST_STDOUT: usize = 2 << 20;
 /// Read ahead of what is kept, and dropped after masking: a download's start may split a secret.
 const MARGIN: usize = 16 << 10;
 const TOO_LARGE: &str = "Standard Output too large to display";
@@ -79,43 +78,65 @@ pub fn mend_cut(stdout: &str) -> String {
 }
 
 impl Reader<'_> {
-    pub(super) fn stdout_of_run(&mut self, run: &Run, bytes: usize) -> Option<String> {
+    pub(super) fn stdout_of_run(&mut self, run: &Run) -> Option<String> {
         if run.kind.events().is_none() {
             return Some(String::new());
         }
-        let tail =
-            self.ask(Key::Stdout, run.id, |client| read_tail(client, run.reference(), bytes))?;
+        let tail = self.tail(run)?;
+        Some(self.text_of(run.id, &tail).to_owned())
+    }
+
+    /// Each job's output under a heading.
+    pub(super) fn stdout_of_workflow(&mut self, branch: &Branch<'_>) -> String {
+        let has_output = |job: &NodeJob| job.kind.events().is_some() && !job.status.is_queued();
+        let jobs = branch.jobs().filter(|(_, job)| has_output(job)).collect();
+        let (mut read, mut tails) = (Vec::new(), Vec::new());
+        for (path, job) in self.choose(Key::Stdout, jobs) {
+            let page = self.page(&[Key::Stdout], job.reference());
+            if let Some(tail) = page.and_then(|page| self.tail(&page)) {
+                read.push((path, job.reference()));
+                tails.push(tail);
+                share(&mut tails, LONGEST_STDOUT);
+            }
+        }
+        let mut whole = String::new();
+        for ((path, job), tail) in read.into_iter().zip(&tails) {
+            let text = self.text_of(job.id, tail);
+            let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+            whole += &format!("==> {path} ({job}) <==\n{text}{end}");
+        }
+        whole
+    }
+
+    fn tail(&mut self, run: &Run) -> Option<Tail> {
+        let read = |client: &Client<'_>| read_tail(client, run.reference(), LONGEST_STDOUT);
+        let tail = self.ask(Key::Stdout, run.id, read)?;
         self.note_if_partial(Key::Stdout, run);
+        Some(tail)
+    }
+
+    fn text_of<'t>(&mut self, id: u64, tail: &'t Tail) -> &'t str {
         if !tail.is_whole {
             self.gaps.note(
                 Key::Stdout,
-                run.id,
+                id,
                 "The output is too long for a result; this is its end.",
             );
         }
-        Some(tail.text.as_str().to_owned())
+        tail.text.as_str()
     }
+}
 
-    /// Each job's output under a heading. What one job leaves of its share goes to those after it.
-    pub(super) fn stdout_of_workflow(&mut self, branch: &Branch<'_>) -> String {
-        let has_output = |job: &NodeJob| job.kind.events().is_some() && !job.status.is_queued();
-        let mut jobs: Vec<_> =
-            branch.jobs().filter(|(_, job)| has_output(job)).enumerate().collect();
-        jobs.sort_by_key(|(_, (_, job))| job.status == Status::Successful);
-        for (_, (_, job)) in jobs.split_off(jobs.len().min(MOST_JOBS_READ)) {
-            self.gaps.note(Key::Stdout, job.id, &too_many_jobs());
-        }
-        jobs.sort_by_key(|(position, _)| *position);
-        let mut whole = String::new();
-        for (done, (_, (path, job))) in jobs.iter().enumerate() {
-            let share = LONGEST_STDOUT.saturating_sub(whole.len()) / (jobs.len() - done);
-            let page = self.page(&[Key::Stdout], job.reference());
-            if let Some(text) = page.and_then(|page| self.stdout_of_run(&page, share)) {
-                let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-                whole += &format!("==> {path} ({}) <==\n{text}{end}", job.reference());
-            }
-        }
-        whole
+/// Cuts the longest texts to one length, at which all fit in `room`.
+fn share(tails: &mut [Tail], mut room: usize) {
+    let mut tails: Vec<&mut Tail> = tails.iter_mut().collect();
+    tails.sort_by_key(|tail| tail.text.as_str().len());
+    let count = tails.len();
+    for (done, tail) in tails.into_iter().enumerate() {
+        let excess = tail.text.as_str().len().saturating_sub(room / (count - done));
+        tail.text = std::mem::take(&mut tail.text).skip(excess);
+        tail.is_whole &= excess == 0;
+        room = room.saturating_sub(tail.text.as_str().len());
     }
 }
 

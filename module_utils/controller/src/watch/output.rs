@@ -150,7 +150,7 @@ impl Follower {
             Err(error) if error.is_refused_with(403) => {
                 client.warn("The output of jobs that this user may not read is not shown.");
             }
-            Err(error @ (Error::NotFound { .. } | Error::Refused(_))) => {
+            Err(error @ (Error::NotFound { .. } | Error::Refused(_) | Error::TooLarge(_))) => {
                 client.warn(format!("The output of {run} cannot be followed. {error}"));
             }
             Err(error) => return Err(error),

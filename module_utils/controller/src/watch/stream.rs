@@ -49,15 +49,10 @@ impl Stream {
             self.events().with("counter__gt", self.cursor.told).with("page_size", self.page_size);
         let page: Page<Printed> = match client.get(&list) {
             Ok(page) => page,
-            Err(Error::TooLarge(_)) if self.page_size == 1 => {
-                self.cursor.told = self.cursor.told.saturating_add(1);
-                self.lines = None;
-                self.tell(client, "[an event too large to show]\n");
-                return Ok(true);
-            }
             Err(error) => {
+                let may_fit = matches!(error, Error::TooLarge(_)) && self.page_size > 1;
                 self.page_size = (self.page_size / 8).max(1);
-                return if matches!(error, Error::TooLarge(_)) { Ok(true) } else { Err(error) };
+                return if may_fit { Ok(true) } else { Err(error) };
             }
         };
         let bytes: usize = page.results.iter().map(|event| event.stdout.len()).sum();

@@ -3,7 +3,7 @@
 use bide_scenarios::{Ran, World};
 use serde_json::{Value, json};
 
-pub const LINK: &str = "https://controller.test/#/jobs/playbook/7/output";
+pub const LINK: &str = "http://127.0.0.1:9/#/jobs/playbook/7/output";
 
 /// Job 7 has just been launched on three hosts, and does this.
 pub fn job(behavior: &str) -> World {
@@ -80,7 +80,7 @@ fn a_loop_item_an_unreachable_host_and_a_hidden_result_each_have_their_entry() {
 fn causes_outside_the_task_events_are_found() {
     let cases = [
         (
-            r#"{status: failed, stdout: "[WARNING]: old\nERROR! no module 'x'\n\nThe error is in site.yml"}"#,
+            r#"{status: failed, stdout: "[WARNING]: old\nERROR! no module 'x'\n\e[0;31m\e[0m\nThe error is in site.yml"}"#,
             "ERROR! no module 'x'",
         ),
         (r#"{status: failed, stdout: "starting\nKilled"}"#, "Killed"),

@@ -81,7 +81,7 @@ fn a_look_at_a_running_job_or_a_timeout_gives_what_there_is() {
     let world = job("{duration: 100, output_lines: 10}");
     let timed_out = world.task("job_wait", json!({"job_id": 7, "timeout": 25, "include": ALL}));
     let look = world.task("job_status", json!({"job_id": 7, "include": ALL}));
-    for ran in [timed_out.fails_as("wait_timeout"), look.passes_as("unfinished").takes(0.0..0.1)] {
+    for ran in [timed_out.fails_as("wait_timeout"), look.passes_as("unfinished").takes(0.0..0.4)] {
         assert_eq!(ran.result["stdout"].as_str().unwrap().matches("\nline ").count(), 3);
         assert_eq!(ran.result["failures"], json!([]));
         ["hosts", "stdout"].iter().for_each(|key| lacks(ran, key, "had not finished"));

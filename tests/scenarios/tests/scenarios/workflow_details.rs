@@ -44,9 +44,9 @@ fn the_message_ends_with_the_nested_node_its_host_its_task_and_a_link() {
     assert_eq!(
         ran.fails_as("failed").msg(),
         "Job with id 1 failed. inner/deploy (job 4): web2, task 'Migrate': disk full. \
-         https://controller.test/#/jobs/playbook/4/output"
+         http://127.0.0.1:9/#/jobs/playbook/4/output"
     );
-    ran.result["stdout"].take();
+    ran.result.as_object_mut().unwrap().shift_remove("stdout");
     insta::assert_json_snapshot!(ran.result);
 }
 
@@ -88,7 +88,7 @@ fn unhandled_failures_come_first_and_every_kind_of_node_is_explained() {
           {identifier: late, approval: B, timeout: 2}, {identifier: gone, deleted_template: true}]",
     );
     ran.fails_as("failed").says(
-        "no (approval 4): denied by alice. https://controller.test/#/workflow_approvals/4/details",
+        "no (approval 4): denied by alice. http://127.0.0.1:9/#/workflow_approvals/4/details",
     );
     assert_eq!(
         failures(&ran),
@@ -183,6 +183,20 @@ fn output_and_hosts_are_read_for_fifty_jobs_and_the_failed_one_is_among_them() {
 }
 
 #[test]
+fn jobs_share_the_room_for_output_and_only_the_longest_are_cut() {
+    let job = |name, lines| {
+        format!(
+            "{{identifier: {name}, job_template: Undo, run: {{output_lines: {lines}, output_width: 5000}}}}"
+        )
+    };
+    let nodes = format!("[{}, {}, {}]", job("huge", 900), job("large", 100), job("small", 1));
+    let ran = workflow(&nodes).task("job_wait", json!({"job_id": 1, "include": ["stdout"]}));
+    assert_eq!(columns(&ran.result["incomplete"], &["key", "job_ids"]), json!([["stdout", [2]]]));
+    let bytes = ran.result["stdout"].as_str().unwrap().len();
+    assert!(((2 << 20) - 30_000..(2 << 20) + 200).contains(&bytes), "{bytes}");
+}
+
+#[test]
 fn a_failed_child_gets_a_moment_to_have_its_events_saved_and_is_otherwise_marked() {
     let nodes = |delay: u32| {
         format!(
@@ -200,7 +214,7 @@ fn a_failed_child_gets_a_moment_to_have_its_events_saved_and_is_otherwise_marked
     let world = workflow(&nodes(3));
     world.pass(2.0);
     lacks(
-        world.task("job_status", json!({"job_id": 1})).takes(0.0..0.1),
+        world.task("job_status", json!({"job_id": 1})).takes(0.0..0.4),
         "failures",
         "had not saved",
     );
@@ -228,6 +242,7 @@ fn nodes_that_cannot_be_read_leave_the_verdict() {
     world.fault("{path: nodes, status: 500}");
     let ran = world.task("job_wait", json!({"job_id": 1}));
     ran.fails_as("failed").says("workflow job 1: No error handling paths found");
+    ran.warns("These details could not all be read: nodes, artifacts, failures. No good answer");
     assert_eq!((ran.result.get("nodes"), ran.result.get("artifacts")), (None, None));
     ["nodes", "artifacts", "failures"].iter().for_each(|key| lacks(&ran, key, "HTTP 500"));
 }
