@@ -35,7 +35,9 @@ pub fn page(view: View, call: &Call, model: Model, among: Option<Vec<Id>>, hides
     let number = number.ok_or_else(|| Response::detail(404, "Invalid page."))?;
     let rows = ids.chunks(size).nth(number - 1).unwrap_or_default();
 
-    let form = if call.param("no_truncate").is_some() { Form::UncutRow } else { Form::Row };
+    let heeds_no_truncate = matches!(model, Model::Event(Kind::Job | Kind::AdHoc));
+    let is_uncut = heeds_no_truncate && call.param("no_truncate").is_some();
+    let form = if is_uncut { Form::UncutRow } else { Form::Row };
     let body = Json::object(|json| {
         if is_counted {
             json.put("count", ids.len());

@@ -51,7 +51,8 @@ const COMMON: Fields = &[(Integer, "id pk"), (Time, "created modified"), (Text, 
 const UNIFIED_JOB: Fields = &[
     (
         Text,
-        "type description status launch_type job_explanation execution_node controller_node result_traceback",
+        "type description status launch_type job_explanation execution_node controller_node result_traceback \
+         host_status_counts",
     ),
     (Flag, "failed cancel_flag"),
     (Time, "started finished canceled_on"),

@@ -13,15 +13,9 @@ const MAX_DISPLAYED: usize = 1 << 20;
 pub fn respond(call: &Call, run: &Run, now: Time) -> Answer {
     let wants_json = call.request.header("accept").is_some_and(|accept| accept.contains("json"));
     let format = call.param("format").unwrap_or(if wants_json { "json" } else { "api" });
-    let mut output = run.stdout(now);
-    let size: usize = run.saved_events(now).map(|event| event.stdout.len()).sum();
-    let is_too_large = size > MAX_DISPLAYED && !format.ends_with("_download");
-    if is_too_large {
-        output = format!(
-            "Standard Output too large to display ({size} bytes), only download supported for sizes \
-             over {MAX_DISPLAYED} bytes."
-        );
-    }
+    let notice = size_notice(run, now).filter(|_| !format.ends_with("_download"));
+    let is_too_large = notice.is_some();
+    let output = notice.unwrap_or_else(|| run.stdout(now));
     let text = |body| Response::typed(200, "text/plain; charset=utf-8", body);
     let download = |body| {
         let file = format!("attachment; filename=\"{}_{}.txt\"", run.kind.names().run_type, run.id);
@@ -45,6 +39,17 @@ pub fn respond(call: &Call, run: &Run, now: Time) -> Answer {
             )
         }
         _ => return Err(no_such_page()),
+    })
+}
+
+/// What stands in for output that is too large to display.
+pub fn size_notice(run: &Run, now: Time) -> Option<String> {
+    let size: usize = run.saved_events(now).map(|event| event.stdout.len()).sum();
+    (size > MAX_DISPLAYED).then(|| {
+        format!(
+            "Standard Output too large to display ({size} bytes), only download supported for sizes \
+             over {MAX_DISPLAYED} bytes."
+        )
     })
 }
 

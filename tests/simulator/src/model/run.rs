@@ -217,7 +217,11 @@ impl Run {
     /// True for an approval at any time, even a pending one: it has no events to wait for.
     pub fn event_processing_finished(&self, now: Time) -> bool {
         let lag = if self.play.is_some() { self.behavior.event_delay.0 } else { 0 };
-        let none_lost = self.behavior.lost_events.is_empty();
+        let is_in = |counter| {
+            self.event(counter).is_none_or(|it| self.is_cut_off(it) || self.is_saved(it, now))
+        };
+        let none_lost = self.behavior.lost_events.is_empty()
+            && self.behavior.late_events.keys().copied().all(is_in);
         self.kind == Kind::Approval
             || self.finished.is_some_and(|end| end + lag <= now && none_lost)
     }

@@ -1,10 +1,12 @@
 //! What a run does once it is launched: the `run` key of a scenario.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use super::catalog::Vars;
 use super::format::Name;
-use crate::time::{SECOND, Seconds};
+use crate::time::{SECOND, Seconds, Time};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -23,10 +25,18 @@ pub struct Behavior {
     pub output_lines: u16,
     pub output_width: u16,
     pub event_delay: Seconds,
+    pub late_events: BTreeMap<usize, Seconds>,
     pub lost_events: Vec<usize>,
     pub cancel_delay: Seconds,
     pub lose_cancels_for: Seconds,
     pub deleted_after: Option<Seconds>,
+}
+
+impl Behavior {
+    /// How long the event with this counter takes to be saved.
+    pub fn delay_of(&self, counter: usize) -> Time {
+        self.event_delay.0 + self.late_events.get(&counter).map_or(0, |late| late.0)
+    }
 }
 
 impl Default for Behavior {
@@ -46,6 +56,7 @@ impl Default for Behavior {
             output_lines: 0,
             output_width: 80,
             event_delay: Seconds(0),
+            late_events: BTreeMap::new(),
             lost_events: Vec::new(),
             cancel_delay: Seconds(SECOND / 10),
             lose_cancels_for: Seconds(0),

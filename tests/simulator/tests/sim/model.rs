@@ -373,3 +373,62 @@ runs:
     assert_eq!(it.sim.requests().last().unwrap().rows, 3);
     assert_eq!(it.launch("job_templates/1", json!({})), 11_001);
 }
+
+#[test]
+fn output_is_exported_with_its_escapes_left_in() {
+    let mut it = Client::new(
+        r#"job_templates: [{name: A, run: {stdout: "tab\there C:\\new"}}]
+runs: [{job_template: A, age: 9}]"#,
+    );
+    for format in ["txt", "txt_download"] {
+        assert_eq!(it.text(&format!("jobs/1/stdout/?format={format}")), "tab\\there C:\\\\new\n");
+    }
+    assert_eq!(it.column("jobs/1/job_events/", "stdout"), json!(["tab\there C:\\new"]));
+}
+
+#[test]
+fn updates_and_system_jobs_keep_their_long_output_back() {
+    let mut it = Client::new(
+        "projects: [{name: P, run: {output_lines: 1, output_width: 4000}}]
+system_jobs: [{name: S, run: {output_lines: 300, output_width: 4000}}]
+runs: [{project: P, age: 9}, {system_job: S, age: 9}]",
+    );
+    let cut = it.column("project_updates/1/events/?no_truncate=1&event=verbose", "stdout");
+    assert_eq!(cut[0].as_str().unwrap().chars().count(), 1024);
+    let page = it.get("system_jobs/2/");
+    assert!(page["result_stdout"].as_str().unwrap().starts_with("Standard Output too large"));
+}
+
+#[test]
+fn jobs_can_be_filtered_on_host_counts_that_their_rows_do_not_show() {
+    let mut it = Client::new(
+        "job_templates: [{name: A}, {name: Idle, run: {no_hosts_matched: true}}, {name: Broken, run: {stdout: x, status: failed}}]
+runs: [{job_template: A, age: 9}, {job_template: Idle, age: 9}, {job_template: Broken, age: 9}]",
+    );
+    assert_eq!(it.column("jobs/?host_status_counts=%7B%7D", "id"), json!([2]));
+}
+
+#[test]
+fn the_recap_of_a_failed_ad_hoc_command_is_not_marked_as_failed() {
+    let mut it = Client::new(
+        "ad_hoc_commands: [{run: {status: failed}}]\nruns: [{ad_hoc_command: shell, age: 9}]",
+    );
+    let failed = it.column("ad_hoc_commands/1/events/?failed=true", "event");
+    assert_eq!(failed, json!(["runner_on_failed"]));
+}
+
+#[test]
+fn a_late_event_is_overtaken_and_holds_the_flag() {
+    let mut it = Client::new(
+        "job_templates: [{name: A, run: {stdout: \"a\\nb\\nc\", late_events: {2: 5}}}]\nruns: [{job_template: A}]",
+    );
+    for (second, counters, is_finished) in
+        [(3.0, json!([1, 3]), false), (6.0, json!([1, 2, 3]), true)]
+    {
+        assert_eq!(
+            it.at(second).column("jobs/1/job_events/?order_by=counter", "counter"),
+            counters
+        );
+        assert_eq!(it.get("jobs/1/")["event_processing_finished"], is_finished);
+    }
+}

@@ -7,6 +7,7 @@ use super::{Form, NODE, brief, revision};
 use crate::api::View;
 use crate::api::json::Json;
 use crate::api::rows::Model;
+use crate::api::stdout::size_notice;
 use crate::model::output::{HostStats, PLAYBOOK};
 use crate::model::run::{Kind, Run};
 use crate::model::values::Prompt::{self, *};
@@ -166,7 +167,8 @@ impl View<'_> {
                 values(json, &[JobType]);
                 json.put("extra_vars", vars());
                 json.put("system_job_template", id);
-                json.put("result_stdout", run.stdout(world.now));
+                let notice = size_notice(run, world.now);
+                json.put("result_stdout", notice.unwrap_or_else(|| run.stdout(world.now)));
             }
         }
     }

@@ -129,7 +129,7 @@ impl Run {
     }
 
     pub fn is_saved(&self, event: &Event, now: Time) -> bool {
-        event.at + self.behavior.event_delay.0 <= now
+        event.at + self.behavior.delay_of(event.counter) <= now
             && !self.is_cut_off(event)
             && !self.behavior.lost_events.contains(&event.counter)
     }
@@ -151,10 +151,17 @@ impl Run {
         (is_known && event.failed, is_known && event.changed)
     }
 
-    /// The saved output, in colour.
+    /// The saved output, in colour. AWX exports it with PostgreSQL's `COPY`, and undoes none of
+    /// that format's escapes but the one for CRLF.
     pub fn stdout(&self, now: Time) -> String {
         let printed = self.saved_events(now).filter(|event| !event.stdout.is_empty());
-        printed.map(|event| event.stdout.replace("\r\n", "\n") + "\n").collect()
+        let copied = |text: &str| {
+            let escapes = [('\\', r"\\"), ('\t', r"\t"), ('\r', r"\r"), ('\n', r"\n")];
+            escapes
+                .iter()
+                .fold(text.to_owned(), |text, (plain, escape)| text.replace(*plain, escape))
+        };
+        printed.map(|event| copied(&event.stdout).replace(r"\r\n", "\n") + "\n").collect()
     }
 
     pub fn parent_uuid(&self, event: &Event) -> String {

@@ -249,8 +249,10 @@ impl Script<'_> {
         if self.run.kind == Kind::AdHoc {
             stdout.clear();
         }
-        let failed = hosts.iter().any(HostStats::failed);
-        let changed = hosts.iter().any(|host| host.changed > 0);
+        // An ad hoc command's events take their flags from a task's result alone.
+        let is_flagged = self.run.kind != Kind::AdHoc;
+        let failed = is_flagged && hosts.iter().any(HostStats::failed);
+        let changed = is_flagged && hosts.iter().any(|host| host.changed > 0);
         let name = "playbook_on_stats";
         self.emit(Event { name, parent: 1, failed, changed, stdout, data, ..Event::default() });
     }
