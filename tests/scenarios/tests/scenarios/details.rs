@@ -132,3 +132,20 @@ runs: [{job_template: Deploy, id: 7, age: 60}]",
     assert_eq!(ran.result["hosts"]["zulu"]["failed"], 1);
     lacks(&ran, "hosts", "Only 10000 of 10001 hosts");
 }
+
+#[test]
+fn tabs_and_backslashes_come_as_the_job_printed_them_and_so_does_a_secret_get_masked() {
+    let world = job(r#"{stdout: "a\tb C:\\new pass\\word"}"#);
+    let args = json!({"job_id": 7, "include": ["stdout"], "controller_password": r"pass\word"});
+    assert_eq!(world.task("job_wait", args).result["stdout"], "a\tb C:\\new ********\n");
+}
+
+#[test]
+fn a_system_job_with_over_a_mebibyte_of_output_gives_its_end() {
+    let world = World::new(
+        "system_jobs: [{name: Cleanup, run: {output_lines: 1500, output_width: 900}}]\nruns: [{system_job: Cleanup}]",
+    );
+    let ran = world.task("job_wait", json!({"job_id": 1, "include": ["stdout"]}));
+    lacks(&ran, "stdout", "this is its end");
+    assert!(ran.result["stdout"].as_str().unwrap().contains("\nline 1500 "));
+}

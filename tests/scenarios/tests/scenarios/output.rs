@@ -200,3 +200,51 @@ fn secrets_are_masked_and_nothing_is_read_unless_output_is_wanted() {
     let quiet = job("{duration: 60}").task("job_wait", json!({"job_id": 7}));
     assert!(!quiet.requests.iter().any(|it| it.path.contains("events")));
 }
+
+#[test]
+fn events_saved_out_of_order_are_shown_in_order() {
+    let world =
+        job("{duration: 60, output_lines: 60, late_events: {1: 4, 10: 9, 11: 2, 30: 13, 66: 6}}");
+    let ran = follow(&world, 7);
+    assert_eq!(shown(&ran, 7), saved(&world, 7));
+    assert!(ran.warnings().is_empty());
+}
+
+#[test]
+fn an_event_that_comes_after_we_went_on_is_shown_once_at_the_end() {
+    let world = job("{duration: 60, output_lines: 60, late_events: {10: 40}}");
+    let ran = follow(&world, 7);
+    let (shown, saved) = (shown(&ran, 7), saved(&world, 7));
+    let (in_turn, late) = shown.split_once("[the controller saved these lines late]\n").unwrap();
+    assert!(late.starts_with("line 4 ") && ran.warnings().is_empty(), "{late}");
+    assert_eq!(in_turn, saved.replace(late, ""));
+}
+
+#[test]
+fn long_events_are_uncut_for_the_kinds_whose_lists_always_cut_them() {
+    let run = "run: {duration: 9, output_lines: 5, output_width: 3000}";
+    let world = World::new(&format!(
+        "inventories: [{{name: prod, sources: [{{name: cloud, {run}}}]}}]
+projects: [{{name: Site, {run}}}]
+system_jobs: [{{name: Cleanup, {run}}}]
+runs: [{{inventory_source: cloud}}, {{project: Site}}, {{system_job: Cleanup}}]"
+    ));
+    for id in 1..=3 {
+        let ran = follow(&world, id);
+        assert_eq!(shown(&ran, id).lines().filter(|line| line.len() == 3000).count(), 5);
+        assert_eq!(shown(&ran, id), saved(&world, id));
+    }
+}
+
+#[test]
+fn a_long_event_that_cannot_be_made_whole_says_so_and_splits_no_secret() {
+    let line = format!("{}admin-token and more", "x ".repeat(508));
+    let world = World::new(&format!(
+        "projects: [{{name: Site, run: {{stdout: {line}}}}}]\nruns: [{{project: Site}}]"
+    ));
+    world.fault("{path: stdout, status: 400}");
+    assert_eq!(
+        shown(&follow(&world, 1), 1),
+        format!("{}[cut by the controller]\n", "x ".repeat(508))
+    );
+}

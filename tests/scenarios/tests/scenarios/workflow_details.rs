@@ -255,3 +255,18 @@ fn a_timeout_tells_what_has_failed_so_far() {
     assert_eq!(failures(ran.fails_as("wait_timeout")), json!([["deploy", "disk full", false]]));
     assert_eq!(ran.result["artifacts"], json!({"by": "deploy"}));
 }
+
+#[test]
+fn jobs_that_pass_without_a_host_are_named_in_a_workflow_and_in_a_batch() {
+    let world = workflow(
+        "[{job_template: Build}, {identifier: idle, job_template: Undo, run: {no_hosts_matched: true}}]",
+    );
+    world
+        .task("job_wait", json!({"job_id": 1}))
+        .passes_as("successful")
+        .warns("any host: idle (job 3). ");
+    world
+        .task("job_wait", json!({"job_ids": [2, 3]}))
+        .passes_as("successful")
+        .warns("any host: job 3. ");
+}
