@@ -11,7 +11,7 @@ CORES ?= 2.14 2.16 2.19 2.22
 WORKERS ?= 4
 PYTEST := $(DEV)/pytest -n $(WORKERS) $(PYTEST_ARGS)
 
-.PHONY: help demo test test-rust test-playbooks test-cores test-gitea test-hosts test-release lint format generate dist release clean
+.PHONY: help demo test test-rust test-playbooks test-cores test-gitea test-hosts test-release test-live lint format generate dist release clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -43,6 +43,9 @@ test-hosts: env-dev $(CORES:%=env-core-%) ## Test become and SSH; needs root, su
 
 test-release: release env-dev env-galaxy env-core-2.14 env-core-2.16 ## Test the release and installs from git; needs qemu-user
 	BIDE_TARBALL=$(TARBALL) $(PYTEST) -m release
+
+test-live: env-dev ## Run the playbook suites on the controller in CONTROLLER_HOST
+	$(PYTEST) --live tests/playbooks
 
 lint: env-dev ## Check format, lints, types and generated files
 	cargo fmt --all --check

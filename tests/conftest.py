@@ -11,6 +11,7 @@ from support.simulator import Simulator  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--core", action="append", help="an ansible-core to run on, such as 2.16; may be repeated")
+    parser.addoption("--live", action="store_true", help="run tests/playbooks on the controller in CONTROLLER_HOST")
 
 
 def pytest_generate_tests(metafunc):

@@ -32,9 +32,9 @@ class Play:
                 start_new_session=True,
             )
 
-    def wait(self, check=True):
+    def wait(self, check=True, seconds=LIMIT_SECONDS):
         """Wait for the end. With `check`, the playbook must have passed."""
-        self.process.wait(LIMIT_SECONDS)
+        self.process.wait(seconds)
         # pytest shows this when the test fails.
         print(self.output)
         assert not check or self.returncode == 0, f"ansible-playbook exited with {self.returncode}"

@@ -10,12 +10,12 @@ import urllib.request
 import yaml
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=60, every=0.05):
     """Return the first true value of `condition`. The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"still false after {seconds} s: {condition}"
-        time.sleep(0.05)
+        time.sleep(every)
     return value
 
 

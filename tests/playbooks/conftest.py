@@ -1,0 +1,47 @@
+"""Puts the suites on the simulator, or with --live on the controller in CONTROLLER_HOST."""
+
+import json
+
+import pytest
+
+from support import stage as stages
+
+
+def pytest_configure(config):
+    if config.getoption("live"):
+        stages.live_settings()
+
+
+@pytest.fixture(scope="session")
+def live_stage():
+    """Each worker has its own objects, so that a test may count its runs and tokens."""
+    with stages.live() as stage:
+        yield stage
+
+
+@pytest.fixture
+def tls():
+    """Whether the simulator serves HTTPS. A real controller serves what it serves."""
+    return False
+
+
+@pytest.fixture
+def stage(request, simulate, tls):
+    """The controller. No test may leave a token on it."""
+    is_live = request.config.getoption("live")
+    stage = request.getfixturevalue("live_stage") if is_live else stages.simulated(simulate, tls)
+    tokens = stage.token_ids()
+    assert tokens, "the stage's own tokens must show, or a leftover would not"
+    yield stage
+    assert stage.token_ids() == tokens
+
+
+@pytest.fixture
+def start(stage, ansible, tmp_path):
+    """Starts a playbook on the stage."""
+
+    def start(playbook, login="token", **variables):
+        (tmp_path / "variables.json").write_text(json.dumps({**stage.variables, **variables}))
+        return ansible.start_playbook(playbook, env=stage.environment(login), args=["-v", "-e", "@variables.json"])
+
+    return start

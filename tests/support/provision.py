@@ -1,0 +1,172 @@
+"""Makes the objects of a scenario on a real controller, and removes them with all that ran on them."""
+
+from support.api import ApiError
+from support.simulator import wait_until
+
+PROJECT = "tests/playbooks/project"
+LOCAL_HOST = "ansible_connection: local\nansible_python_interpreter: '{{ ansible_playbook_python }}'\n"
+ACTIVE = "new,pending,waiting,running"
+# In the order of removal.
+KINDS = ("workflow_job_templates", "job_templates", "inventories", "projects", "credentials", "organizations")
+
+
+def eventually(condition):
+    return wait_until(condition, seconds=300, every=1)
+
+
+class Provisioner:
+    """Each maker takes the keys of a scenario's entry as arguments, so a key that it does not know is an error."""
+
+    def __init__(self, api, prefix):
+        self._api, self._prefix = api, prefix
+        self._made = {}
+
+    def create(self, scenario, password, scm_url, scm_branch):
+        [organization] = scenario["organizations"]
+        self._organization = self._make("organizations", organization)["id"]
+        [project] = scenario["projects"]
+        self._project = self._make_project(project["name"], scm_url, scm_branch)
+        makers = {
+            "labels": self._make_label,
+            "credentials": self._make_credential,
+            "inventories": self._make_inventory,
+            "job_templates": self._make_job_template,
+            "workflows": self._make_workflow,
+        }
+        for section, make in makers.items():
+            for entry in scenario[section]:
+                make(**entry)
+        for entry in scenario["users"]:
+            self._make_user(password, **entry)
+
+    def remove(self):
+        """Goes by the prefix, so it also finds what a half-finished `create` made."""
+        self.cancel_runs()
+        # Runs outlive their templates, and approvals their workflows.
+        approvals = self._api.rows("workflow_approvals", created_by__username__startswith=self._prefix)
+        for run in approvals + self._runs():
+            self._delete(f"{run['type']}s/{run['id']}")
+        for kind in KINDS:
+            for row in self._api.rows(kind, name__startswith=self._prefix):
+                self._delete(f"{kind}/{row['id']}")
+            eventually(lambda kind=kind: not self._api.rows(kind, name__startswith=self._prefix))
+        for user in self._api.rows("users", username__startswith=self._prefix):
+            self._delete(f"users/{user['id']}")
+
+    def cancel_runs(self):
+        def none_is_left():
+            active = self._runs(status__in=ACTIVE)
+            for run in active:
+                try:
+                    self._api.post(f"{run['type']}s/{run['id']}/cancel")
+                except ApiError as error:
+                    if error.status != 405:
+                        raise
+            return not active
+
+        eventually(none_is_left)
+
+    def _runs(self, **filters):
+        ours = {"or__name__startswith": self._prefix, "or__created_by__username__startswith": self._prefix}
+        return self._api.rows("unified_jobs", **ours, **filters)
+
+    def _delete(self, path):
+        def is_gone():
+            try:
+                self._api.delete(path)
+            except ApiError as error:
+                if "processing events" in str(error):
+                    return False
+                if error.status != 404:
+                    raise
+            return True
+
+        eventually(is_gone)
+
+    def _make(self, kind, name, **fields):
+        self._made[name] = self._api.post(kind, name=name, **fields)
+        return self._made[name]
+
+    def _id(self, name):
+        return self._made[name]["id"]
+
+    def _make_project(self, name, scm_url, scm_branch):
+        source = {"scm_type": "git", "scm_url": scm_url, "scm_branch": scm_branch}
+        project = self._make("projects", name, organization=self._organization, **source)["id"]
+        updates = f"projects/{project}/project_updates"
+        [update] = eventually(lambda: self._api.rows(updates, not__status__in=ACTIVE))
+        if update["status"] != "successful":
+            output = self._api.get(f"project_updates/{update['id']}/stdout", format="json")["content"]
+            raise RuntimeError(f"The controller could not fetch BIDE_LIVE_SCM_URL:\n{output}")
+        # The playbooks are listed a moment after the update ends.
+        if not eventually(lambda: self._api.get(f"projects/{project}")["scm_revision"]) or (
+            f"{PROJECT}/build.yml" not in self._api.get(f"projects/{project}/playbooks")
+        ):
+            raise RuntimeError(f"BIDE_LIVE_SCM_URL must be a copy of this repository, but it has no {PROJECT}/.")
+        return project
+
+    def _make_label(self, name):
+        self._make("labels", name, organization=self._organization)
+
+    def _make_credential(self, name, type="Machine"):
+        [kind] = self._api.rows("credential_types", name=type, managed=True)
+        owner = {"organization": self._organization}
+        self._make("credentials", name, credential_type=kind["id"], inputs={"username": "nobody"}, **owner)
+
+    def _make_inventory(self, name, hosts, sources=()):
+        inventory = self._make("inventories", name, organization=self._organization, variables=LOCAL_HOST)["id"]
+        for host in hosts:
+            self._api.post("hosts", name=host, inventory=inventory)
+        for source in sources:
+            origin = {"source": "scm", "source_project": self._project, "source_path": f"{PROJECT}/hosts.ini"}
+            self._make("inventory_sources", source["name"], inventory=inventory, **origin)
+
+    def _make_job_template(self, name, inventory, run, ask=(), credentials=(), survey=(), job_slice_count=1):
+        playbook = name.removeprefix(self._prefix).partition("-")[0]
+        template = self._make(
+            "job_templates",
+            name,
+            project=self._project,
+            playbook=f"{PROJECT}/{playbook}.yml",
+            inventory=self._id(inventory),
+            job_slice_count=job_slice_count,
+            survey_enabled=bool(survey),
+            **launch_settings(ask),
+        )["id"]
+        for credential in credentials:
+            self._api.post(f"job_templates/{template}/credentials", id=self._id(credential))
+        if survey:
+            spec = [{"question_name": question["variable"], "required": False, **question} for question in survey]
+            self._api.post(f"job_templates/{template}/survey_spec", name="", description="", spec=spec)
+
+    def _make_workflow(self, name, nodes, ask=()):
+        workflow = self._make("workflow_job_templates", name, organization=self._organization, **launch_settings(ask))
+        edges = ("success", "failure", "always")
+        ids = {}
+        for node in nodes:
+            fields = {key: value for key, value in node.items() if key not in edges}
+            ids[node["identifier"]] = self._make_node(workflow["id"], **fields)
+        for node in nodes:
+            for edge in edges:
+                for child in node.get(edge, ()):
+                    self._api.post(f"workflow_job_template_nodes/{ids[node['identifier']]}/{edge}_nodes", id=ids[child])
+
+    def _make_node(self, owner, identifier, job_template=None, workflow=None, approval=None, timeout=0):
+        template = None if approval else self._id(job_template or workflow)
+        fields = {"workflow_job_template": owner, "identifier": identifier, "unified_job_template": template}
+        node = self._api.post("workflow_job_template_nodes", **fields)["id"]
+        if approval:
+            path = f"workflow_job_template_nodes/{node}/create_approval_template"
+            self._api.post(path, name=approval, timeout=timeout)
+        return node
+
+    def _make_user(self, password, name, superuser=False, execute=(), approve=()):
+        user = self._api.post("users", username=name, password=password, is_superuser=superuser)["id"]
+        for role, templates in (("execute_role", execute), ("approval_role", approve)):
+            for template in templates:
+                roles = self._made[template]["summary_fields"]["object_roles"]
+                self._api.post(f"users/{user}/roles", id=roles[role]["id"])
+
+
+def launch_settings(ask):
+    return {"allow_simultaneous": True, **{f"ask_{value}_on_launch": True for value in ask}}

@@ -1,0 +1,107 @@
+"""A controller that holds the objects of playbooks/files/objects.yml: the simulator, or a real one."""
+
+import contextlib
+import os
+import secrets
+import ssl
+
+import pytest
+import yaml
+
+from support import ROOT
+from support.api import Api
+from support.provision import Provisioner
+
+OBJECTS = ROOT / "tests/playbooks/files/objects.yml"
+PREFIX = "bide-test-"
+USERS = ("admin", "approver", "launcher")
+# What the modules need to reach a real controller, beside its address and a login.
+PASSED_ON = ("CONTROLLER_VERIFY_SSL", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+
+
+class Stage:
+    def __init__(self, api, prefix, password, network, moment, patience):
+        """`moment` is a timeout that is meant to run out, yet lets a task start. `patience` must never run out."""
+        self.prefix = prefix
+        self._network = {**network, "CONTROLLER_HOST": api.host}
+        self._password = password
+        self._tokens = {user: api.logged_in((prefix + user, password)).post("tokens")["token"] for user in USERS}
+        self.admin = api.logged_in(self._tokens["admin"])
+        self.approver = api.logged_in(self._tokens["approver"])
+        templates = self.admin.rows("job_templates", name__startswith=prefix)
+        self.variables = {
+            "prefix": prefix,
+            "moment": moment,
+            "patience": patience,
+            "password": password,
+            "tokens": self._tokens,
+            "api_url": api.url,
+            "validate_certs": verifies(network),
+            "job_templates": {template["name"].removeprefix(prefix): template["id"] for template in templates},
+        }
+
+    def environment(self, login="token"):
+        """The variables with which the modules act as the admin."""
+        if login == "token":
+            return {**self._network, "CONTROLLER_OAUTH_TOKEN": self._tokens["admin"]}
+        return {**self._network, "CONTROLLER_USERNAME": f"{self.prefix}admin", "CONTROLLER_PASSWORD": self._password}
+
+    def launches(self):
+        """The ids of the runs that the users started themselves, and that were not deleted."""
+        filters = {"created_by__username__startswith": self.prefix, "launch_type__in": "manual,relaunch"}
+        return {run["id"] for run in self.admin.rows("unified_jobs", **filters)}
+
+    def token_ids(self):
+        return {token["id"] for token in self.admin.rows("tokens", user__username__startswith=self.prefix)}
+
+
+def verifies(variables):
+    return variables.get("CONTROLLER_VERIFY_SSL", "").lower() not in ("false", "no", "off", "0", "f", "n")
+
+
+def simulated(simulate, tls):
+    sim = simulate(OBJECTS.read_text(), tls=tls)
+    network = {"SSL_CERT_FILE": str(sim.tls_dir / "ca.pem")} if tls else {}
+    api = Api(sim.url, ssl.create_default_context(cafile=network["SSL_CERT_FILE"]) if tls else None, sim.token)
+    return Stage(api, PREFIX, "password", network, moment=2, patience=60)
+
+
+def live_settings():
+    """The controller's address, a superuser's login and the repository. None of them has a default."""
+    host, scm_url = os.environ.get("CONTROLLER_HOST"), os.environ.get("BIDE_LIVE_SCM_URL")
+    pair = os.environ.get("CONTROLLER_USERNAME"), os.environ.get("CONTROLLER_PASSWORD")
+    login = os.environ.get("CONTROLLER_OAUTH_TOKEN") or (pair if all(pair) else None)
+    needs = {
+        "CONTROLLER_HOST to the controller's address": host,
+        "CONTROLLER_OAUTH_TOKEN, or CONTROLLER_USERNAME and CONTROLLER_PASSWORD, to a superuser's": login,
+        "BIDE_LIVE_SCM_URL to a git URL at which the controller can fetch this repository": scm_url,
+    }
+    if missing := [f"\n  Set {need}." for need, value in needs.items() if not value]:
+        raise pytest.UsageError(f"The live tests need a real controller. See tests/README.md.{''.join(missing)}")
+    return host if "://" in host else f"https://{host}", login, scm_url
+
+
+@contextlib.contextmanager
+def live():
+    host, login, scm_url = live_settings()
+    network = {name: value for name, value in os.environ.items() if name.upper() in PASSED_ON}
+    tls = ssl.create_default_context()
+    if not verifies(network):
+        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+    api = Api(host, tls, login)
+    [me] = api.rows("me")
+    if not me["is_superuser"]:
+        raise RuntimeError(f"The live tests make users and an organization, so {me['username']} must be a superuser.")
+
+    prefix, password = f"{PREFIX}{secrets.token_hex(4)}-", secrets.token_urlsafe(24)
+    with contextlib.ExitStack() as cleanup:
+        if not isinstance(login, str):
+            # The controller hashes a password anew for every request.
+            token = api.post("tokens", description=prefix)
+            cleanup.callback(api.delete, f"tokens/{token['id']}")
+            api = api.logged_in(token["token"])
+        provisioner = Provisioner(api, prefix)
+        cleanup.callback(provisioner.remove)
+        scenario = yaml.safe_load(OBJECTS.read_text().replace(PREFIX, prefix))
+        provisioner.create(scenario, password, scm_url, os.environ.get("BIDE_LIVE_SCM_BRANCH", ""))
+        yield Stage(api, prefix, password, network, moment=15, patience=240)
