@@ -108,6 +108,10 @@ fn check_mode_foresees_what_the_controller_would_refuse() {
             "count takes a number",
         ),
         (json!({"name": "Open", "credentials": "Safe"}), "nor replaces the template's 'Key'"),
+        (
+            json!({"name": "Open", "credentials": "Asking key"}),
+            "credential_passwords needs ssh_password",
+        ),
         (as_user("reader", json!({"name": "Open"})), "needs the Execute role"),
     ] {
         wrote_nothing(

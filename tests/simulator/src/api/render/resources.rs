@@ -51,7 +51,7 @@ impl View<'_> {
                 ),
             ),
             Family::Credential => {
-                ("credential", r#""description":"","managed":false,"inputs":{},"kubernetes":false"#)
+                ("credential", r#""description":"","managed":false,"kubernetes":false"#)
             }
             Family::InstanceGroup => (
                 "instance_group",
@@ -101,6 +101,7 @@ impl View<'_> {
         }
         if let Some(credential) = credential {
             json.put("credential_type", credential.type_id);
+            json.nested("inputs", |json| credential_inputs(json, credential));
             credential_kind(json, credential);
         }
         if family == Family::Inventory {
@@ -109,6 +110,17 @@ impl View<'_> {
             json.put("has_inventory_sources", sources > 0);
             json.put("total_inventory_sources", sources);
         }
+    }
+}
+
+/// A password that is asked for at launch is stored as `ASK`, and shown as it is.
+fn credential_inputs(json: &mut Json, credential: &Credential) {
+    if let Some(vault_id) = &credential.vault_id {
+        json.put("vault_id", vault_id);
+    }
+    for needed in &credential.passwords_needed {
+        let name = needed.split_once('.').map_or(needed.as_str(), |(name, _)| name);
+        json.put(if name == "ssh_password" { "password" } else { name }, "ASK");
     }
 }
 
