@@ -56,7 +56,11 @@ pub fn command() -> Command {
         .arg_required_else_help(true)
         .arg(switch("json", "Print the module's result as one line of JSON"))
         .arg(switch("check", "Look and validate, but launch, decide, cancel and post nothing"))
-        .arg(switch("verbose", "Log each request, with its time").short('v').action(ArgAction::Count))
+        .arg(
+            switch("verbose", "Log each request, with its time")
+                .short('v')
+                .action(ArgAction::Count),
+        )
         .subcommand(watch())
         .subcommands(modules.into_iter().map(of_module))
         .subcommand(

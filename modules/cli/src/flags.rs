@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 
 use bide_protocol::{Invalid, Kind, Opt, Spec};
 use bide_transport::BaseUrl;
-use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
+use clap::builder::{PossibleValue, Resettable, Str, StringValueParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
 use serde_json::{Map, Value};
 
@@ -14,7 +14,8 @@ pub struct Flag {
     pub option: &'static Opt,
     /// The option that this one is a key of.
     parent: Option<&'static str>,
-    heading: String,
+    /// None for the module's own options.
+    heading: Option<String>,
 }
 
 pub fn dashed(name: &str) -> String {
@@ -23,12 +24,13 @@ pub fn dashed(name: &str) -> String {
 
 impl Flag {
     pub fn all_of(spec: &Spec) -> Vec<Self> {
-        let groups = spec.groups.iter().map(|group| (group.name, group.options));
+        let groups = spec.groups.iter().map(|group| (Some(group.name), group.options));
         let mut flags = Vec::new();
-        for (group, options) in [("options", spec.options)].into_iter().chain(groups) {
+        for (group, options) in [(None, spec.options)].into_iter().chain(groups) {
             for option in options {
                 let keys = if let Kind::Options(keys) = option.kind { keys } else { &[] };
-                let heading = help::heading(if keys.is_empty() { group } else { option.name });
+                let heading =
+                    if keys.is_empty() { group } else { Some(option.name) }.map(help::heading);
                 flags.push(Self { option, parent: None, heading: heading.clone() });
                 let parent = Some(option.name);
                 flags.extend(keys.iter().map(|option| Self {
@@ -70,12 +72,16 @@ impl Flag {
             .aliases(self.longs().skip(1))
             .help(help)
             .long_help(long_help)
-            .help_heading(&self.heading)
+            .help_heading(
+                self.heading.clone().map(Str::from).map_or(Resettable::Reset, Resettable::Value),
+            )
             .value_name(value_name(option.kind))
             .value_parser(Suggesting(option));
         match option.kind {
             _ if option.secret => arg.value_name("FILE").value_hint(ValueHint::FilePath),
-            Kind::Options(_) => arg.num_args(0).default_missing_value("").value_name(None),
+            Kind::Options(_) => {
+                arg.action(ArgAction::Set).num_args(0).default_missing_value("").value_name(None)
+            }
             Kind::Bool => arg.num_args(0..=1).default_missing_value("true"),
             Kind::Int | Kind::Float | Kind::RunId => arg.allow_negative_numbers(true),
             Kind::List(_) => arg.action(ArgAction::Append),

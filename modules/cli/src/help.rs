@@ -32,16 +32,15 @@ pub fn heading(name: &str) -> String {
 
 /// The help for `-h`, which is one sentence, and for `--help`. A key is required only once its dict is given.
 pub fn of_option(option: &Opt, is_key: bool) -> (String, String) {
-    let opening = match option.kind {
-        Kind::Dict if option.secret => "From a JSON or YAML file: ",
-        _ if option.secret => "From a file: ",
-        _ => "",
-    };
-    let doc = opening.to_owned() + &plain(option.doc);
+    let doc = plain(option.doc);
+    let form = if matches!(option.kind, Kind::Dict) { "JSON or YAML" } else { "the text alone" };
+    let (secret, variable) =
+        if option.secret { (Some(form), "or its value in") } else { (None, "env") };
     let notes = [
         (option.required && !is_key).then(|| " [required]".to_owned()),
         option.default.map(|value| format!(" [default: {}]", literal(value))),
-        option.env.first().map(|name| format!(" [env: {name}]")),
+        secret.map(|form| format!(" [the file holds {form}]")),
+        option.env.first().map(|name| format!(" [{variable}: {name}]")),
     ];
     let notes: String = notes.into_iter().flatten().collect();
     let sentence = doc.split(". ").next().unwrap_or_default().trim_end_matches('.');

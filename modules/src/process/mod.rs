@@ -95,10 +95,7 @@ fn events_file(module: &Module, params: &Params, secrets: &Secrets) -> Option<Bo
 }
 
 fn conclude(mut report: Report, sinks: &[Box<dyn Sink>]) -> Report {
-    for sink in sinks {
-        let warnings = guard(|| sink.finish(&report)).unwrap_or_else(|panic| vec![panic]);
-        report.warnings.extend(warnings);
-    }
+    sinks.iter().for_each(|sink| report.hand_to(sink.as_ref()));
     report
 }
 

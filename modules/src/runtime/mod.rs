@@ -89,10 +89,7 @@ pub fn execute(module: &Module, params: &Params, host: &Host<'_>) -> Report {
     let mut report = task.report;
     report.end(ending);
     report.warnings = journal.into_warnings();
-    for sink in &sinks {
-        let warnings = guard(|| sink.finish(&report)).unwrap_or_else(|panic| vec![panic]);
-        report.warnings.extend(warnings);
-    }
+    sinks.iter().for_each(|sink| report.hand_to(*sink));
     report
 }
 

@@ -75,6 +75,12 @@ impl Report {
         }
     }
 
+    /// Finishes a sink, and takes on its warnings.
+    pub(crate) fn hand_to(&mut self, sink: &dyn super::Sink) {
+        let warnings = bide_protocol::guard(|| sink.finish(self));
+        self.warnings.extend(warnings.unwrap_or_else(|panic| vec![panic]));
+    }
+
     pub fn to_json(&self) -> Map<String, Value> {
         let mut json = Map::new();
         json.insert("changed".to_owned(), self.changed.into());

@@ -1,1 +1,175 @@
+use std::sync::mpsc;
+use std::time::Duration;
 
+use bide_controller::api::{RunKind, Status};
+use bide_controller::{ApprovalView, Event, NodeView, Outcome, RunView};
+use bide_modules::sinks::{Filter, Outlet};
+use bide_modules::{Report, Sink};
+use bide_protocol::{Secrets, printable};
+use serde_json::json;
+
+use super::live::Board;
+use super::*;
+
+const WIDE: Screen = Screen { width: 80, height: 24, has_color: false, has_unicode: true };
+const STATUS: Filter = Filter { status: true, output: false, requests: false };
+const HOSTILE: &str =
+    "a\"] --> x[\"<b>%%{init}%% `*m*` fa:fa-x direction TB\x1b[2J\nhun\x1b[0mter2";
+
+fn secrets() -> Secrets {
+    let secrets = Secrets::default();
+    secrets.add("hunter2");
+    secrets
+}
+
+fn run(name: &str) -> RunView {
+    RunView {
+        id: 7,
+        kind: RunKind::WorkflowJob,
+        name: name.into(),
+        status: Status::Running,
+        outcome: Outcome::Unfinished,
+        elapsed: 100.0,
+        started_at: None,
+        finished_at: None,
+        ui_url: "https://awx.test/7".into(),
+    }
+}
+
+fn node(path: &str, status: Option<Status>) -> NodeView {
+    let kind = if path.ends_with("gate") { RunKind::WorkflowApproval } else { RunKind::Job };
+    NodeView {
+        path: path.into(),
+        parent: path.rsplit_once('/').map(|(parent, _)| parent.into()),
+        identifier: path.into(),
+        name: None,
+        kind: Some(kind),
+        job_id: status.as_ref().map(|_| 8),
+        outcome: status.as_ref().map_or(Outcome::Unfinished, |status| status.outcome(kind, false)),
+        elapsed: status.as_ref().filter(|status| status.is_final()).map(|_| 42.0),
+        status,
+        ui_url: None,
+        artifacts: Default::default(),
+        success_nodes: Vec::new(),
+        failure_nodes: Vec::new(),
+        always_nodes: Vec::new(),
+    }
+}
+
+fn graph(inner: Option<Status>) -> Event {
+    Event::Graph(vec![
+        node("build", Some(Status::Successful)),
+        node("lint", Some(Status::Failed)),
+        NodeView { outcome: Outcome::NotReached, ..node("docs", None) },
+        node("静的解析-with-a-rather-long-name", Some(Status::Running)),
+        NodeView { failure_nodes: vec!["rollback".into()], ..node("inner", inner) },
+        NodeView {
+            success_nodes: vec!["inner/deploy".into()],
+            ..node("inner/gate", Some(Status::Pending))
+        },
+        node("inner/deploy", None),
+        node("rollback", None),
+    ])
+}
+
+fn gate(outcome: Outcome) -> Event {
+    Event::Approval(ApprovalView {
+        id: 9,
+        name: "Go live".into(),
+        path: Some("inner/gate".into()),
+        outcome,
+        decided_by: None,
+        expires_at: None,
+        ui_url: "https://awx.test/9".into(),
+    })
+}
+
+fn at(seconds: u64) -> Duration {
+    Duration::from_secs(seconds)
+}
+
+/// A workflow that is held at a nested approval.
+fn board() -> Board {
+    let mut board = Board::new(&secrets(), STATUS);
+    board.note(&Event::Status(run("Release")), at(0));
+    board.note(&graph(None), at(0));
+    board.note(&graph(Some(Status::Running)), at(20));
+    board.note(&gate(Outcome::AwaitingApproval), at(20));
+    board
+}
+
+fn frame(board: &Board, screen: Screen) -> String {
+    board.frame(&screen, at(25)).into_iter().map(|line| line.text + "\n").collect()
+}
+
+#[test]
+fn the_live_tree_on_each_kind_of_terminal() {
+    let screens = [
+        WIDE,
+        Screen { width: 46, ..WIDE },
+        Screen { width: 30, ..WIDE },
+        Screen { height: 8, has_unicode: false, ..WIDE },
+        Screen { has_color: true, ..WIDE },
+    ];
+    let frames = screens
+        .map(|screen| format!("{screen:?}\n{}", frame(&board(), screen).replace('\x1b', "␛")));
+    insta::assert_snapshot!(frames.join("\n"));
+}
+
+#[test]
+fn a_frame_is_counted_right_and_fits_any_screen() {
+    let board = board();
+    for (width, height) in (1..90).flat_map(|width| [1, 2, 3, 6, 24].map(|height| (width, height)))
+    {
+        let screen = Screen { width, height, has_color: true, ..WIDE };
+        let frame = board.frame(&screen, at(25));
+        assert!(frame.iter().all(|line| printable(&line.text).width() == line.width));
+        let rows: usize = frame.iter().map(|line| screen.rows(line.width)).sum();
+        assert!(rows < height, "{rows} rows on {screen:?}");
+    }
+}
+
+#[test]
+fn a_redraw_climbs_over_the_last_frame_and_only_after_a_change() {
+    let mut board = board();
+    board.redraw(&WIDE, at(25));
+    assert_eq!(board.redraw(&WIDE, at(25)), "");
+
+    board.note(&gate(Outcome::Approved), at(25));
+    board.note(&Event::Canceling { job_id: 7 }, at(25));
+    let text = board.redraw(&WIDE, at(25));
+    assert!(
+        text.starts_with("\r\x1b[10A\x1b[K \x1b[J\rcanceling run 7\n● workflow job 7"),
+        "{text:?}"
+    );
+    assert!(!text.contains("https://awx.test/9"));
+}
+
+#[test]
+fn the_live_view_leaves_its_lines_and_no_tree() {
+    let (sender, written) = mpsc::channel();
+    let outlet =
+        Outlet::new(move |bytes| sender.send(bytes.to_vec()).map_err(std::io::Error::other));
+    let live = Live::new(&secrets(), STATUS, outlet, || WIDE);
+    live.accept(&Event::Status(run("Release")));
+    live.accept(&Event::Canceling { job_id: 7 });
+    assert_eq!(live.finish(&Report::default()), [""; 0]);
+    let text = String::from_utf8(written.try_iter().flatten().collect()).unwrap();
+    assert_eq!(text.matches("canceling run 7\n").count(), 1);
+    assert!(!text.rsplit("\x1b[J").next().unwrap().contains("Release"), "{text:?}");
+}
+
+#[test]
+fn server_text_stays_text() {
+    let mut board = Board::new(&secrets(), STATUS);
+    board.note(&Event::Status(run("\x1b[2Jhunter2")), at(0));
+    board.note(&Event::Graph(vec![node("\x1b]0;title\x07hunter2", None)]), at(0));
+
+    let mut report = Report::default();
+    (report.run, report.nodes) = (Some(run("Release")), Some(vec![node(HOSTILE, None)]));
+    report.set("artifacts", json!({"\x1b[2Jkey": HOSTILE, "pin": ["hunter2"]}));
+    let result = view::of(report.to_json(), &secrets());
+    insta::assert_snapshot!(
+        [frame(&board, WIDE), summary::draw(&result, &WIDE), mermaid::draw(&result)].join("\n")
+    );
+}

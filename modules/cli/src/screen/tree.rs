@@ -162,6 +162,11 @@ pub fn draw(rows: &[Row], screen: &Screen) -> Vec<Drawn> {
         if let Some((_, last)) = cells.last_mut() {
             last.truncate(last.trim_end().len());
         }
+        let mut left = screen.width;
+        for (_, text) in &mut cells {
+            *text = screen.fit(text, left);
+            left = left.saturating_sub(text.width());
+        }
         Drawn {
             text: cells.iter().map(|(style, text)| screen.paint(*style, text)).collect(),
             width: cells.iter().map(|(_, text)| text.width()).sum(),

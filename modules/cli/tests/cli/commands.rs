@@ -1,0 +1,102 @@
+//! Help, results and exit codes, as a person sees them.
+
+use crate::harness::{World, run};
+
+const FINISHED_RELEASE: &str = "  - {workflow: Release, id: 10, age: 60}\n";
+
+fn transcripts(world: &World, lines: &[&str]) -> String {
+    lines.iter().map(|line| world.transcript(line)).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn help() {
+    insta::assert_snapshot!(transcripts(&World::new(), &["", "workflow-node-wait -h"]));
+}
+
+#[test]
+fn every_module_has_help_without_markup() {
+    let world = World::new();
+    for name in bide_modules::ALL.iter().map(|module| module.spec.name.replace('_', "-")) {
+        let help = run(&mut world.bide(&format!("{name} --help"))).stdout;
+        assert!(
+            help.contains(&format!("Usage: bide {name} [OPTIONS]"))
+                && help.contains("With --check: ")
+        );
+        assert!(
+            !["O(", "V(", "C(", "E(", "M("].iter().any(|markup| help.contains(markup)),
+            "{help}"
+        );
+    }
+}
+
+#[test]
+fn completions_know_commands_flags_and_choices() {
+    let world = World::new();
+    for shell in ["bash", "zsh", "fish"] {
+        let script = run(&mut world.bide(&format!("completions {shell}"))).stdout;
+        for word in ["workflow-node-wait", "workflow-job-id", "inventory_updates"] {
+            assert!(script.contains(word), "{shell} lacks {word}");
+        }
+    }
+}
+
+#[test]
+fn results() {
+    let lines = [
+        "watch 10",
+        "job-status --job-id 10 --format mermaid",
+        "job-status --job-id 2 --format mermaid",
+        "job-status --job-id 2 --include hosts,stdout",
+        "workflow-node-wait --workflow-job-id 10 --identifier inner/gate",
+        "job-wait --job-ids 1,2 --job-ids 99",
+        "job-list --status failed",
+        "job-launch --name Build --check",
+        "job-wait --job-id 1 --on-timeout explode",
+    ];
+    let world = World::with(FINISHED_RELEASE);
+    insta::assert_snapshot!(transcripts(&world, &lines));
+    assert!(
+        world.sim(|sim| sim.runs().iter().all(|run| run.created.is_zero())),
+        "--check launched a run"
+    );
+}
+
+#[test]
+fn the_exit_code_tells_the_outcome() {
+    let world = World::with("faults: [{path: /ad_hoc_commands/, status: 503}]");
+    let cases = [
+        ("job-wait --job-id 1", "successful", 0),
+        ("job-status --job-id 2", "failed", 0),
+        ("job-wait --job-id 2", "failed", 1),
+        ("job-wait", "invalid", 2),
+        ("job-launch --name Absent", "not_found", 2),
+        ("job-launch --name Build --limit web1", "refused", 2),
+        ("watch 3 --timeout 1", "wait_timeout", 3),
+        ("ad-hoc-command-wait --command-id 1 --retry-timeout 0", "unreachable", 4),
+    ];
+    for (line, outcome, code) in cases {
+        let ended = run(world.bide(line).arg("--json"));
+        assert_eq!(
+            (ended.result()["outcome"].as_str(), ended.code),
+            (Some(outcome), code),
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn a_list_and_a_dict_of_options_are_read_from_files_and_flags() {
+    let world = World::new();
+    world.write("ids", "- 1\n- 2\n");
+    let jobs = &run(&mut world.bide("job-wait --job-ids @ids --json")).result()["jobs"];
+    assert_eq!([&jobs[0]["outcome"], &jobs[1]["outcome"]], ["successful", "failed"]);
+
+    let ended =
+        run(&mut world
+            .bide("job-wait --job-id 1 --commit-status-forge gitea --commit-status-sha abc"));
+    assert!(
+        ended.stderr.contains("missing required arguments: repository found in commit_status"),
+        "{}",
+        ended.stderr
+    );
+}

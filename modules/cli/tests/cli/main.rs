@@ -1,0 +1,10 @@
+//! The real `bide` binary, against the simulator on a loopback socket.
+
+#![allow(clippy::indexing_slicing, clippy::unwrap_used)]
+
+mod commands;
+mod harness;
+mod interrupts;
+mod module;
+mod secrets;
+mod sinks;

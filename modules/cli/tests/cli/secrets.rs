@@ -1,0 +1,76 @@
+//! No output holds a secret, even when the controller echoes it.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::harness::{PASSWORD, World, run};
+
+const SECRETS: [&str; 4] = [PASSWORD, "survey-answer", "ssh-phrase", "admin-token"];
+const ECHO: &str = "faults: [{method: POST, path: /launch/, kind: echo}]";
+
+fn assert_masked(world: &World, command: &mut Command, outcome: &str) {
+    let ended = run(command);
+    assert_eq!(
+        world.events().last().unwrap()["outcome"],
+        outcome,
+        "{}{}",
+        ended.stdout,
+        ended.stderr
+    );
+    for output in [ended.stdout + &ended.stderr, world.read("events")] {
+        assert!(output.contains("********"), "{output}");
+        assert!(!SECRETS.iter().any(|secret| output.contains(secret)), "{output}");
+    }
+}
+
+#[test]
+fn not_from_a_module() {
+    for (faults, outcome) in [("", "failed"), (ECHO, "refused")] {
+        let world = World::with(faults);
+        for (relay, verbosity) in [(true, 0), (true, 6), (false, 6)] {
+            let args = json!({
+                "name": "Leaky", "wait": true, "progress": "output", "include": "failures,artifacts,stdout",
+                "extra_vars": {"pin": "survey-answer"}, "credential_passwords": {"ssh_password": "ssh-phrase"},
+                "events_file": "events", "_bide_relay": relay, "_ansible_verbosity": verbosity,
+            });
+            assert_masked(&world, &mut world.module("job_launch", args), outcome);
+        }
+    }
+}
+
+#[test]
+fn not_from_the_command_line() {
+    for (faults, outcome) in [("", "failed"), (ECHO, "refused")] {
+        let world = World::with(faults);
+        world.write("vars", "pin: survey-answer\n");
+        world.write("passwords", "ssh_password: ssh-phrase\n");
+        world.write("token", "admin-token\n");
+        for flags in ["", "-v --json", "-v --controller-oauthtoken-file token"] {
+            let line = format!(
+                "job-launch --name Leaky --wait --progress output --include failures,artifacts,stdout \
+                 --extra-vars @vars --credential-passwords-file passwords --events-file events {flags}"
+            );
+            assert_masked(&world, &mut world.bide(&line), outcome);
+        }
+    }
+}
+
+#[test]
+fn a_secret_is_never_taken_from_a_flag() {
+    let world = World::new();
+    let flags = [
+        "--controller-password hunter2",
+        "--aap-token=hunter2",
+        "--credential-passwords ssh_password=hunter2",
+        "--commit-status-token hunter2",
+        "--controller-password-file hunter2",
+    ];
+    let answers = flags.map(|flag| {
+        let ended = run(&mut world.bide(&format!("job-launch --name Build {flag}")));
+        assert_eq!(ended.code, 2);
+        ended.stdout + &ended.stderr
+    });
+    insta::assert_snapshot!(answers.concat());
+    assert_eq!(world.sim(|sim| sim.requests().len()), 0);
+}
