@@ -10,7 +10,7 @@ use super::canceling::Ownership;
 use super::waiting::{self, Wording};
 use super::{Ending, Failure, Task};
 
-/// How many of an ambiguous name's objects are returned whole, as in awx.awx.
+/// How many of an ambiguous name's objects are returned whole. As in awx.awx, a note always follows them.
 const SAMPLE_SIZE: usize = 2;
 
 /// Launches, and reports the run. None in check mode, which only rehearses.
@@ -130,6 +130,6 @@ fn sample(miss: &Miss) -> Value {
     let count = miss.matches.len();
     let rows = miss.matches.iter().take(SAMPLE_SIZE).map(|object| object.raw.clone());
     let rows: Vec<_> =
-        rows.chain((count > SAMPLE_SIZE).then(|| json!("...more results snipped..."))).collect();
+        rows.chain((count > 1).then(|| json!("...more results snipped..."))).collect();
     json!({"status_code": 200, "json": {"count": count, "next": null, "previous": null, "results": rows}})
 }

@@ -48,6 +48,7 @@ fn an_ambiguous_name_is_refused_with_its_candidates() {
     assert_eq!(ran.result["query"], json!({"name": "Deploy it"}));
     assert_eq!(ran.result["total_results"], 2);
     assert_eq!(ran.result["response"]["json"]["results"][1]["id"], 2);
+    assert_eq!(ran.result["response"]["json"]["results"][2], "...more results snipped...");
 }
 
 #[test]
