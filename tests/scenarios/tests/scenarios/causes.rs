@@ -1,6 +1,9 @@
 //! Why one run failed, wherever the controller keeps that.
 
+use std::sync::Arc;
+
 use bide_scenarios::{Ran, World};
+use bide_transport::{Fault, Network, Request, Response, Socket, SocketRequest};
 use serde_json::{Value, json};
 
 pub const LINK: &str = "http://127.0.0.1:9/#/jobs/playbook/7/output";
@@ -226,4 +229,34 @@ runs: [{job_template: Good}, {job_template: Bad, count: 30}]",
     }
     assert_eq!(ran.result["failures"].as_array().unwrap().len(), 8);
     assert_eq!(ran.requests.iter().filter(|it| it.path.contains("events")).count(), 40);
+}
+
+/// Empties the result of each failed task, as ansible-runner does when it is very large.
+struct LargeResults(Arc<dyn Network>);
+
+impl Network for LargeResults {
+    fn send(&self, request: &Request) -> Result<Response, Fault> {
+        let mut response = self.0.send(request)?;
+        if request.url.contains("runner_on_failed") {
+            let mut page: Value = serde_json::from_slice(&response.body).unwrap();
+            for event in page["results"].as_array_mut().unwrap() {
+                event["event_data"]["res"] = json!({});
+            }
+            response.body = page.to_string().into();
+        }
+        Ok(response)
+    }
+
+    fn open_socket(&self, request: SocketRequest) -> Box<dyn Socket> {
+        self.0.open_socket(request)
+    }
+}
+
+#[test]
+fn a_loop_whose_results_were_dropped_is_explained_by_its_item() {
+    job("{tasks: [{name: Loop, result: failed, hosts: [web2], items: [a, b], failed_items: [b], msg: bad}]}")
+        .plan("job_wait", json!({"job_id": 7}))
+        .wrap_network(|network| Arc::new(LargeResults(network)))
+        .run()
+        .says("web2, task 'Loop': item b: bad. ");
 }

@@ -270,3 +270,15 @@ fn jobs_that_pass_without_a_host_are_named_in_a_workflow_and_in_a_batch() {
         .passes_as("successful")
         .warns("any host: job 3. ");
 }
+
+#[test]
+fn an_interrupted_task_reports_what_it_had_and_reads_no_more() {
+    let nodes =
+        "[{identifier: deploy, job_template: Deploy}, {job_template: Undo, run: {duration: 99}}]";
+    let ran = workflow(nodes).plan("job_wait", json!({"job_id": 1})).interrupt_after(9.0).run();
+    assert_eq!(
+        failures(ran.fails_as("interrupted").takes(9.0..9.1)),
+        json!([["deploy", "failed", false]])
+    );
+    lacks(&ran, "failures", "The wait was cut short");
+}
