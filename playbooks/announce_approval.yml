@@ -1,0 +1,36 @@
+---
+# ansible-playbook bide.awx.announce_approval -e workflow=Release
+- name: Announce an approval, and branch on the decision
+  hosts: localhost
+  connection: local
+  gather_facts: false
+  tasks:
+    - name: Run the workflow up to its gate
+      bide.awx.workflow_launch:
+        workflow_template: "{{ workflow }}"
+        wait_for: approval
+        timeout: 1800
+      register: run
+
+    - name: Tell the approvers
+      ansible.builtin.debug:
+        msg: "'{{ run.approval.name }}' needs a decision: {{ run.approval.ui_url }}"
+
+    - name: Wait for the decision
+      bide.awx.workflow_node_wait:
+        workflow_job_id: "{{ run.id }}"
+        identifier: "{{ run.approval.path }}"
+        timeout: 86400
+        on_timeout: cancel
+      register: gate
+      failed_when: gate.outcome not in ['approved', 'denied', 'check_mode']
+
+    - name: See the workflow through
+      bide.awx.job_wait:
+        job_id: "{{ run.id }}"
+      when: gate.outcome == 'approved'
+
+    - name: Tell the team that it is off
+      ansible.builtin.debug:
+        msg: "{{ gate.approval.decided_by }} denied the release."
+      when: gate.outcome == 'denied'
