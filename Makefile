@@ -14,16 +14,22 @@ PYTEST := $(DEV)/pytest -n $(WORKERS) $(PYTEST_ARGS)
 .PHONY: help demo test test-rust test-playbooks test-cores test-gitea test-hosts test-release test-live lint format generate dist release clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-18s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: env-demo ## Run the approval gate against the simulator
 	cargo build --locked --workspace --bin bide --bin bide-sim
 	scripts/demo.sh "$$($(PACKAGE) --output $(TARGET)/demo $(TARGET)/debug)"
 
-test: test-rust test-playbooks ## Run all tests that need only Rust, a C compiler and Python
+test: test-rust campaign test-playbooks ## Run all tests that need only Rust, a C compiler and Python
 
 test-rust:
 	cargo test --locked --workspace
+
+campaign: ## Play 10,000 fault schedules on a simulated clock
+	cargo run --locked --release -p bide-scenarios --bin campaign -- simulated 10000
+
+campaign-sockets: ## Play 300 fault schedules over real sockets
+	cargo run --locked --release -p bide-scenarios --bin campaign -- sockets 300
 
 test-playbooks: env-dev env-awx
 	$(PYTEST)

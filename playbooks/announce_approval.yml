@@ -23,7 +23,7 @@
         timeout: 86400
         on_timeout: cancel
       register: gate
-      failed_when: gate.outcome not in ['approved', 'denied', 'check_mode']
+      failed_when: gate.outcome not in ['approved', 'denied']
 
     - name: See the workflow through
       bide.awx.job_wait:

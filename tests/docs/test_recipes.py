@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from support.simulator import wait_until
+
 ROOT = Path(__file__).parents[2]
 SCENARIO = """
 version: 1
@@ -40,7 +42,9 @@ def test_the_readme_playbook_waits_for_the_approval(ansible, simulate, tmp_path)
 
 
 def test_the_recipes_page_shows_the_shipped_playbooks():
-    shipped = [(ROOT / "playbooks" / f"{name}.yml").read_text() for name in ("announce_approval", "fan_out", "rerun_safely")]
+    shipped = [
+        (ROOT / "playbooks" / f"{name}.yml").read_text() for name in ("announce_approval", "fan_out", "rerun_safely")
+    ]
     assert yaml_blocks("docs/recipes.md") == [textwrap.dedent(text.split("  tasks:\n")[1]) for text in shipped]
 
 
