@@ -11,7 +11,7 @@ CORES ?= 2.14 2.16 2.19 2.22
 WORKERS ?= 4
 PYTEST := $(DEV)/pytest -n $(WORKERS) $(PYTEST_ARGS)
 
-.PHONY: help demo test test-rust test-playbooks test-cores test-gitea test-hosts test-release test-live lint format generate dist release clean
+.PHONY: help demo test test-rust campaign campaign-sockets test-playbooks test-cores test-gitea test-hosts test-release test-live lint format generate dist release clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-18s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
