@@ -27,6 +27,8 @@ CORES = {
     "core-2.19": ("2.19.15", ["3.11", "3.12", "3.13"]),
     "core-2.22": ("2.22.0", ["3.13", "3.14"]),
 }
+# The demo runs on Python 3.9, which the test and build tools have left behind.
+TOOL_PYTHONS = ["3.13", "3.12", "3.11", "3.10"]
 # The last release of the `ansible` package that holds awx.awx 24.6.1.
 AWX_PACKAGE = "ansible==11.13.0"
 
@@ -92,7 +94,8 @@ def ensure(name: str) -> None:
         elif name == "awx":
             unpack_awx(home)
         else:
-            make_venv(home, sys.executable, "-r", pins)
+            is_too_old = name != "demo" and sys.version_info[:2] < (3, 10)
+            make_venv(home, find_python(TOOL_PYTHONS) if is_too_old else sys.executable, "-r", pins)
         stamp.write_text(wanted)
 
 

@@ -51,3 +51,12 @@ def test_defaults_under_awx_names_that_lose_nothing_are_let_be(ansible, sim):
         "awx.awx.job_launch": {"timeout": 5},
     }
     assert ansible.run([{"bide.awx.job_wait": {"job_id": 1}}], module_defaults=defaults)[0]["outcome"] == "successful"
+
+
+def test_commit_status_has_nothing_to_do_with_either_group(ansible, sim):
+    ansible.add_awx()
+    status = {"forge": "gitea", "api_url": sim.url, "token": "unused", "repository": "a/b", "sha": "a" * 40}
+    defaults = {"group/awx.awx.controller": {"validate_certs": False}, "group/bide.awx.controller": connection(sim)}
+    task = {"bide.awx.commit_status": {**status, "state": "success"}, "check_mode": True}
+    # The options pass, so it gets as far as finding that the simulator is no forge.
+    assert ansible.run([task], check=False, module_defaults=defaults)[0]["outcome"] == "not_found"

@@ -8,3 +8,4 @@ from ..plugin_utils.action import BideAction
 
 class ActionModule(BideAction):
     MODULE = "commit_status"
+    IN_CONTROLLER_GROUP = False

@@ -27,6 +27,7 @@ display = Display()
 
 class BideAction(ActionBase):
     MODULE: str
+    IN_CONTROLLER_GROUP = True
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         self._supports_async = True
@@ -36,7 +37,8 @@ class BideAction(ActionBase):
 
         args = _plain(self._task.args)
         args.update(_bide_module=self.MODULE, _bide_relay=False)
-        args["_bide_stranded_defaults"] = self._stranded_defaults(task_vars)
+        if self.IN_CONTROLLER_GROUP:
+            args["_bide_stranded_defaults"] = self._stranded_defaults(task_vars)
         try:
             result.update(self._run_module(args, task_vars))
         except binaries.NoBinaryError as error:

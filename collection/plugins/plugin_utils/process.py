@@ -52,7 +52,8 @@ class ModuleProcess:
         except BaseException:
             # Ctrl-C or the task keyword `timeout`. Ansible drops the result, so show what it says.
             self._stop()
-            self._relay(" ".join(str(self._result().get("msg", "Interrupted.")).split()), 0)
+            message = self._result().get("msg", "Interrupted.")
+            self._relay("".join(char if char.isprintable() else " " for char in message), 0)
             raise
         finally:
             self._pipes.close()

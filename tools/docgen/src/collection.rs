@@ -31,10 +31,15 @@ fn header() -> String {
     format!("# {LICENSE}\n# {NOTICE}\n\nfrom __future__ import annotations\n")
 }
 
+fn in_controller_group(spec: &Spec) -> bool {
+    spec.all_options().any(|option| option.name == "controller_host")
+}
+
 fn action(spec: &Spec) -> String {
+    let outsider = if in_controller_group(spec) { "" } else { "    IN_CONTROLLER_GROUP = False\n" };
     format!(
         "{}\nfrom ..plugin_utils.action import BideAction\n\n\n\
-         class ActionModule(BideAction):\n    MODULE = \"{}\"\n",
+         class ActionModule(BideAction):\n    MODULE = \"{}\"\n{outsider}",
         header(),
         spec.name
     )
@@ -132,7 +137,7 @@ fn without_blanks<const N: usize>(fields: [(&str, Value); N]) -> Value {
 fn runtime(specs: &[&Spec]) -> String {
     let members: String = specs
         .iter()
-        .filter(|spec| spec.all_options().any(|option| option.name == "controller_host"))
+        .filter(|spec| in_controller_group(spec))
         .map(|spec| format!("    - {}\n", spec.name))
         .collect();
     let redirects: String = specs
