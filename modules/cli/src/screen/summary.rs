@@ -4,7 +4,7 @@ use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
 use super::tree::{self, Row};
-use super::view::{Approval, Failure, TaskResult};
+use super::view::{Approval, Failure, Mood, TaskResult};
 use super::{BOLD, RED, Screen, YELLOW, pad};
 
 /// In columns. `--json` has the whole of it.
@@ -63,7 +63,13 @@ fn rows(result: &TaskResult) -> Vec<Row> {
         Some(id) if !nodes.is_empty() => Some(Row::title(format!("workflow job {id}"))),
         _ => result.run.status.as_ref().map(|_| Row::heading(&result.run)),
     };
-    heading.into_iter().chain(nodes).collect()
+    let mut rows: Vec<Row> = heading.into_iter().chain(nodes).collect();
+    // A wait that is cut short may have read its run long ago, so that time would be too small.
+    if let Some(row) = rows.first_mut().filter(|row| result.failed && row.mood == Some(Mood::Busy))
+    {
+        row.time.clear();
+    }
+    rows
 }
 
 fn approval(approval: &Approval) -> String {

@@ -173,3 +173,14 @@ fn server_text_stays_text() {
         [frame(&board, WIDE), summary::draw(&result, &WIDE), mermaid::draw(&result)].join("\n")
     );
 }
+
+#[test]
+fn a_wait_that_was_cut_short_shows_no_stale_time() {
+    let heading = |failed| {
+        let mut report = Report::default();
+        (report.run, report.failed) = (Some(run("Release")), failed);
+        summary::draw(&view::of(report.to_json(), &secrets()), &WIDE)
+    };
+    assert!(heading(false).starts_with("● workflow job 7 'Release'  running  1m40s\n"));
+    assert_eq!(heading(true), "● workflow job 7 'Release'  running\n");
+}
