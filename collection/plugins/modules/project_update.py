@@ -76,6 +76,11 @@ outcome:
     module's description says otherwise.
   returned: always
   type: str
+request_log:
+  description: The first and last 100 requests, each with its answer and its time.
+  returned: at C(-vvv), where progress lines cannot be shown
+  type: list
+  elements: str
 id:
   description: The run's id.
   returned: once the run is known

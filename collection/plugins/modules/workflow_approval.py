@@ -94,6 +94,11 @@ outcome:
     module's description says otherwise.
   returned: always
   type: str
+request_log:
+  description: The first and last 100 requests, each with its answer and its time.
+  returned: at C(-vvv), where progress lines cannot be shown
+  type: list
+  elements: str
 workflow_job_id:
   description: >-
     The workflow job. RV(id) and the other keys of the run are those of the node's

@@ -18,7 +18,7 @@ pub use output::{guard, print_result};
 pub use params::Params;
 pub use secrets::{MASK, Secrets};
 pub use spec::{Group, Kind, Literal, Opt, Returned, Rule, Spec};
-pub use text::{closest, printable};
+pub use text::{closest, escape_unprintable, printable};
 
 /// Arguments that a module cannot work with. The text names the cause and quotes no secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Map, Value};
 
-use crate::Secrets;
+use crate::{Secrets, escape_unprintable};
 
 /// Runs `work`, and turns a panic into its message and place.
 ///
@@ -51,7 +51,7 @@ fn render(mut result: Map<String, Value>, secrets: &Secrets) -> String {
     let mut result = Value::Object(result);
     secrets.mask_value(&mut result);
     defuse(&mut result);
-    format!("{result}\n")
+    escape_unprintable(&result.to_string()) + "\n"
 }
 
 /// Ansible's JSON decoder takes `__ansible_*` keys as instructions, or fails on them.
@@ -89,6 +89,13 @@ mod tests {
                 .to_owned()
                 + "\n"
         );
+    }
+
+    #[test]
+    fn what_a_terminal_or_pythons_splitlines_would_act_on_is_escaped() {
+        let result = json!({"name": "é\u{9b}\u{85}\u{2028}\u{202e}"});
+        let line = render(result.as_object().unwrap().clone(), &Secrets::default());
+        assert_eq!(line, "{\"name\":\"é\\u009b\\u0085\\u2028\\u202e\"}\n");
     }
 
     #[test]

@@ -25,6 +25,20 @@ pub fn printable(text: &str) -> String {
     line
 }
 
+/// JSON allows some characters that a terminal acts on, or that Python takes for the end of a line.
+/// This writes them as `\u` escapes, which leaves the value the same.
+pub fn escape_unprintable(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if (' '..='~').contains(&c) || !printable(c.encode_utf8(&mut [0; 4])).is_empty() {
+            escaped.push(c);
+        } else {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        }
+    }
+    escaped
+}
+
 fn skip_escape(chars: &mut Peekable<Chars>) {
     if chars.next_if_eq(&'[').is_some() {
         skip_control_sequence(chars);

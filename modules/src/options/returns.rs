@@ -5,15 +5,23 @@ use bide_protocol::{Kind, Returned};
 const KNOWN: &str = "once the run is known";
 const INCLUDED: &str = "when included";
 
-pub const OUTCOME: &[Returned] = &[Returned::new(
-    "outcome",
-    Kind::Str,
-    "always",
-    "How the task ended. It passes with V(successful), V(approved), V(awaiting_approval), V(unfinished) or \
+pub const OUTCOME: &[Returned] = &[
+    Returned::new(
+        "outcome",
+        Kind::Str,
+        "always",
+        "How the task ended. It passes with V(successful), V(approved), V(awaiting_approval), V(unfinished) or \
      V(check_mode). It fails with V(failed), V(error), V(canceled), V(denied), V(expired), V(not_reached), \
      V(wait_timeout), V(interrupted), V(unreachable), V(launch_unknown), V(not_found), V(refused) or V(invalid), \
      unless the module's description says otherwise.",
-)];
+    ),
+    Returned::new(
+        "request_log",
+        Kind::List(&Kind::Str),
+        "at C(-vvv), where progress lines cannot be shown",
+        "The first and last 100 requests, each with its answer and its time.",
+    ),
+];
 
 pub const RUN: &[Returned] = &[
     Returned::new("id", Kind::Int, KNOWN, "The run's id."),

@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use bide_controller::Event;
-use bide_protocol::{Params, Secrets, printable};
+use bide_protocol::{Params, Secrets, escape_unprintable};
 use chrono::{SecondsFormat, Utc};
 use serde_json::{Map, Value};
 
@@ -75,19 +75,6 @@ impl Sink for EventsFile {
         let warning = |why| format!("events_file {} is incomplete: {why}.", self.path.display());
         trouble.map(warning).into_iter().collect()
     }
-}
-
-/// JSON allows some characters that a terminal acts on, or that Python takes for the end of a line.
-fn escape_unprintable(json: &str) -> String {
-    let mut escaped = String::with_capacity(json.len());
-    for c in json.chars() {
-        if (' '..='~').contains(&c) || !printable(c.encode_utf8(&mut [0; 4])).is_empty() {
-            escaped.push(c);
-        } else {
-            escaped += &format!("\\u{:04x}", u32::from(c));
-        }
-    }
-    escaped
 }
 
 /// Runs on the outlet's thread, since even opening a FIFO or a network file can block.
