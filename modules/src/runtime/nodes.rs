@@ -132,13 +132,9 @@ impl Target {
             " It has: {}.",
             listed(known.iter().map(|label| format!("'{label}'")).collect())
         );
-        let is_hidden = |place: &&Place<'_>| {
-            place.node.inner_workflow().is_some_and(|inner| watched.tree.is_hidden(inner.id))
-        };
-        if let Some(hidden) = places.iter().find(is_hidden) {
+        if let Some(path) = watched.tree.hidden_paths().first() {
             msg += &format!(
-                " This user may not read the workflow nested at {}, so it was not searched.",
-                hidden.path
+                " This user may not read the workflow nested at {path}, so it was not searched."
             );
         }
         msg

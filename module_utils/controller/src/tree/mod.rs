@@ -147,6 +147,14 @@ impl Tree {
         self.levels.get(&workflow).is_some_and(|level| level.is_hidden)
     }
 
+    /// The paths of the nodes whose nested workflow the user may not read.
+    pub fn hidden_paths(&self) -> Vec<String> {
+        let holds_hidden = |place: &Place<'_>| {
+            place.node.inner_workflow().is_some_and(|inner| self.is_hidden(inner.id))
+        };
+        self.places().into_iter().filter(holds_hidden).map(|place| place.path).collect()
+    }
+
     /// The list row of a node's job, if [`Self::read_runs`] got one that agrees with the node.
     pub fn run(&self, job: &NodeJob) -> Option<&Run> {
         self.runs.get(&job.id).filter(|run| run.status == job.status)

@@ -51,6 +51,14 @@ impl Watch for RunWatch<'_> {
         let mut places = tree.iter().flat_map(Tree::places);
         let verdict =
             judge(self.goal, run, places.any(|place| place.outcome() == Outcome::AwaitingApproval));
+        if self.goal == Goal::Approval {
+            for path in tree.iter().flat_map(Tree::hidden_paths) {
+                self.subject.client.warn(format!(
+                    "This user may not read the workflow nested at {path}, so an approval in it \
+                     cannot end the wait. Give the read role on its template."
+                ));
+            }
+        }
         if verdict.is_none() {
             self.subject.narrate();
             self.subject.track_output(None);

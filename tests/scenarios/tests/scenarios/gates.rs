@@ -250,3 +250,24 @@ fn a_missing_workflow_is_not_found() {
         "The requested object could not be found at /api/v2/workflow_jobs/99/workflow_nodes/.",
     );
 }
+
+#[test]
+fn a_nested_workflow_that_the_user_may_not_read_is_named_by_each_wait_that_would_search_it() {
+    let world = World::new(
+        "
+users: [{name: runner, execute: [Outer]}]
+workflows:
+  - {name: Inner, nodes: [{approval: Gate}]}
+  - {name: Outer, nodes: [{identifier: inner, workflow: Inner}]}
+",
+    );
+    let (token, hidden) = ("runner-token", "may not read the workflow nested at inner");
+    let launch = world.task(
+        "workflow_launch",
+        json!({"name": "Outer", "wait_for": "approval", "timeout": 60, "controller_oauthtoken": token}),
+    );
+    launch.fails_as("wait_timeout").warns(hidden);
+    let gate =
+        json!({"workflow_job_id": launch.id(), "name": "Gate", "controller_oauthtoken": token});
+    world.task("workflow_node_wait", gate).fails_as("not_found").says(hidden);
+}
