@@ -47,7 +47,7 @@
           - run is changed and run.outcome == 'successful' and 'hello' in run.stdout_lines
           - again is not changed and again.outcome == 'successful'
           - failure is failed and failure.outcome == 'failed'
-          - failure.failures[0].host == 'web1' and failure.failures[0].rc == 3
+          - failure.failures[0].host == 'web1' and failure.failures[0].task == 'shell' and failure.failures[0].rc == 3
 
     - name: Start one that goes on
       bide.awx.ad_hoc_command: {module_args: sleep 900}

@@ -418,6 +418,15 @@ fn the_recap_of_a_failed_ad_hoc_command_is_not_marked_as_failed() {
 }
 
 #[test]
+fn the_task_of_an_ad_hoc_command_is_called_after_its_module() {
+    let mut it = Client::new(
+        "ad_hoc_commands: [{run: {tasks: [{result: failed}]}}]\nruns: [{ad_hoc_command: shell, age: 9}]",
+    );
+    let data = it.column("ad_hoc_commands/1/events/?failed=true", "event_data");
+    assert_eq!(data[0]["task"], "shell");
+}
+
+#[test]
 fn a_late_event_is_overtaken_and_holds_the_flag() {
     let mut it = Client::new(
         "job_templates: [{name: A, run: {stdout: \"a\\nb\\nc\", late_events: {2: 5}}}]\nruns: [{job_template: A}]",

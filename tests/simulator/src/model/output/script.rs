@@ -107,7 +107,7 @@ impl Script<'_> {
         } else {
             let stats = |name: &String| HostStats { name: name.clone(), ..HostStats::default() };
             self.output.hosts = play.hosts.iter().map(stats).collect();
-            let only = [default_task(run, play)];
+            let only = [default_task(play)];
             let tasks = if behavior.tasks.is_empty() { &only } else { behavior.tasks.as_slice() };
             for (position, task) in tasks.iter().enumerate() {
                 let ends = play.begins + share(play.length, position + 1, tasks.len());
@@ -134,9 +134,11 @@ impl Script<'_> {
                 ..Event::default()
             });
         }
+        // An ad hoc command's task is called after its module.
+        let name = if self.run.kind == Kind::AdHoc { &self.run.launch.name } else { &task.name };
         let about = |host: &str| Event {
             parent,
-            task: task.name.clone(),
+            task: name.clone(),
             host: host.into(),
             ..Event::default()
         };
@@ -259,10 +261,9 @@ impl Script<'_> {
 }
 
 /// The one task of a run whose scenario lists none.
-fn default_task(run: &Run, play: &Play) -> Task {
-    let name = if run.kind == Kind::AdHoc { run.launch.name.clone() } else { "Run".into() };
+fn default_task(play: &Play) -> Task {
     let result = if play.ending == Status::Failed { TaskResult::Failed } else { TaskResult::Ok };
-    Task { name, result, ..Task::default() }
+    Task { name: "Run".into(), result, ..Task::default() }
 }
 
 fn count(host: &mut HostStats, result: TaskResult) {
