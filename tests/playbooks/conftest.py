@@ -1,22 +1,33 @@
 """Puts the suites on the simulator, or with --live on the controller in CONTROLLER_HOST."""
 
+import contextlib
 import json
 
 import pytest
 
 from support import stage as stages
 
+LEASE = pytest.StashKey()
+
 
 def pytest_configure(config):
-    if config.getoption("live"):
-        stages.live_settings()
+    """The main process cleans up for all, since after Ctrl-C xdist leaves its workers only seconds."""
+    if hasattr(config, "workerinput"):
+        config.stash[LEASE] = config.workerinput.get("lease")
+    elif config.getoption("live"):
+        cleanup = contextlib.ExitStack()
+        config.add_cleanup(cleanup.close)
+        config.stash[LEASE] = cleanup.enter_context(stages.lease())
+
+
+def pytest_configure_node(node):
+    node.workerinput["lease"] = node.config.stash.get(LEASE, None)
 
 
 @pytest.fixture(scope="session")
-def live_stage():
+def live_stage(pytestconfig, worker_id):
     """Each worker has its own objects, so that a test may count its runs and tokens."""
-    with stages.live() as stage:
-        yield stage
+    return stages.live(worker_id, **pytestconfig.stash[LEASE])
 
 
 @pytest.fixture

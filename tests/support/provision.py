@@ -41,7 +41,7 @@ class Provisioner:
 
     def remove(self):
         """Goes by the prefix, so it also finds what a half-finished `create` made."""
-        self.cancel_runs()
+        self._cancel_runs()
         # Runs outlive their templates, and approvals their workflows.
         approvals = self._api.rows("workflow_approvals", created_by__username__startswith=self._prefix)
         for run in approvals + self._runs():
@@ -53,7 +53,7 @@ class Provisioner:
         for user in self._api.rows("users", username__startswith=self._prefix):
             self._delete(f"users/{user['id']}")
 
-    def cancel_runs(self):
+    def _cancel_runs(self):
         def none_is_left():
             active = self._runs(status__in=ACTIVE)
             for run in active:
@@ -98,10 +98,8 @@ class Provisioner:
         if update["status"] != "successful":
             output = self._api.get(f"project_updates/{update['id']}/stdout", format="json")["content"]
             raise RuntimeError(f"The controller could not fetch BIDE_LIVE_SCM_URL:\n{output}")
-        # The playbooks are listed a moment after the update ends.
-        if not eventually(lambda: self._api.get(f"projects/{project}")["scm_revision"]) or (
-            f"{PROJECT}/build.yml" not in self._api.get(f"projects/{project}/playbooks")
-        ):
+        eventually(lambda: self._api.get(f"projects/{project}")["scm_revision"])
+        if f"{PROJECT}/build.yml" not in self._api.get(f"projects/{project}/playbooks"):
             raise RuntimeError(f"BIDE_LIVE_SCM_URL must be a copy of this repository, but it has no {PROJECT}/.")
         return project
 

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from support import ROOT
-from support.api import Api
+from support.api import Api, ApiError
 from support.provision import Provisioner
 
 OBJECTS = ROOT / "tests/playbooks/files/objects.yml"
@@ -81,27 +81,43 @@ def live_settings():
     return host if "://" in host else f"https://{host}", login, scm_url
 
 
-@contextlib.contextmanager
-def live():
-    host, login, scm_url = live_settings()
-    network = {name: value for name, value in os.environ.items() if name.upper() in PASSED_ON}
-    tls = ssl.create_default_context()
-    if not verifies(network):
-        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
-    api = Api(host, tls, login)
-    [me] = api.rows("me")
-    if not me["is_superuser"]:
-        raise RuntimeError(f"The live tests make users and an organization, so {me['username']} must be a superuser.")
+def live_network():
+    return {name: value for name, value in os.environ.items() if name.upper() in PASSED_ON}
 
-    prefix, password = f"{PREFIX}{secrets.token_hex(4)}-", secrets.token_urlsafe(24)
+
+def live_api(host, login):
+    tls = ssl.create_default_context()
+    if not verifies(live_network()):
+        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+    return Api(host, tls, login)
+
+
+@contextlib.contextmanager
+def lease():
+    """A prefix on the real controller, and a token. Everything under the prefix is removed at the end."""
+    host, login, scm_url = live_settings()
+    api = live_api(host, login)
+    try:
+        [me] = api.rows("me")
+    except (ApiError, OSError) as error:
+        raise pytest.UsageError(f"Could not log in at {api.url}: {error}") from None
+    if not me["is_superuser"]:
+        raise pytest.UsageError(f"The live tests make users and organizations: {me['username']} must be a superuser.")
+
+    prefix = f"{PREFIX}{secrets.token_hex(4)}-"
     with contextlib.ExitStack() as cleanup:
         if not isinstance(login, str):
             # The controller hashes a password anew for every request.
-            token = api.post("tokens", description=prefix)
-            cleanup.callback(api.delete, f"tokens/{token['id']}")
-            api = api.logged_in(token["token"])
-        provisioner = Provisioner(api, prefix)
-        cleanup.callback(provisioner.remove)
-        scenario = yaml.safe_load(OBJECTS.read_text().replace(PREFIX, prefix))
-        provisioner.create(scenario, password, scm_url, os.environ.get("BIDE_LIVE_SCM_BRANCH", ""))
-        yield Stage(api, prefix, password, network, moment=15, patience=240)
+            made = api.post("tokens", description=prefix)
+            cleanup.callback(api.delete, f"tokens/{made['id']}")
+            login = made["token"]
+        cleanup.callback(Provisioner(api.logged_in(login), prefix).remove)
+        yield {"host": host, "token": login, "scm_url": scm_url, "prefix": prefix}
+
+
+def live(worker, host, token, scm_url, prefix):
+    """Makes one worker's objects within a `lease`."""
+    api, prefix, password = live_api(host, token), f"{prefix}{worker}-", secrets.token_urlsafe(24)
+    scenario = yaml.safe_load(OBJECTS.read_text().replace(PREFIX, prefix))
+    Provisioner(api, prefix).create(scenario, password, scm_url, os.environ.get("BIDE_LIVE_SCM_BRANCH", ""))
+    return Stage(api, prefix, password, live_network(), moment=15, patience=240)
