@@ -7,7 +7,7 @@ name: binary
 short_description: Find the programs that come with the collection
 version_added: 0.1.0
 author:
-  - The bide contributors
+  - The bide contributors (!UNKNOWN)
 description:
   - Gives the path of the C(bide) command or of the C(bide-sim) simulator on the control node.
   - If the collection holds no binary for this platform, the first use builds one with cargo.
