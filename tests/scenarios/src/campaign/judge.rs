@@ -13,6 +13,10 @@ const REQUEST_TIMEOUT: f64 = 10.0;
 /// On a calm network an end is noticed within this: the search for a lost launch, or a mute socket's
 /// slowest read, after a stalled request and its backoff.
 const NOTICE_TIME: f64 = 50.0;
+/// The least time for which any schedule has a failing read retried.
+const PATIENCE: f64 = 20.0;
+/// The longest `Retry-After` that a random fault asks for.
+const LONGEST_RETRY_AFTER: f64 = 5.0;
 /// For the scheduling of real threads.
 const SLACK: f64 = 1.0;
 
@@ -23,6 +27,7 @@ pub enum Breach {
     SecondRun(String),
     LostId(String),
     Overrun(String),
+    GaveUpEarly(String),
     LostCancel(String),
     TokenLeft(String),
 }
@@ -42,9 +47,16 @@ pub(super) fn judge(schedule: &Schedule, steps: &[Step], stage: &Stage) -> Vec<B
         let case =
             Case { step, runs: &runs, ours: ours.first().copied(), calm_from: schedule.calm_from };
         breaches.extend(
-            [case.verdict(), case.id(), case.time(), case.lateness(), case.cancel()]
-                .into_iter()
-                .flatten(),
+            [
+                case.verdict(),
+                case.id(),
+                case.time(),
+                case.lateness(),
+                case.patience(),
+                case.cancel(),
+            ]
+            .into_iter()
+            .flatten(),
         );
     }
     for token in stage.sim(|sim| sim.live_tokens()) {
@@ -56,7 +68,7 @@ pub(super) fn judge(schedule: &Schedule, steps: &[Step], stage: &Stage) -> Vec<B
             step.ran.requests.iter().rfind(|request| request.path.contains("/tokens/"))
         });
         if last_try.is_none_or(|request| request.fault.is_none())
-            && !was_down_at_end(owner, schedule)
+            && !(matches!(stage, Stage::Sockets(_)) && was_down_at_end(owner, schedule))
         {
             breaches.push(Breach::TokenLeft(token.description));
         }
@@ -132,6 +144,22 @@ impl Case<'_> {
         self.step.interrupt_after.map(|after| self.step.ran.began.as_secs_f64() + after)
     }
 
+    /// Whether the network was calm for long enough before `moment` to have no part in what happened then.
+    fn is_calm_at(&self, moment: f64) -> bool {
+        moment > self.calm_from + NOTICE_TIME
+    }
+
+    /// Whether the play may go on after the outcome that the task reported.
+    fn should_pass(&self) -> bool {
+        match (self.step.module, self.step.ran.outcome()) {
+            ("job_cancel", outcome) => VERDICTS.contains(&outcome) || outcome == "unfinished",
+            ("workflow_approval", outcome) if self.step.args["action"] == "deny" => {
+                outcome == "denied"
+            }
+            (_, outcome) => ["successful", "approved", "unfinished"].contains(&outcome),
+        }
+    }
+
     fn verdict(&self) -> Option<Breach> {
         let (ran, subject) = (&self.step.ran, self.subject());
         let was_over = subject.filter(|run| run.finished.is_some_and(|end| end <= ran.ended));
@@ -141,9 +169,12 @@ impl Case<'_> {
             outcome if VERDICTS.contains(&outcome) => outcome != truth,
             "unfinished" => !may_pass_unfinished,
             "not_reached" => subject.is_some(),
-            "wait_timeout" => {
-                self.deadline().is_none_or(|deadline| ran.ended.as_secs_f64() + SLACK < deadline)
-            }
+            "wait_timeout" => self.deadline().is_none_or(|deadline| {
+                let end = subject.and_then(|run| run.finished);
+                let was_missed = end.is_some_and(|end| end.as_secs_f64() + SLACK < deadline);
+                ran.ended.as_secs_f64() + SLACK < deadline
+                    || (was_missed && self.is_calm_at(deadline))
+            }),
             "interrupted" => self.interrupt().is_none(),
             "unreachable" | "launch_unknown" => ran.began.as_secs_f64() > self.calm_from,
             // An unconfirmed cancel.
@@ -159,7 +190,7 @@ impl Case<'_> {
             && is_decided_by_us
             && !ran.changed();
         let breach = if ran.failed() { Breach::WrongVerdict } else { Breach::EarlyPass };
-        (is_wrong || hides_change)
+        (is_wrong || hides_change || ran.failed() == self.should_pass())
             .then(|| breach(self.describe(format!("the run was {truth}. {}", ran.msg()))))
     }
 
@@ -210,6 +241,43 @@ impl Case<'_> {
             .then(|| Breach::Overrun(self.describe(format!("{late:.1} s after the run's end"))))
     }
 
+    /// A wait is `unreachable` only at its deadline, or after a long enough stretch without a good answer.
+    fn patience(&self) -> Option<Breach> {
+        let ran = &self.step.ran;
+        let is_wait =
+            self.step.module.ends_with("_wait") || (self.is_launch() && ran.result["id"].is_u64());
+        let is_early = ran.ended.as_secs_f64() + SLACK < self.deadline()?;
+        let is_good = |request: &&LoggedRequest| {
+            request.fault.is_none()
+                && request.status == Some(200)
+                && !request.path.contains("/websocket/")
+        };
+        let answers = ran.requests.iter().filter(is_good).map(|request| request.time);
+        let moments: Vec<_> =
+            std::iter::once(ran.began).chain(answers).chain([ran.ended]).collect();
+        let outage =
+            moments.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).max()?.as_secs_f64();
+        let is_impatient = outage + LONGEST_RETRY_AFTER + SLACK < PATIENCE;
+        (is_wait && ran.outcome() == "unreachable" && is_early && is_impatient).then(|| {
+            Breach::GaveUpEarly(self.describe(format!("after {outage:.1} s. {}", ran.msg())))
+        })
+    }
+
+    /// Whether the task's options called for a cancel, and nothing stood in its way.
+    fn owes_cancel(&self) -> bool {
+        let Step { args, ran, .. } = self.step;
+        let (option, moment) = match ran.outcome() {
+            "wait_timeout" => ("on_timeout", self.deadline()),
+            "interrupted" => ("on_interrupt", self.interrupt()),
+            _ => return false,
+        };
+        let has_own_run =
+            !self.is_launch() || (ran.result["id"].is_u64() && ran.result["adopted"] != true);
+        args[option] == "cancel"
+            && has_own_run
+            && moment.is_some_and(|moment| moment > self.calm_from)
+    }
+
     fn cancel(&self) -> Option<Breach> {
         let ran = &self.step.ran;
         let claims_cancel = ran.msg().contains("It was canceled.")
@@ -218,7 +286,7 @@ impl Case<'_> {
         let has_stopped = ours.status == Status::Canceled
             || ours.cancel_requested
             || ours.finished.is_some_and(|end| end <= ran.ended);
-        (claims_cancel && !has_stopped).then(|| {
+        ((claims_cancel || self.owes_cancel()) && !has_stopped).then(|| {
             Breach::LostCancel(self.describe(format!("the run went on to {:?}", ours.status)))
         })
     }
