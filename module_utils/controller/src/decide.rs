@@ -49,10 +49,9 @@ pub fn decide(client: &Client<'_>, approval: &mut Run, decision: Decision) -> Re
             }
             Ok(Written::InDoubt(cause)) => doubt = Some(cause),
             // "Too late", in the same words whichever way it ended.
-            Err(error) if error.is_refused_with(400) => {
+            Err(error) if doubt.is_none() && error.is_refused_with(400) => {
                 *approval = client.regardless(READ_BACK_TIME, || client.run(reference))?;
-                let was_ours = doubt.is_some() && approval.outcome() == decision.outcome();
-                return if approval.status.is_final() { Ok(was_ours) } else { Err(error) };
+                return if approval.status.is_final() { Ok(false) } else { Err(error) };
             }
             Err(error) if doubt.is_none() => return Err(error),
             Err(_) => break,

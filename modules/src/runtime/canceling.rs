@@ -31,6 +31,21 @@ struct Policies {
     on_interrupt: Policy,
 }
 
+/// The option that says what becomes of the run of a wait that `error` ended, and its value.
+fn policy(task: &Task<'_>, client: &Client<'_>, error: &Error) -> Option<(&'static str, Policy)> {
+    let Policies { on_timeout, on_interrupt } = task.params.get().unwrap_or_default();
+    if client.clock().interrupted() {
+        return Some(("on_interrupt", on_interrupt));
+    }
+    (matches!(error, Error::OutOfTime) || client.is_out_of_time())
+        .then_some(("on_timeout", on_timeout))
+}
+
+/// Whether a wait that `error` ended is to cancel its run.
+pub fn is_due(task: &Task<'_>, client: &Client<'_>, error: &Error) -> bool {
+    !task.params.check_mode && matches!(policy(task, client, error), Some((_, Policy::Cancel)))
+}
+
 /// Applies `on_timeout` or `on_interrupt` to the runs of a wait that `error` ended, and says what happened.
 pub fn after_wait(
     task: &mut Task<'_>,
@@ -40,14 +55,7 @@ pub fn after_wait(
     ownership: Ownership,
 ) -> String {
     client.conclude();
-    let Policies { on_timeout, on_interrupt } = task.params.get().unwrap_or_default();
-    let (option, policy) = if client.clock().interrupted() {
-        ("on_interrupt", on_interrupt)
-    } else if matches!(error, Error::OutOfTime)
-        || client.deadline().has_passed(client.clock().now())
-    {
-        ("on_timeout", on_timeout)
-    } else {
+    let Some((option, policy)) = policy(task, client, error) else {
         return "The controller was not asked to stop it; wait again with job_wait.".to_owned();
     };
     match policy {
@@ -82,16 +90,22 @@ fn sum_up(task: &mut Task<'_>, cancellations: &[Cancellation]) -> String {
     task.report.changed |= cancellations.iter().any(|one| one.was_sent);
     let mut unconfirmed =
         cancellations.iter().filter_map(|one| Some((one, one.result.as_ref().err()?)));
+    let ended_first =
+        |one: &Cancellation| one.run.status.is_final() && one.run.outcome() != Outcome::Canceled;
     match (unconfirmed.next(), cancellations) {
         (Some((first, error)), _) => match unconfirmed.count() {
             0 => not_confirmed(first, error),
             more => format!("{} The same holds for {more} more.", not_confirmed(first, error)),
         },
-        (None, [only]) if only.run.status.is_final() && only.run.outcome() != Outcome::Canceled => {
+        (None, [only]) if ended_first(only) => {
             format!("It ended as {} before it could be canceled.", only.run.status)
         }
         (None, [_]) => "It was canceled.".to_owned(),
-        (None, all) => format!("All {} were canceled.", all.len()),
+        (None, all) => match all.iter().filter(|one| ended_first(one)).count() {
+            0 => format!("All {} were canceled.", all.len()),
+            count if count == all.len() => "They ended before they could be canceled.".to_owned(),
+            count => format!("{count} of them ended first, and the rest were canceled."),
+        },
     }
 }
 
@@ -146,7 +160,7 @@ fn stop_and_wait(
     let fail = |error: Error, run: &Run| match error {
         Error::OutOfTime => Failure::new(
             Outcome::WaitTimeout,
-            format!("{timed_out}. The {} is still {}.", run.reference(), run.status),
+            format!("{timed_out}. The {} was last seen {}.", run.reference(), run.status),
         ),
         error => error.into(),
     };

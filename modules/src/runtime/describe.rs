@@ -69,6 +69,7 @@ pub fn node(
     add_graph(task, client, tree);
     if let Some((path, job)) = focus {
         node_job(task, client, path, job);
+        warn_of_withheld(task, job, &format!("{path}/"));
     }
     let cause = cause(client, focus.map_or(workflow, |(_, job)| job), &details);
     task.report.add_details(details);
@@ -176,23 +177,30 @@ fn add_graph(task: &mut Task<'_>, client: &Client<'_>, tree: &Tree) {
 /// Reports the approval that holds a workflow, or else the one that stopped a branch of it.
 fn add_workflow_approval(task: &mut Task<'_>, client: &Client<'_>, workflow: &Run, tree: &Tree) {
     add_graph(task, client, tree);
+    warn_of_withheld(task, workflow, "");
     let approvals = &task.report.approvals;
-    let withheld = || {
-        approvals
-            .iter()
-            .filter(|approval| matches!(approval.outcome, Outcome::Denied | Outcome::Expired))
-    };
-    for approval in withheld().filter(|_| workflow.outcome().is_success()) {
-        let path = approval.path.as_deref().unwrap_or_default();
-        let (name, standing) = (&approval.name, approval.standing());
-        task.warn(format!(
-            "The {} succeeded, but its approval '{name}' ({path}) was not given: {standing}.",
-            workflow.reference()
-        ));
-    }
+    let withheld = approvals.iter().find(|approval| is_withheld(approval));
     let with = |outcome| approvals.iter().find(move |approval| approval.outcome == outcome);
     task.report.approval =
-        with(Outcome::AwaitingApproval).or(withheld().next()).or(with(Outcome::Canceled)).cloned();
+        with(Outcome::AwaitingApproval).or(withheld).or(with(Outcome::Canceled)).cloned();
+}
+
+fn is_withheld(approval: &ApprovalView) -> bool {
+    matches!(approval.outcome, Outcome::Denied | Outcome::Expired)
+}
+
+/// Names the approvals that a workflow succeeded without. Their paths start with `within`.
+fn warn_of_withheld(task: &Task<'_>, workflow: &Run, within: &str) {
+    for approval in task.report.approvals.iter().filter(|approval| is_withheld(approval)) {
+        let path = approval.path.as_deref().unwrap_or_default();
+        if workflow.outcome().is_success() && path.starts_with(within) {
+            let (name, standing) = (&approval.name, approval.standing());
+            task.warn(format!(
+                "The {} succeeded, but its approval '{name}' ({path}) was not given: {standing}.",
+                workflow.reference()
+            ));
+        }
+    }
 }
 
 fn cause(client: &Client<'_>, run: &Run, details: &Details) -> String {

@@ -53,6 +53,7 @@ pub fn follow(
         // It came from a list, whose rows do not say whether the events are saved.
         match client.run(run.reference()) {
             Ok(whole) => *run = whole,
+            Err(_) if run.status.is_final() => {}
             Err(error) => {
                 return Err(waiting::cut_short(task, client, run, &error, &wording, ownership));
             }

@@ -69,14 +69,12 @@ impl Target {
 
     pub fn watch(&self, task: &Task<'_>, client: &Client<'_>) -> Result<NodeWatched, Failure> {
         let (_, options) = waiting::plan(task.params, DEFAULT_SETTLE)?;
-        let workflow = client.run(self.workflow).map_err(|error| match error {
-            Error::NotFound { .. } => {
-                let missing =
-                    Error::NotFound { path: client.locate(&self.workflow.below("workflow_nodes")) };
-                Failure::new(Outcome::NotFound, format!("{missing} There is no {}.", self.workflow))
-            }
-            error => self.wording.before_any_run(error),
-        })?;
+        let missing = || {
+            let path = client.locate(&self.workflow.below("workflow_nodes"));
+            format!("{} There is no {}.", Error::NotFound { path }, self.workflow)
+        };
+        let read = || client.run(self.workflow);
+        let workflow = waiting::first_read(task, client, read, &self.wording, missing)?;
         Ok(watch::watch_node(client, workflow, self.selector.clone(), self.goal, &options))
     }
 
@@ -99,8 +97,14 @@ impl Target {
             NodeVerdict::Unknown => {
                 Failure::new(Outcome::NotFound, format!("{} {link}", self.no_such_node(watched)))
             }
+            NodeVerdict::Deleted => Failure::new(
+                Outcome::NotFound,
+                format!(
+                    "A job of '{selector}' ({paths}) in {workflow} was deleted, so how it ended is not known. {link}"
+                ),
+            ),
             NodeVerdict::NotReached | NodeVerdict::Reached => {
-                let why = why_not_reached(&watched.workflow);
+                let why = why_not_reached(watched);
                 Failure::new(
                     Outcome::NotReached,
                     format!("'{selector}' ({paths}) will not run in {workflow}: {why}. {link}"),
@@ -141,8 +145,11 @@ impl Target {
     }
 }
 
-fn why_not_reached(workflow: &Run) -> String {
+fn why_not_reached(NodeWatched { workflow, tree, matches, .. }: &NodeWatched) -> String {
+    let has_no_template =
+        |place: &Place<'_>| place.node.template().is_none() && matches.contains(&place.path);
     match &workflow.status {
+        _ if tree.places().iter().any(has_no_template) => "its template was deleted".to_owned(),
         status if status.is_final() => format!("the workflow ended as {status} without it"),
         _ if workflow.canceled_on.is_some() => "the workflow is being canceled".to_owned(),
         _ => "its branch was not taken".to_owned(),

@@ -17,6 +17,7 @@ use crate::options::seconds;
 use crate::options::wait::{GOAL, WAIT};
 
 pub const DEFAULT_SETTLE: Duration = Duration::from_secs(30);
+const LATE_READ_TIME: Duration = Duration::from_secs(10);
 
 /// A module that lacks one of these options gets its default.
 #[derive(Default, Deserialize)]
@@ -95,6 +96,27 @@ impl Wording {
     }
 }
 
+/// Reads the run that a task begins with. A task that is stopped first still has to read it to cancel it.
+pub fn first_read(
+    task: &Task<'_>,
+    client: &Client<'_>,
+    read: impl Fn() -> Result<Run, Error>,
+    wording: &Wording,
+    missing: impl FnOnce() -> String,
+) -> Result<Run, Failure> {
+    read().or_else(|error| match error {
+        Error::NotFound { .. } => Err(Failure::new(Outcome::NotFound, missing())),
+        error if canceling::is_due(task, client, &error) => {
+            client.regardless(LATE_READ_TIME, read).map_err(|_| {
+                let mut failure = wording.before_any_run(error);
+                failure.msg += " The run could not be read, so it was not canceled and may go on.";
+                failure
+            })
+        }
+        error => Err(wording.before_any_run(error)),
+    })
+}
+
 /// Reads the run that a task was given the id of. `missing` is the message if there is none.
 pub fn find(
     task: &mut Task<'_>,
@@ -104,11 +126,8 @@ pub fn find(
     missing: String,
 ) -> Result<Run, Failure> {
     task.report.set("id", id);
-    let run = client.find_run(id, likely).map_err(|error| match error {
-        Error::NotFound { .. } => Failure::new(Outcome::NotFound, missing),
-        Error::OutOfTime => Wording::of_id(id).before_any_run(error),
-        error => error.into(),
-    })?;
+    let read = || client.find_run(id, likely);
+    let run = first_read(task, client, read, &Wording::of_id(id), || missing)?;
     task.report.run = Some(RunView::new(&run, &client.links()));
     Ok(run)
 }

@@ -28,6 +28,7 @@ pub struct TaskPlan {
     args: Map<String, Value>,
     env: BTreeMap<String, String>,
     interrupt_after: Option<Duration>,
+    start_up: f64,
     seed: u64,
     has_defaults: bool,
     wrap: Wrap,
@@ -82,6 +83,7 @@ impl TaskPlan {
             args,
             env: BTreeMap::new(),
             interrupt_after: None,
+            start_up: 0.0,
             seed: 0,
             has_defaults: true,
             wrap,
@@ -105,6 +107,11 @@ impl TaskPlan {
         Self { interrupt_after: Some(Duration::from_secs_f64(seconds)), ..self }
     }
 
+    /// The task's clock already shows this much when its module begins.
+    pub fn starting_late(self, seconds: f64) -> Self {
+        Self { start_up: seconds, ..self }
+    }
+
     /// Seeds the jitter.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
@@ -123,7 +130,17 @@ impl TaskPlan {
     }
 
     pub fn run(self) -> Ran {
-        let Self { world, module, mut args, env, interrupt_after, seed, has_defaults, wrap } = self;
+        let Self {
+            world,
+            module,
+            mut args,
+            env,
+            interrupt_after,
+            start_up,
+            seed,
+            has_defaults,
+            wrap,
+        } = self;
         if has_defaults {
             args.entry("controller_host").or_insert(ORIGIN.into());
             if !args.contains_key("controller_username") {
@@ -131,6 +148,7 @@ impl TaskPlan {
             }
         }
         let (began, logged) = (world.now(), world.sim(|sim| sim.requests().len()));
+        world.pass(start_up);
         let interrupt_at = interrupt_after.map(|after| began + after);
         let network = wrap(Arc::new(SimulatedNetwork { world: world.clone(), interrupt_at }));
         let progress = args.get("progress").and_then(Value::as_str).unwrap_or("status").to_owned();

@@ -14,13 +14,17 @@ const KEPT_FOR_STATUSES: Duration = Duration::from_secs(8);
 const LOGOUT_TIME: Duration = Duration::from_secs(20);
 const DETAILS_RETRY_TIME: Duration = Duration::from_secs(10);
 const GLANCE_TIME: Duration = Duration::from_secs(2);
+/// A glance is cut off this long before the deadline, so that a last look follows it.
+const KEPT_FROM_GLANCES: Duration = Duration::from_millis(250);
 /// The look that starts at a deadline gets this long to finish.
-pub(super) const LAST_LOOK_TIME: Duration = Duration::from_secs(3);
+const LAST_LOOK_TIME: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Budget {
-    /// No write starts after this, and reads end [`LAST_LOOK_TIME`] later.
+    /// No write starts after this.
     pub deadline: Deadline,
+    /// Reads end here, even those in flight.
+    pub cut_off: Deadline,
     pub retry_until: Deadline,
     pub interruptible: bool,
     /// Whether this is the task's own time, under the user's `retry_timeout`.
@@ -29,7 +33,17 @@ pub(super) struct Budget {
 
 impl Budget {
     pub fn until(deadline: Deadline) -> Self {
-        Self { deadline, retry_until: deadline, interruptible: true, is_main: true }
+        let cut_off = deadline.plus(LAST_LOOK_TIME);
+        Self { deadline, cut_off, retry_until: deadline, interruptible: true, is_main: true }
+    }
+
+    fn shortened(self, to: Deadline) -> Self {
+        Self {
+            deadline: self.deadline.min(to),
+            cut_off: self.cut_off.min(to.plus(LAST_LOOK_TIME)),
+            retry_until: self.retry_until.min(to),
+            ..self
+        }
     }
 
     fn extra(deadline: Deadline) -> Self {
@@ -41,6 +55,11 @@ impl Client<'_> {
     /// The deadline of whatever is being done now.
     pub fn deadline(&self) -> Deadline {
         self.budget.get().deadline
+    }
+
+    /// Whether that deadline has passed.
+    pub fn is_out_of_time(&self) -> bool {
+        self.deadline().has_passed(self.clock.now())
     }
 
     /// Whether the user wants what is being done now to stop.
@@ -62,9 +81,7 @@ impl Client<'_> {
 
     /// Runs `work` under a deadline of at most `limit` from now, within the present one.
     pub fn within<T>(&self, limit: Duration, work: impl FnOnce() -> T) -> T {
-        let outer = self.budget.get();
-        let deadline = outer.deadline.min(self.after(limit));
-        self.under(Budget { deadline, retry_until: outer.retry_until.min(deadline), ..outer }, work)
+        self.under(self.budget.get().shortened(self.after(limit)), work)
     }
 
     /// Runs `work` for up to `limit` even after the task's deadline or an interrupt: for finding out
@@ -85,21 +102,19 @@ impl Client<'_> {
         self.under(Budget { retry_until, interruptible: true, ..Budget::extra(deadline) }, work)
     }
 
-    /// Runs `work` that only feeds progress: one short try, so that it cannot hold up a verdict.
+    /// Runs `work` that only feeds progress: one short try, so that it cannot hold up a verdict
+    /// or use up the time of the last look.
     pub fn glance<T>(&self, work: impl FnOnce() -> T) -> T {
-        let outer = self.budget.get();
-        let deadline = outer.deadline.min(self.after(GLANCE_TIME));
-        self.under(
-            Budget { deadline, retry_until: Deadline::at(Duration::ZERO), is_main: false, ..outer },
-            work,
-        )
+        let spare = self.deadline().remaining(self.clock.now()).saturating_sub(KEPT_FROM_GLANCES);
+        let short = self.budget.get().shortened(self.after(GLANCE_TIME));
+        let (cut_off, retry_until) =
+            (short.cut_off.min(self.after(spare)), Deadline::at(Duration::ZERO));
+        self.under(Budget { cut_off, retry_until, is_main: false, ..short }, work)
     }
 
-    /// A [`Self::glance`] between two looks. It ends by the deadline, which leaves the last look its
-    /// time, so it is None when the deadline is near.
+    /// A [`Self::glance`] between two looks. None when the deadline is too near for it.
     pub fn aside<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
-        let time = self.deadline().remaining(self.clock.now()).checked_sub(LAST_LOOK_TIME)?;
-        Some(self.within(time, || self.glance(work)))
+        (self.deadline().remaining(self.clock.now()) >= LAST_LOOK_TIME).then(|| self.glance(work))
     }
 
     pub(super) fn at_last<T>(&self, work: impl FnOnce() -> T) -> T {

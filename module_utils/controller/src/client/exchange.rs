@@ -8,7 +8,6 @@ use bide_transport::{Fault, FaultKind, Method, Request, Response};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::budget::LAST_LOOK_TIME;
 use super::{Client, Written};
 use crate::{Error, Event, Refusal};
 
@@ -119,7 +118,7 @@ impl Client<'_> {
             if self.should_stop() {
                 return Err(Error::Interrupted);
             }
-            if budget.deadline.plus(LAST_LOOK_TIME).has_passed(self.clock.now()) {
+            if budget.cut_off.has_passed(self.clock.now()) {
                 return Err(Error::OutOfTime);
             }
             let (cause, retry_after) = match attempt() {
@@ -154,7 +153,11 @@ impl Client<'_> {
             let left =
                 Deadline::at(began).plus(self.patience()).min(budget.retry_until).remaining(now);
             let is_out_of_tries = self.settings.max_retries.is_some_and(|most| failures > most);
-            if left.is_zero() || is_out_of_tries || retry_after.is_some_and(|asked| asked > left) {
+            // A maintenance page asks for an hour however short the restart, so a task that is under way
+            // waits as long as it can and tries once more.
+            let is_under_way = budget.is_main && self.has_answered.get();
+            let is_put_off = !is_under_way && retry_after.is_some_and(|asked| asked > left);
+            if left.is_zero() || is_out_of_tries || is_put_off {
                 return Err(self.give_up(&cause, now.saturating_sub(began), retry_after));
             }
             let delay = self.settings.backoff.delay(failures, self.clock.jitter());
@@ -175,8 +178,7 @@ impl Client<'_> {
         let is_main_write =
             request.method != Method::Get && budget.is_main && access == Access::LoggedIn;
         if !is_main_write {
-            request.timeout =
-                request.timeout.min(budget.deadline.plus(LAST_LOOK_TIME).remaining(sent));
+            request.timeout = request.timeout.min(budget.cut_off.remaining(sent));
         }
         let answer = self.network.send(&request);
         self.observer.event(Event::Request {

@@ -53,6 +53,8 @@ pub struct Place<'t> {
     /// The id of the workflow job that the node belongs to.
     pub workflow: u64,
     pub state: State<'t>,
+    /// Its workflow ran to its end and did not skip it, yet it has no job.
+    pub is_job_deleted: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -106,6 +108,7 @@ impl Tree {
         let Some(level) = self.levels.get(&workflow).filter(|level| level.depth == depth) else {
             return;
         };
+        let has_run = level.is_closed && level.nodes.iter().any(|node| node.job().is_some());
         for (node, label) in level.nodes.iter().zip(labels(&level.nodes)) {
             if places.len() >= MOST_NODES {
                 return;
@@ -124,6 +127,10 @@ impl Tree {
                 parent: parent.map(str::to_owned),
                 workflow,
                 state,
+                is_job_deleted: has_run
+                    && node.job().is_none()
+                    && !node.do_not_run
+                    && node.template().is_some(),
             });
             if let Some(inner) = node.inner_workflow() {
                 self.collect(inner.id, depth + 1, Some(&path), places);

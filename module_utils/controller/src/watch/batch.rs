@@ -52,7 +52,7 @@ impl BatchWatch<'_> {
         let is_sweep_due = self.swept_at.is_none_or(|then| {
             let pace =
                 if self.tempo.trusts_socket() { self.tempo.safety_pace(then) } else { self.pace() };
-            now >= then + pace.delay(0.0)
+            now.saturating_sub(then) >= pace.delay(0.0)
         });
         if !(is_sweep_due
             || cues.everything
@@ -158,7 +158,8 @@ pub fn watch_batch(
         watch.follower.finish(client, Duration::ZERO);
     }
     client.conclude();
-    if !matches!(end, Err(Error::Unreachable(_))) {
+    // An outage that outlasts the deadline may be over now, and only runs that were read can be canceled.
+    if !matches!(end, Err(Error::Unreachable(_))) || client.is_out_of_time() {
         // A run whose row cannot be read now is reported without a status.
         let _ = client.regardless(Duration::from_secs(10), || roster.read_open(client));
     }

@@ -29,6 +29,8 @@ pub enum NodeVerdict {
     Reached,
     /// No match can run any more.
     NotReached,
+    /// The job of a match was deleted.
+    Deleted,
     /// No node matches, or ever will.
     Unknown,
     /// Several approvals match.
@@ -52,6 +54,13 @@ fn judge(goal: NodeGoal, selection: &Selection) -> (Option<NodeVerdict>, Focus<'
     let live: Vec<&Match> = selection.matches.iter().filter(|found| !found.is_ruled_out).collect();
     let spawned =
         || live.iter().filter_map(|found| Some((found.path.as_str(), found.job.as_ref()?)));
+    let failed = spawned().find(|(_, job)| job.status.is_final() && !job.outcome().is_success());
+    if goal == NodeGoal::Finished && failed.is_some() {
+        return (Some(NodeVerdict::Reached), failed);
+    }
+    if selection.has_deleted_job {
+        return (Some(NodeVerdict::Deleted), None);
+    }
     if live.is_empty() {
         let verdict = if selection.matches.is_empty() {
             NodeVerdict::Unknown
@@ -64,11 +73,6 @@ fn judge(goal: NodeGoal, selection: &Selection) -> (Option<NodeVerdict>, Focus<'
     let reached_if = |is_reached: bool| is_reached.then_some(NodeVerdict::Reached);
     match goal {
         NodeGoal::Finished => {
-            if let Some(failed) =
-                spawned().find(|(_, job)| job.status.is_final() && !job.outcome().is_success())
-            {
-                return (Some(NodeVerdict::Reached), Some(failed));
-            }
             let succeeded = spawned().filter(|(_, job)| job.outcome().is_success()).count();
             if succeeded == live.len() {
                 return (Some(NodeVerdict::Reached), spawned().max_by_key(|(_, job)| job.id));
@@ -105,6 +109,10 @@ impl Watch for NodeWatch<'_> {
             self.selection = self.finder.select(tree);
         }
         let (mut verdict, _) = judge(self.goal, &self.selection);
+        // A cancel that races the launch leaves nodes that are neither run nor skipped.
+        if verdict == Some(NodeVerdict::Deleted) && self.subject.run.status == Status::Canceled {
+            verdict = Some(NodeVerdict::NotReached);
+        }
         let spawned = self.selection.matches.iter().filter(|found| found.job.is_some()).count();
         if verdict == Some(NodeVerdict::Ambiguous) && spawned == 1 {
             let now = client.clock().now();
@@ -155,6 +163,10 @@ pub fn watch_node(
         subject.finish_output(Some(&selection.paths()), options.settle);
         subject.narrate_end();
     }
+    // Only the workflow's own page tells a cancel from a branch not taken.
+    if matches!(end, Ok(NodeVerdict::NotReached)) {
+        subject.catch_up();
+    }
     let tree = subject.tree.unwrap_or_else(|| Tree::new(subject.run.id));
     let matches = selection.paths();
     NodeWatched { end, workflow: subject.run, tree, matches, focus }
@@ -179,8 +191,10 @@ mod tests {
             }),
             is_ruled_out: *state == "skipped",
         };
-        let selection =
-            Selection { matches: states.iter().enumerate().map(found).collect(), may_grow: false };
+        let selection = Selection {
+            matches: states.iter().enumerate().map(found).collect(),
+            ..Selection::default()
+        };
         let (verdict, focus) = judge(goal, &selection);
         (verdict, focus.map(|(_, job)| job.id))
     }
@@ -210,7 +224,7 @@ mod tests {
 
     #[test]
     fn an_unknown_name_may_still_be_in_a_workflow_that_has_not_started() {
-        let selection = Selection { matches: Vec::new(), may_grow: true };
+        let selection = Selection { may_grow: true, ..Selection::default() };
         assert_eq!(judge(NodeGoal::Finished, &selection).0, None);
     }
 }

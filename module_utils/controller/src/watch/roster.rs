@@ -1,7 +1,6 @@
 //! Many runs of mixed kinds, read at a cost that follows what changed rather than how many there are.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::ControlFlow;
 
 use serde::de::IgnoredAny;
 
@@ -10,6 +9,8 @@ use crate::{Client, Error};
 
 /// Keeps a URL with eight-digit ids under the 8 KiB that nginx takes.
 pub const IDS_PER_REQUEST: usize = 500;
+/// A full page of runs takes a busy controller about as long as a request may.
+const ROWS_PER_REQUEST: usize = 100;
 /// Among this few ids, reading their rows finds the missing ones more cheaply than halving on.
 const FEW: usize = 8;
 /// Each id that no list holds costs a request of its own in every look.
@@ -136,25 +137,25 @@ impl Roster {
         }
     }
 
+    /// Paged by id: a run deleted meanwhile would shift numbered pages.
     fn read_rows(
         &mut self,
         client: &Client<'_>,
         list: &Endpoint,
         ids: &[u64],
     ) -> Result<BTreeSet<u64>, Error> {
-        let list = list
-            .clone()
-            .with_any("id__in", ids)
-            .with("order_by", "id")
-            .with("page_size", Endpoint::LARGEST_PAGE);
-        let mut found = BTreeSet::new();
-        client.pages(&list, |page: Page<Run>| {
+        let (mut left, mut found) = (ids.to_vec(), BTreeSet::new());
+        while !left.is_empty() {
+            let rows = list.clone().with_any("id__in", &left).with("order_by", "id");
+            let page: Page<Run> = client.get(&rows.with("page_size", ROWS_PER_REQUEST))?;
+            let asked_for = page.results.iter().map(|run| run.id).filter(|id| left.contains(id));
+            let read_to = asked_for.max().filter(|_| page.next.is_some());
+            left.retain(|id| read_to.is_some_and(|last| *id > last));
             for run in page.results {
                 found.insert(run.id);
                 self.note(run.slim());
             }
-            ControlFlow::Continue(())
-        })?;
+        }
         Ok(found)
     }
 

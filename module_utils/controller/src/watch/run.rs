@@ -81,6 +81,9 @@ pub fn watch_run(client: &Client<'_>, run: Run, goal: Goal, options: &Options) -
     let mut watch = RunWatch { subject: Subject::new(client, run, needs_nodes, options), goal };
     let end = into_result(wait(&mut watch, client.clock(), client.deadline()));
     let mut subject = watch.subject;
+    if matches!(end, Ok(Outcome::AwaitingApproval)) {
+        subject.catch_up();
+    }
     if end.is_ok() {
         settle_or_warn(client, &mut subject.run, options.settle);
         subject.finish_output(None, options.settle);

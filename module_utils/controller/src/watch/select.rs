@@ -1,6 +1,6 @@
 //! Which nodes a name or an identifier means.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use crate::api::{Endpoint, Node, NodeJob, RunKind};
@@ -54,6 +54,8 @@ pub struct Selection {
     pub matches: Vec<Match>,
     /// A nested workflow has yet to start, and its template may be edited until it does.
     pub may_grow: bool,
+    /// A match ran, and how it ended can no longer be read.
+    pub has_deleted_job: bool,
 }
 
 impl Selection {
@@ -115,14 +117,16 @@ impl Finder {
         let outer_only = self.has_outer_match(tree);
         let mut selection = Selection::default();
         // The slices of a matched job carry its name, and are not further matches.
-        let mut covered: Vec<String> = Vec::new();
+        let mut covered = BTreeSet::new();
         for place in tree.places() {
             if place.parent.as_ref().is_some_and(|parent| outer_only || covered.contains(parent)) {
+                covered.insert(place.path);
                 continue;
             }
             let is_ruled_out = matches!(place.state, State::RuledOut);
+            let matched_before = selection.matches.len();
             if self.accepts(place.node, &place.path) {
-                covered.push(place.path.clone());
+                covered.insert(place.path.clone());
                 selection.matches.push(Match {
                     path: place.path,
                     job: place.node.job().cloned(),
@@ -143,6 +147,8 @@ impl Finder {
                     is_ruled_out,
                 }));
             }
+            selection.has_deleted_job |=
+                place.is_job_deleted && selection.matches.len() > matched_before;
         }
         selection
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bide_polling::{Pace, Watch, wait};
+use bide_polling::{Ended, Pace, Watch, wait};
 
 use crate::api::{Run, Status};
 use crate::{Client, Error};
@@ -49,14 +49,19 @@ pub fn settle(client: &Client<'_>, run: &mut Run, grace: Duration) -> bool {
     let is_fresh = run.event_processing_finished.is_some();
     let mut saving =
         Saving { client, run, began: client.clock().now(), waited: Duration::ZERO, is_fresh };
-    client.within(grace, || wait(&mut saving, client.clock(), client.deadline()));
-    !run.is_saving_events()
+    match client.within(grace, || wait(&mut saving, client.clock(), client.deadline())) {
+        Ended::Reached(()) => true,
+        // Events that this user cannot read are not worth a warning.
+        Ended::Failed(error) => error.is_out_of_sight(),
+        Ended::TimedOut | Ended::Interrupted => false,
+    }
 }
 
 pub fn settle_or_warn(client: &Client<'_>, run: &mut Run, grace: Duration) {
     if !settle(client, run, grace) {
+        let has = if run.is_saving_events() { "has not" } else { "may not have" };
         client.warn(format!(
-            "The controller has not saved all events of {}, so its output and details may be incomplete. \
+            "The controller {has} saved all events of {}, so its output and details may be incomplete. \
              Its status, {}, is final.",
             run.reference(),
             run.status

@@ -16,6 +16,7 @@ use crate::{Client, Error, Outcome};
 /// A workflow cannot end while one of its jobs goes on, so its own page is then read only this often.
 const RECHECK_WHEN_POLLING: Duration = Duration::from_secs(60);
 const RECHECK_WITH_SOCKET: Duration = Duration::from_secs(900);
+const STALE_AFTER: Duration = Duration::from_millis(250);
 /// How long nodes that only feed progress are left alone after a failed read.
 const REST_AFTER_FAILED_GLANCE: Duration = Duration::from_secs(15);
 /// Nodes are ruled out a moment after their parent ends, and no frame says so.
@@ -71,6 +72,9 @@ impl<'c> Subject<'c> {
                     if self.run.status.is_final() {
                         self.read_nodes()?;
                     }
+                } else if self.client.is_out_of_time() {
+                    // The result should show the run as it is now, but the nodes' verdict stands without it.
+                    let _ = self.read_run();
                 }
             }
             Some(_) => {
@@ -80,6 +84,18 @@ impl<'c> Subject<'c> {
         }
         self.note_statuses();
         Ok(())
+    }
+
+    /// Reads the run's page after a verdict that came from its nodes, if no recent look did.
+    pub fn catch_up(&mut self) {
+        let client = self.client;
+        let is_recent = |then| client.clock().now().saturating_sub(then) < STALE_AFTER;
+        if !self.run.status.is_final()
+            && !self.run_read_at.is_some_and(is_recent)
+            && let Ok(page) = client.best_effort(|| client.run(self.run.reference()))
+        {
+            self.run = page;
+        }
     }
 
     fn is_busy(&self) -> bool {
@@ -162,12 +178,12 @@ impl<'c> Subject<'c> {
         let mut news = Vec::new();
         if let Some(tree) = self.tree.as_mut().filter(|_| client.observer().wants_progress()) {
             let is_over = self.run.status.is_final();
-            let catch_up = || {
+            let read_rest = || {
                 if is_over { tree.refresh(client, true) } else { Ok(()) }
                     .and_then(|()| tree.read_runs(client))
             };
             // What could not be read is reported with the result's details.
-            let _ = client.best_effort(catch_up);
+            let _ = client.best_effort(read_rest);
             news = self.narrator.news_of_tree(tree, &links);
         }
         news.extend(self.narrator.news_of_run(&self.run, &links));

@@ -119,3 +119,14 @@ fn no_decision_starts_after_the_deadline() {
     let ran = decide(&world, json!({"name": "Gate", "timeout": 5}));
     assert_eq!(ran.fails_as("unreachable").says("may still take effect").posts().len(), 1);
 }
+
+#[test]
+fn a_decision_in_doubt_is_never_reported_as_not_made() {
+    let world = workflow("[{approval: Gate}]");
+    world.fault("{method: POST, count: 1, status: 504, acted_after: 2}");
+    world.fault("{method: GET, path: '/workflow_approvals/8/$', nth: 1, kind: delay, seconds: 3}");
+    world.fault("{method: GET, path: '/workflow_approvals/8/$', kind: stall}");
+    let ran = decide(&world, json!({"name": "Gate", "request_timeout": 60}));
+    ran.fails_as("unreachable").says("may still take effect");
+    assert_eq!(deciders(&world), [Some("admin".to_owned())]);
+}

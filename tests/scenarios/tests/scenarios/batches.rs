@@ -138,3 +138,20 @@ fn each_of_a_thousand_finished_rows_is_fetched_about_once() {
         assert!((1000..1050).contains(&rows), "{rows} rows");
     }
 }
+
+#[test]
+fn a_run_deleted_between_two_pages_costs_no_other_its_verdict() {
+    let world = World::new(
+        "
+job_templates: [{name: Patch}]
+runs:
+  - {job_template: Patch, id: 1, run: {deleted_after: 12}}
+  - {job_template: Patch, id: 2, count: 200}
+  - {job_template: Patch, id: 202, run: {duration: 30}}
+faults: [{path: '?status__in', kind: delay, seconds: 5, count: 1}]
+",
+    );
+    world.pass(10.0);
+    let ids: Vec<u64> = (1..=202).collect();
+    world.task("job_wait", json!({"job_ids": ids})).passes_as("successful").takes(20.0..21.0);
+}

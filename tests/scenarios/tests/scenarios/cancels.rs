@@ -2,7 +2,7 @@
 
 use bide_scenarios::World;
 use bide_sim::Status;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::gates::workflow;
 use crate::waits::job;
@@ -122,4 +122,62 @@ fn a_deadline_that_passes_in_an_outage_still_cancels() {
     );
     ran.fails_as("unreachable").says("It was canceled.");
     assert!(world.run(7).cancel_requested);
+}
+
+/// Each waits on workflow job 7.
+fn waits() -> [(&'static str, Value); 3] {
+    [
+        ("job_wait", json!({"job_id": 7})),
+        ("job_wait", json!({"job_ids": [7]})),
+        ("workflow_node_wait", json!({"workflow_job_id": 7, "name": "Gate"})),
+    ]
+}
+
+#[test]
+fn a_wait_that_is_stopped_before_its_first_read_still_cancels() {
+    for (module, args) in waits() {
+        for (option, interrupt_after, outcome) in
+            [("on_interrupt", 2.0, "interrupted"), ("on_timeout", 99.0, "wait_timeout")]
+        {
+            let world = workflow("[{approval: Gate}]");
+            world.fault("{kind: stall, count: 1}");
+            let mut args = args.clone();
+            (args["timeout"], args[option]) = (5.into(), "cancel".into());
+            let ran = world.plan(module, args).interrupt_after(interrupt_after).run();
+            assert!(ran.fails_as(outcome).says("It was canceled.").changed());
+            assert!(world.run(7).cancel_requested);
+        }
+    }
+}
+
+#[test]
+fn every_kind_of_wait_cancels_after_an_outage_at_its_deadline_or_says_that_it_could_not() {
+    for (module, mut args) in waits() {
+        (args["timeout"], args["on_timeout"]) = (20.into(), "cancel".into());
+        for from in [0, 10] {
+            let world = workflow("[{approval: Gate}]");
+            world.fault(&format!("{{status: 502, from: {from}, until: 24}}"));
+            assert!(world.task(module, args.clone()).says("It was canceled.").failed());
+            assert!(world.run(7).cancel_requested);
+
+            let world = workflow("[{approval: Gate}]");
+            world.fault(&format!("{{status: 502, from: {from}}}"));
+            world.task(module, args.clone()).fails_as("unreachable").says("may go on");
+        }
+    }
+}
+
+#[test]
+fn a_run_that_ends_before_its_cancel_is_not_counted_as_canceled() {
+    let world = World::new(
+        "
+job_templates: [{name: Quick, run: {duration: 12}}, {name: Slow, run: {duration: 600}}]
+runs: [{job_template: Slow, id: 1}, {job_template: Quick, id: 2}]
+faults: [{method: POST, kind: delay, seconds: 5, count: 1}]
+",
+    );
+    world
+        .task("job_wait", json!({"job_ids": [1, 2], "timeout": 10, "on_timeout": "cancel"}))
+        .fails_as("wait_timeout")
+        .says("1 of them ended first, and the rest were canceled.");
 }

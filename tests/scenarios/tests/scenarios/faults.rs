@@ -101,3 +101,62 @@ fn a_workflow_that_contains_itself_ends() {
         .fails_as("not_found");
     world.task("job_wait", json!({"job_id": 7})).fails_as("failed");
 }
+
+#[test]
+fn a_retry_after_beyond_the_time_left_does_not_end_the_wait_early() {
+    for (limit, seconds) in [("timeout", 40.0..41.0), ("retry_timeout", 45.0..47.0)] {
+        let world = job("{duration: 20}");
+        world.fault("{status: 503, retry_after: '3600', from: 5, until: 15}");
+        let ran = world.task("job_wait", json!({"job_id": 7, limit: 40, "websocket": false}));
+        ran.passes_as("successful").takes(seconds);
+    }
+}
+
+#[test]
+fn progress_that_stalls_near_the_deadline_does_not_cost_the_verdict() {
+    for progress in ["none", "status"] {
+        for from in [8, 9, 10] {
+            let world = workflow("[{job_template: Build}]");
+            world.fault(&format!("{{path: '*nodes*', kind: stall, from: {from}}}"));
+            let args =
+                json!({"job_id": 7, "timeout": 11, "progress": progress, "websocket": false});
+            world.task("job_wait", args).passes_as("successful");
+        }
+    }
+}
+
+#[test]
+fn events_that_cannot_be_seen_to_be_saved_give_a_warning() {
+    let gated = workflow("[{job_template: Build}]");
+    gated.fault("{path: '/v2/jobs/*/$', status: 502}");
+    let args = json!({"workflow_job_id": 7, "name": "Build", "timeout": 0});
+    gated.task("workflow_node_wait", args).passes_as("successful").warns("events of job 8");
+
+    let world = job("{}");
+    world.fault("{path: '/jobs/7/$', status: 502}");
+    let ran = world.task("job_wait", json!({"job_ids": [7], "settle_timeout": 5}));
+    ran.passes_as("successful").warns("known to be saved");
+}
+
+#[test]
+fn no_number_of_seconds_is_too_large() {
+    let options =
+        ["interval", "settle_timeout", "retry_timeout", "request_timeout", "retry_backoff_factor"];
+    let waits = [
+        ("job_wait", json!({"job_id": 7})),
+        ("job_wait", json!({"job_ids": [7]})),
+        ("workflow_node_wait", json!({"workflow_job_id": 7, "name": "Build"})),
+    ];
+    for (module, args) in waits {
+        let huge = options.map(|option| (option, json!(1e30)));
+        for (option, value) in huge.into_iter().chain([("timeout", json!(i64::MAX))]) {
+            let world = workflow("[{job_template: Build}]");
+            world.fault("{status: 502, from: 2, until: 8, count: 1}");
+            let mut args = args.clone();
+            (args["timeout"], args["websocket"]) = (60.into(), false.into());
+            args[option] = value;
+            // A real clock is past zero by the first look.
+            world.plan(module, args).starting_late(0.1).run().passes_as("successful");
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! `workflow_node_wait`.
 
 use bide_scenarios::{Ran, World};
+use bide_sim::Request;
 use serde_json::{Value, json};
 
 /// Workflow job 7 has just been launched from `Main`, which has these nodes.
@@ -270,4 +271,56 @@ workflows:
     let gate =
         json!({"workflow_job_id": launch.id(), "name": "Gate", "controller_oauthtoken": token});
     world.task("workflow_node_wait", gate).fails_as("not_found").says(hidden);
+}
+
+#[test]
+fn a_match_whose_job_was_deleted_is_not_taken_for_one_that_did_not_run() {
+    let world = workflow(
+        "[{identifier: a, job_template: Build},
+          {identifier: b, job_template: Build, run: {status: failed, deleted_after: 60}}]",
+    );
+    world.pass(100.0);
+    for selector in [json!({"name": "Build"}), json!({"identifier": "b"})] {
+        wait(&world, selector).fails_as("not_found").says("was deleted");
+    }
+}
+
+#[test]
+fn a_node_that_will_not_run_gives_the_true_reason() {
+    let deleted = workflow("[{identifier: gone, deleted_template: true}, {job_template: Slow}]");
+    wait(&deleted, json!({"identifier": "gone"}))
+        .fails_as("not_reached")
+        .says("its template was deleted");
+
+    let canceled = workflow(
+        "[{job_template: Slow, run: {duration: 600, cancel_delay: 30}, success: [gate]},
+          {identifier: gate, approval: Gate}]",
+    );
+    canceled.pass(5.0);
+    canceled.fault("{method: POST, status: 504, acted_after: 10}");
+    let now = canceled.now();
+    let cancel = Request::new("POST", "/api/v2/workflow_jobs/7/cancel/").with_bearer("admin-token");
+    canceled.sim(|sim| sim.handle(now, &cancel));
+    wait(&canceled, json!({"name": "Gate", "websocket": false}))
+        .fails_as("not_reached")
+        .says("is being canceled");
+}
+
+#[test]
+fn a_green_nested_workflow_with_a_denied_approval_passes_with_a_warning() {
+    let world = World::new(
+        "
+job_templates: [{name: Undo}]
+workflows:
+  - name: Inner
+    nodes:
+      - {identifier: gate, approval: Gate, decide: {after: 5, action: deny}, failure: [undo]}
+      - {identifier: undo, job_template: Undo}
+  - {name: Main, nodes: [{identifier: inner, workflow: Inner}, {identifier: other, workflow: Inner}]}
+runs: [{workflow: Main, id: 7}]
+",
+    );
+    let ran = wait(&world, json!({"identifier": "inner"}));
+    ran.passes_as("successful").warns("'Gate' (inner/gate) was not given: denied by admin");
+    assert_eq!(ran.warnings().len(), 1);
 }

@@ -129,6 +129,17 @@ fn wait_for_approval_returns_a_nested_one_and_fails_without_any() {
 }
 
 #[test]
+fn a_workflow_that_goes_on_is_reported_as_it_stands_when_the_wait_ends() {
+    let nodes = "[{job_template: Slow, success: [gate]}, {identifier: gate, approval: Gate},
+        {job_template: Slow, run: {duration: 9000}}]";
+    for (option, value) in [("timeout", json!(600)), ("wait_for", json!("approval"))] {
+        let ran = workflow(nodes).task("job_wait", json!({"job_id": 7, option: value}));
+        let elapsed = ran.takes(600.0..602.0).result["elapsed"].as_f64().unwrap();
+        assert!(elapsed > 599.0, "{option}: {elapsed}");
+    }
+}
+
+#[test]
 fn a_green_workflow_with_a_denied_approval_passes_with_a_warning() {
     let nodes = "[{approval: Gate, decide: {after: 5, action: deny, by: alice}, failure: [b]}, {identifier: b, job_template: Build}]";
     let ran =

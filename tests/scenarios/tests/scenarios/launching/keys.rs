@@ -243,3 +243,12 @@ fn without_a_key_a_retry_launches_again() {
     let ids = [(); 2].map(|()| world.task("job_launch", json!({"name": "Both"})).id());
     assert_eq!(ids, [1, 2]);
 }
+
+#[test]
+fn an_attached_run_that_is_over_keeps_its_verdict_when_its_page_cannot_be_read() {
+    let world = world("");
+    let id = launch(&world, "Fails", "k", json!({})).id();
+    world.pass(10.0);
+    world.fault(&format!("{{path: '/jobs/{id}/$', kind: stall}}"));
+    launch(&world, "Fails", "k", json!({"wait": true, "timeout": 5})).fails_as("failed");
+}
