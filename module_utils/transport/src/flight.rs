@@ -194,7 +194,14 @@ impl Write for Wire {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.within_flight(|mut tcp, left| {
             let _ = tcp.set_write_timeout(Some(left));
-            tcp.write(bytes)
+            match tcp.write(bytes) {
+                // A peer that hangs up early may have said why, and TLS reads nothing while it has
+                // bytes to write. The read that follows tells the reason, or fails in its turn.
+                Err(e) if matches!(e.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => {
+                    Ok(bytes.len())
+                }
+                result => result,
+            }
         })
     }
 

@@ -263,11 +263,8 @@ impl Lent {
         let mut link = lock(&self.loan.link);
         link.stream.wire().check_flight()?;
         link.sent = true;
-        // A server that hangs up early may have said why. Reading tells that, or fails in its turn.
-        if link.stream.write_all(&request).and_then(|()| link.stream.flush()).is_err() {
-            link.closed = true;
-        }
-        Ok(())
+        link.stream.write_all(&request)?;
+        link.stream.flush()
     }
 }
 

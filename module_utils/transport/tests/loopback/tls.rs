@@ -2,7 +2,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bide_transport::{Fault, FaultKind, Http, Network, TlsSettings};
+use bide_transport::{Fault, FaultKind, Http, Network, Request, TlsSettings};
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair, SigningKey};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
@@ -199,6 +199,15 @@ fn a_client_certificate_is_shown_and_its_refusal_is_certain() {
         assert_refused(write(settings(None, None)), "client_cert");
         assert_refused(write(settings(Some(stranger.path("both.pem")), None)), "client_cert");
     }
+}
+
+#[test]
+fn a_refusal_is_read_though_the_server_hangs_up_while_we_write() {
+    let config = self_signed().serve_with(&TLS13, Some(&authority("corp")));
+    let server = Server::replying(Some(config), |_| ok(""));
+    let more_than_sockets_buffer = "x".repeat(16 << 20);
+    let request = Request { body: Some(more_than_sockets_buffer.into()), ..post(&server.url) };
+    assert_refused(client_with(&trusting_all(), &[]).send(&request).map(drop), "client_cert");
 }
 
 #[test]
