@@ -7,11 +7,12 @@ PACKAGE := .venv/demo/bin/python scripts/package.py $(if $(REPOSITORY),--reposit
 
 PLATFORMS ?= linux-x86_64 linux-aarch64 darwin-aarch64
 CORES ?= 2.14 2.16 2.19 2.22
+FUZZ_SECONDS ?= 180
 # The playbook tests mostly wait, so there are more workers than cores.
 WORKERS ?= 4
 PYTEST := $(DEV)/pytest -n $(WORKERS) $(PYTEST_ARGS)
 
-.PHONY: help demo test test-rust campaign campaign-sockets test-playbooks test-cores test-gitea test-hosts test-release test-live lint format generate dist release clean
+.PHONY: help demo test test-rust campaign campaign-sockets test-playbooks test-cores test-gitea test-hosts test-release test-live bench fuzz lint format generate dist release clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-18s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -53,9 +54,16 @@ test-release: release env-dev env-galaxy env-core-2.14 env-core-2.16 ## Test the
 test-live: env-dev ## Run the playbook suites on the controller in CONTROLLER_HOST
 	$(PYTEST) --live tests/playbooks
 
+bench: dist env-dev env-awx ## Measure bide.awx beside awx.awx; needs Linux
+	cargo build --locked --release -p bide-scenarios --bin pacing
+	BIDE_TARBALL=$(TARBALL) PYTHONPATH=tests $(DEV)/python -m benchmarks $(MEASURES)
+
+fuzz: ## Fuzz each parser for FUZZ_SECONDS; needs a C++ compiler
+	scripts/fuzz.sh $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
 lint: env-dev ## Check format, lints, types and generated files
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 	cargo build --locked --workspace --bin bide-docgen
 	$(TARGET)/debug/bide-docgen --check
 	$(DEV)/ruff format --check

@@ -68,16 +68,18 @@ class Play:
 
     @property
     def results(self):
-        return [entry["result"] for entry in self._entries()]
+        return [entry["result"] for entry in self.entries]
 
     def __getitem__(self, task):
         if isinstance(task, int):
             return self.results[task]
-        found = [entry["result"] for entry in self._entries() if entry["task"] == task]
+        found = [entry["result"] for entry in self.entries if entry["task"] == task]
         assert len(found) == 1, f"{len(found)} results of a task named {task!r}"
         return found[0]
 
-    def _entries(self):
+    @property
+    def entries(self):
+        """Each result with its `task`, its `host` and the `time` at which Ansible had it."""
         return [json.loads(line) for line in self._record.read_text().splitlines()]
 
 

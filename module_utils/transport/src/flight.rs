@@ -197,7 +197,9 @@ impl Write for Wire {
             match tcp.write(bytes) {
                 // A peer that hangs up early may have said why, and TLS reads nothing while it has
                 // bytes to write. The read that follows tells the reason, or fails in its turn.
-                Err(e) if matches!(e.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => {
+                Err(e)
+                    if matches!(e.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) =>
+                {
                     Ok(bytes.len())
                 }
                 result => result,

@@ -21,6 +21,8 @@ mod url;
 pub use client::Http;
 pub use message::{Authorization, BodyLimit, Fault, FaultKind, Method, Request, Response};
 pub use network::{Network, Socket, SocketEvent, SocketRequest, TlsSettings};
+#[doc(hidden)]
+pub use redirect::route_of_redirect;
 pub use url::{BaseUrl, encode_component};
 
 const USER_AGENT: &str = concat!("bide.awx/", env!("CARGO_PKG_VERSION"));

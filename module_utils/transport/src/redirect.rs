@@ -1,5 +1,6 @@
 //! Which redirects are followed.
 
+use crate::proxy::Proxies;
 use crate::url::Target;
 use crate::{Fault, FaultKind, Method};
 
@@ -53,4 +54,17 @@ pub(crate) fn needs_credentials(first: &Target, last: &Target, status: u16) -> F
              to another origin. If that is the server's address, configure it."
         ),
     )
+}
+
+/// For the fuzzer: the URL that a 307 would lead to, with its proxy chosen and nothing sent.
+pub fn route_of_redirect(
+    method: Method,
+    from: &str,
+    location: &str,
+    env: &dyn Fn(&str) -> Option<String>,
+) -> Result<String, Fault> {
+    let from = Target::of_request(from)?;
+    let to = follow(method, &from, 307, Some(location))?.unwrap_or(from);
+    Proxies::from_env(env).for_origin(&to.origin)?;
+    Ok(to.url())
 }

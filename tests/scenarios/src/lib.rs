@@ -18,7 +18,9 @@
 
 pub mod campaign;
 mod clock;
+pub mod fuzz;
 mod network;
+pub mod quiet;
 mod task;
 mod world;
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 from ansible.plugins.callback import CallbackBase
 
@@ -19,8 +20,9 @@ class CallbackModule(CallbackBase):
         else:
             task, host, result = outcome._task, outcome._host, dict(outcome._result)
         result = {"warnings": [], **result, "failed": False, "skipped": False, **flags}
+        entry = {"task": task.name, "host": host.name, "time": time.time(), "result": result}
         with open(os.environ["BIDE_TEST_RECORD"], "a") as record:
-            print(json.dumps({"task": task.name, "host": host.name, "result": result}, default=str), file=record)
+            print(json.dumps(entry, default=str), file=record)
 
     def v2_runner_on_ok(self, result):
         self._record(result)

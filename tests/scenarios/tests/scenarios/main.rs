@@ -14,6 +14,7 @@ mod causes;
 mod connections;
 mod details;
 mod faults;
+mod fuzz_inputs;
 mod gates;
 mod launching;
 mod output;

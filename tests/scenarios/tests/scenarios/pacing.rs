@@ -1,53 +1,13 @@
 //! How soon an end is noticed, and at what cost, in simulated time.
 
-use bide_scenarios::{Ran, World};
-use serde_json::{Value, json};
-
-/// Run 7 is a job, 8 a workflow held at a nested approval, and 9 one held at its own. All end after `seconds`.
-fn quiet(seconds: u32, socket: &str) -> World {
-    World::new(&format!(
-        "
-websocket: {socket}
-job_templates: [{{name: Deploy, run: {{duration: {seconds}}}}}]
-workflows:
-  - {{name: Inner, allow_simultaneous: true, nodes: [{{approval: Gate, decide: {{after: {seconds}}}}}]}}
-  - {{name: Outer, nodes: [{{workflow: Inner}}]}}
-runs: [{{job_template: Deploy, id: 7}}, {{workflow: Outer, id: 8}}, {{workflow: Inner, id: 9}}]
-"
-    ))
-}
-
-fn waits() -> [(&'static str, Value); 6] {
-    [
-        ("job_wait", json!({"job_id": 7})),
-        ("job_wait", json!({"job_ids": [7]})),
-        ("job_wait", json!({"job_id": 9, "job_type": "workflow_jobs"})),
-        ("workflow_node_wait", json!({"workflow_job_id": 9, "name": "Gate", "timeout": 0})),
-        ("job_wait", json!({"job_id": 8, "job_type": "workflow_jobs"})),
-        ("workflow_node_wait", json!({"workflow_job_id": 8, "name": "Gate", "timeout": 0})),
-    ]
-}
-
-fn run_each(seconds: u32, socket: &str) -> impl Iterator<Item = Ran> {
-    waits().into_iter().map(move |(module, args)| {
-        let world = quiet(seconds, socket);
-        world.pass(0.5);
-        let ran = world.task(module, args);
-        assert!(!ran.failed() && ran.warnings().is_empty(), "{:#}", ran.result);
-        ran
-    })
-}
-
-/// Those made before the run ended.
-fn requests_while_quiet(ran: &Ran, seconds: u64) -> usize {
-    ran.requests.iter().filter(|request| request.time.as_secs() < seconds).count()
-}
+use bide_scenarios::quiet::{self, allowed_delay, requests_before, run_each};
+use serde_json::json;
 
 #[test]
 fn a_quiet_ten_minutes_cost_at_most_35_requests_with_the_socket() {
-    // The handshake counts. A nested workflow's nodes take one more, when they are first read.
+    // A nested workflow's nodes take one more, when they are first read.
     for (ran, most) in run_each(600, "{noise_every: 1}").zip([35, 35, 35, 35, 36, 36]) {
-        let requests = requests_while_quiet(ran.takes(599.0..600.5), 600);
+        let requests = requests_before(ran.takes(599.0..600.5), 600);
         assert!(requests <= most, "{requests} for {:#}", ran.result);
     }
 }
@@ -55,18 +15,14 @@ fn a_quiet_ten_minutes_cost_at_most_35_requests_with_the_socket() {
 #[test]
 fn and_at_most_160_without() {
     for ran in run_each(600, "{refuse: true}") {
-        assert!(
-            requests_while_quiet(ran.takes(599.0..607.0), 600) <= 160,
-            "{}",
-            ran.requests.len()
-        );
+        assert!(requests_before(ran.takes(599.0..607.0), 600) <= 160, "{}", ran.requests.len());
     }
 }
 
 #[test]
 fn a_mute_socket_delays_by_a_third_of_the_time_waited_at_most() {
     for seconds in [2, 7, 20, 50, 100, 400, 1000] {
-        let (end, allowed) = (f64::from(seconds), (f64::from(seconds) / 3.0).clamp(2.0, 30.0));
+        let (end, allowed) = (f64::from(seconds), allowed_delay(seconds));
         for ran in run_each(seconds, "{mute: true}") {
             ran.takes(end - 0.5..end + allowed + 0.5);
         }
@@ -96,8 +52,8 @@ fn a_socket_that_closes_is_opened_again() {
 
 #[test]
 fn without_the_socket_a_given_interval_is_the_period() {
-    let ran =
-        quiet(100, "{}").task("job_wait", json!({"job_id": 7, "interval": 15, "websocket": false}));
+    let ran = quiet::world(100, "{}")
+        .task("job_wait", json!({"job_id": 7, "interval": 15, "websocket": false}));
     let times: Vec<u64> =
         ran.requests.iter().skip(1).map(|request| request.time.as_secs()).collect();
     assert_eq!(times, [0, 15, 30, 45, 60, 75, 90, 105]);

@@ -1,0 +1,1 @@
+"""bide.awx beside awx.awx, in one run against the simulator. docs/performance.md gives the method."""
