@@ -12,7 +12,10 @@ DURATIONS = [3 + step / 5 for step in range(13)]
 def measure(bench):
     sim = bench.simulate(SCENARIO, tls=True)
     tasks = [
-        {"name": prefix, f"{prefix}.awx.job_launch": {"name": "Deploy", "wait": True, "extra_vars": {"seconds": seconds}}}
+        {
+            "name": prefix,
+            f"{prefix}.awx.job_launch": {"name": "Deploy", "wait": True, "extra_vars": {"seconds": seconds}},
+        }
         for seconds in DURATIONS
         for prefix in ("bide", "awx")
     ]

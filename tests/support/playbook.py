@@ -15,6 +15,12 @@ from support.collection import environment
 LIMIT_SECONDS = 300
 
 
+def _hear_signals():
+    """Under nohup or in the background these are ignored, and children inherit that."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Play:
     """One `ansible-playbook` process. `play["task name"]` or `play[0]` is a task's result."""
 
@@ -30,6 +36,7 @@ class Play:
                 cwd=directory,
                 env={**variables, "BIDE_TEST_RECORD": str(self._record)},
                 start_new_session=True,
+                preexec_fn=_hear_signals,
             )
 
     def wait(self, check=True, seconds=LIMIT_SECONDS):
