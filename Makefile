@@ -54,7 +54,8 @@ test-release: release env-dev env-galaxy env-core-2.14 env-core-2.16 ## Test the
 test-live: env-dev ## Run the playbook suites on the controller in CONTROLLER_HOST
 	$(PYTEST) --live tests/playbooks
 
-bench: dist env-dev env-awx ## Measure bide.awx beside awx.awx; needs Linux
+bench: PLATFORMS = linux-$(shell uname -m)
+bench: release env-dev env-awx ## Measure bide.awx beside awx.awx; needs Linux
 	cargo build --locked --release -p bide-scenarios --bin pacing
 	BIDE_TARBALL=$(TARBALL) PYTHONPATH=tests $(DEV)/python -m benchmarks $(MEASURES)
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import yaml
 
 ROOT = Path(__file__).resolve().parent.parent
-PROGRAMS = ("bide", "bide-sim")
+SIMULATOR_SCRIPT = '#!/bin/sh\nexec "$(dirname "$0")/{bide}" --as-bide-sim "$@"\n'
 
 
 def stage(tree: Path, binaries: list[str], repository: str | None) -> Path:
@@ -31,17 +31,29 @@ def stage(tree: Path, binaries: list[str], repository: str | None) -> Path:
     galaxy["repository"] = repository or galaxy["repository"]
     (tree / "galaxy.yml").write_text(yaml.safe_dump(galaxy, sort_keys=False))
     (tree / "bin").mkdir()
-    native = f"{platform.system()}-{platform.machine()}".lower().replace("arm64", "aarch64").replace("amd64", "x86_64")
     for entry in binaries:
         target, _, directory = entry.rpartition("=")
-        for program in PROGRAMS:
-            shutil.copy(Path(directory, program), tree / "bin" / f"{program}-{target or native}".replace("-", "_"))
+        add_programs(tree / "bin", Path(directory), target)
     return Path(f"{galaxy['namespace']}-{galaxy['name']}-{galaxy['version']}.tar.gz")
+
+
+def add_programs(destination: Path, directory: Path, target: str) -> None:
+    """A portable `bide`, which comes with a `target`, holds the simulator too."""
+    native = f"{platform.system()}-{platform.machine()}".lower().replace("arm64", "aarch64").replace("amd64", "x86_64")
+    suffix = (target or native).replace("-", "_")
+    bide, simulator = destination / f"bide_{suffix}", destination / f"bide_sim_{suffix}"
+    shutil.copy(directory / "bide", bide)
+    if target:
+        simulator.write_text(SIMULATOR_SCRIPT.format(bide=bide.name))
+        simulator.chmod(0o755)
+    else:
+        shutil.copy(directory / "bide-sim", simulator)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binaries", nargs="+", metavar="[PLATFORM=]DIRECTORY", help="where bide and bide-sim are")
+    binaries = "where this machine's bide and bide-sim are, or what build_portable.sh prints"
+    parser.add_argument("binaries", nargs="+", metavar="[PLATFORM=]DIRECTORY", help=binaries)
     parser.add_argument("--output", type=Path, default=ROOT / "dist", help="the directory for the tarball")
     parser.add_argument("--repository", help="the address that the collection's metadata names")
     arguments = parser.parse_args()

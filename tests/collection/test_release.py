@@ -22,9 +22,8 @@ def test_the_tarball_is_small_and_passes_the_gate(ansible, sim, collection):
 
 
 @pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
-@pytest.mark.parametrize("program", ["bide", "bide_sim"])
-def test_linux_binaries_need_only_glibc_2_17(collection, program, machine):
-    needs = run("readelf", "--version-info", "--dynamic", collection.root / f"bin/{program}_linux_{machine}")
+def test_linux_binaries_need_only_glibc_2_17(collection, machine):
+    needs = run("readelf", "--version-info", "--dynamic", collection.root / f"bin/bide_linux_{machine}")
     assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", needs)) <= 17
     for library in re.findall(r"Shared library: \[(.*)\]", needs):
         assert re.match(r"lib(c|m|dl|pthread|rt|util)\.so|ld-linux", library)
@@ -32,10 +31,10 @@ def test_linux_binaries_need_only_glibc_2_17(collection, program, machine):
 
 def test_the_aarch64_binaries_pass_the_gate_over_https(ansible, collection, tmp_path, simulate):
     (tmp_path / "emulated").mkdir()
-    for program in ("bide", "bide-sim"):
-        binary = collection.root / f"bin/{program}_linux_aarch64".replace("-", "_")
+    binary = collection.root / "bin/bide_linux_aarch64"
+    for program, flag in {"bide": "", "bide-sim": "--as-bide-sim"}.items():
         wrapper = tmp_path / "emulated" / program
-        wrapper.write_text(f'#!/bin/sh\nexec qemu-aarch64 -L /usr/aarch64-linux-gnu {binary} "$@"\n')
+        wrapper.write_text(f'#!/bin/sh\nexec qemu-aarch64 -L /usr/aarch64-linux-gnu {binary} {flag} "$@"\n')
         wrapper.chmod(0o755)
     gate = {"identifier": "gate", "approval": "Gate", "decide": {"after": 1}}
     scenario = {"workflows": [{"name": "Cleanup", "nodes": [gate]}]}

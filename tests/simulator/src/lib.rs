@@ -19,6 +19,7 @@
 //! ```
 
 mod api;
+mod command;
 mod faults;
 mod inspect;
 mod model;
@@ -30,6 +31,7 @@ mod text;
 mod time;
 mod wire;
 
+pub use command::run_command;
 pub use inspect::{LoggedRequest, RunInfo, TokenInfo};
 pub use model::run::{Kind, Status};
 pub use scenario::faults::{Fault, FaultKind, SocketFaults};
