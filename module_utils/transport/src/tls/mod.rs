@@ -8,6 +8,8 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
+use rustls::crypto::CryptoProvider;
+use rustls::crypto::ring::{self, kx_group};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::{AlertDescription, CertificateError, ClientConfig, ClientConnection, Error};
@@ -38,8 +40,7 @@ impl Tls {
         settings: &TlsSettings,
         env: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Self, Fault> {
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but cross-compiles")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let provider = Arc::new(provider());
         let trust = settings.validate_certs.then(|| Trust::new(settings.ca_path.as_deref(), env));
         let verifier =
             Verifier::new(trust.transpose()?, provider.signature_verification_algorithms);
@@ -76,6 +77,14 @@ impl Tls {
     }
 }
 
+fn provider() -> CryptoProvider {
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but cross-compiles")]
+    let defaults = ring::default_provider();
+    // rustls would lead with P-384, which in ring costs more than the rest of a task.
+    let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
+    CryptoProvider { kx_groups, ..defaults }
+}
+
 type ClientCertificate = (Vec<CertificateDer<'static>>, PrivateKeyDer<'static>);
 
 fn client_certificate(settings: &TlsSettings) -> Result<Option<ClientCertificate>, Fault> {
@@ -85,7 +94,7 @@ fn client_certificate(settings: &TlsSettings) -> Result<Option<ClientCertificate
         (Some(both), None) => (both, ("client_cert", both)),
         (Some(chain), Some(key)) => (chain, ("client_key", key)),
     };
-    let chain = certificates_in(&read_named("client_cert", chain_path)?);
+    let chain: Vec<_> = certificates_in(&read_named("client_cert", chain_path)?).collect();
     if chain.is_empty() {
         return Err(no_certificate("client_cert", chain_path));
     }
@@ -99,8 +108,8 @@ fn client_certificate(settings: &TlsSettings) -> Result<Option<ClientCertificate
     Ok(Some((chain, key)))
 }
 
-fn certificates_in(pem: &[u8]) -> Vec<CertificateDer<'static>> {
-    CertificateDer::pem_slice_iter(pem).flatten().collect()
+fn certificates_in(pem: &[u8]) -> impl Iterator<Item = CertificateDer<'static>> {
+    CertificateDer::pem_slice_iter(pem).flatten()
 }
 
 fn no_certificate(option: &str, path: &Path) -> Fault {

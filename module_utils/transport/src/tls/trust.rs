@@ -1,9 +1,11 @@
 //! The trusted certificates, read no further than a handshake needs.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use ring::digest::{SHA256, digest};
 use rustls::RootCertStore;
 use rustls::pki_types::CertificateDer;
 
@@ -23,18 +25,27 @@ const SYSTEM_DIRECTORIES: [&str; 2] = ["/etc/ssl/certs", "/etc/pki/tls/certs"];
 
 #[derive(Debug)]
 pub(super) struct Store {
-    pub certificates: Vec<CertificateDer<'static>>,
+    fingerprints: BTreeSet<Vec<u8>>,
     pub roots: RootCertStore,
 }
 
 impl Store {
-    fn of(mut certificates: Vec<CertificateDer<'static>>) -> Self {
-        certificates.sort_unstable_by(|a, b| a.as_ref().cmp(b.as_ref()));
-        certificates.dedup();
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(certificates.iter().map(|der| der.as_ref().into()));
-        Self { certificates, roots }
+    fn of(pem_files: impl IntoIterator<Item = Vec<u8>>) -> Self {
+        let (mut fingerprints, mut roots) = (BTreeSet::new(), RootCertStore::empty());
+        for pem in pem_files {
+            let is_new = |der: &CertificateDer<'_>| fingerprints.insert(fingerprint(der));
+            roots.add_parsable_certificates(certificates_in(&pem).filter(is_new));
+        }
+        Self { fingerprints, roots }
     }
+
+    pub fn holds(&self, certificate: &CertificateDer<'_>) -> bool {
+        self.fingerprints.contains(&fingerprint(certificate))
+    }
+}
+
+fn fingerprint(certificate: &CertificateDer<'_>) -> Vec<u8> {
+    digest(&SHA256, certificate).as_ref().to_vec()
 }
 
 /// As in OpenSSL, `SSL_CERT_FILE` replaces the system's bundle and `SSL_CERT_DIR` its directory.
@@ -70,12 +81,8 @@ impl Trust {
 
     /// The stores from the cheapest to the dearest. Each is read when the iterator reaches it.
     pub fn stores(&self) -> impl Iterator<Item = &Store> {
-        let bundle = || {
-            let pem = self.bundles.iter().find_map(|path| read_file(path).ok());
-            Store::of(certificates_in(&pem.unwrap_or_default()))
-        };
-        let directory =
-            || Store::of(self.directories.iter().flat_map(|path| read_directory(path)).collect());
+        let bundle = || Store::of(self.bundles.iter().find_map(|path| read_file(path).ok()));
+        let directory = || Store::of(self.directories.iter().flat_map(|path| read_directory(path)));
         (self.own.iter())
             .chain(std::iter::once_with(move || self.bundle.get_or_init(bundle)))
             .chain(std::iter::once_with(move || self.directory.get_or_init(directory)))
@@ -83,20 +90,20 @@ impl Trust {
 }
 
 fn read_ca_path(path: &Path) -> Result<Store, Fault> {
-    let certificates = if path.is_dir() {
-        read_directory(path)
+    let store = if path.is_dir() {
+        Store::of(read_directory(path))
     } else {
-        certificates_in(&read_named("ca_path", path)?)
+        Store::of([read_named("ca_path", path)?])
     };
-    if certificates.is_empty() {
+    if store.fingerprints.is_empty() {
         return Err(no_certificate("ca_path", path));
     }
-    Ok(Store::of(certificates))
+    Ok(store)
 }
 
-fn read_directory(path: &Path) -> Vec<CertificateDer<'static>> {
+fn read_directory(path: &Path) -> impl Iterator<Item = Vec<u8>> {
     let files = fs::read_dir(path).into_iter().flatten().flatten();
-    files.flat_map(|file| read_file(&file.path())).flat_map(|pem| certificates_in(&pem)).collect()
+    files.flat_map(|file| read_file(&file.path()))
 }
 
 #[cfg(test)]

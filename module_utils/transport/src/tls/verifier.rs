@@ -44,7 +44,7 @@ impl ServerCertVerifier for Verifier {
         let unknown = Error::from(CertificateError::UnknownIssuer);
         let mut objection = unknown.clone();
         for store in trust.stores() {
-            if store.certificates.contains(leaf) {
+            if store.holds(leaf) {
                 return verify_pinned(leaf, name, now).map(|()| ServerCertVerified::assertion());
             }
             let chained = ParsedCertificate::try_from(leaf).and_then(|parsed| {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bide_transport::{Fault, FaultKind, Http, Network, Request, TlsSettings};
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair, SigningKey};
+use rustls::crypto::{CryptoProvider, SupportedKxGroup, ring};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
@@ -97,8 +98,18 @@ impl Holder {
         version: &'static SupportedProtocolVersion,
         clients: Option<&Self>,
     ) -> ServerConfig {
+        self.serve_on(ring::ALL_KX_GROUPS, version, clients)
+    }
+
+    fn serve_on(
+        &self,
+        curves: &[&'static dyn SupportedKxGroup],
+        version: &'static SupportedProtocolVersion,
+        clients: Option<&Self>,
+    ) -> ServerConfig {
         #[allow(deprecated)]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let provider =
+            Arc::new(CryptoProvider { kx_groups: curves.to_vec(), ..ring::default_provider() });
         let builder = ServerConfig::builder_with_provider(provider.clone())
             .with_protocol_versions(&[version])
             .unwrap();
@@ -255,4 +266,16 @@ fn a_failed_handshake_sent_nothing() {
     assert!(!plain.maybe_received && plain.message.contains("http://"), "{plain}");
     let hung_up = write(&Server::start(None, drop));
     assert!(!hung_up.maybe_received && hung_up.is_passing(), "{hung_up}");
+}
+
+#[test]
+fn a_server_may_insist_on_any_one_curve() {
+    let holder = self_signed();
+    for curve in ring::ALL_KX_GROUPS {
+        for version in [&TLS12, &TLS13] {
+            let result =
+                write_to(holder.serve_on(&[*curve], version, None), &holder.as_ca_path(), &[]);
+            assert!(result.is_ok(), "{curve:?}, {version:?}: {result:?}");
+        }
+    }
 }
