@@ -25,7 +25,7 @@ def measure(bench):
     worst = max(figures["mute"], key=lambda wait: wait["delay"] / wait["allowed"])
     share = worst["delay"] / worst["allowed"]
     ours, allowed = f"{worst['delay']:.1f} s after {worst['waited']} s", f"allowed {worst['allowed']:.1f} s"
-    yield Row("Delay from a mute socket, at its worst", ours, allowed, f"{share:.2f}x", "1x", share <= 1)
+    yield Row("Extra delay from a mute socket, at its worst", ours, allowed, f"{share:.2f}x", "1x", share <= 1)
 
 
 def requests_of_awx_in_ten_minutes(bench):

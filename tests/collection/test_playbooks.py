@@ -11,7 +11,7 @@ from support.simulator import wait_until
 
 
 def simulators(ansible):
-    return [process for process in started_by(ansible) if process.name().startswith("bide_sim")]
+    return [process for process in started_by(ansible) if process.name().startswith("bide")]
 
 
 @pytest.fixture(autouse=True)

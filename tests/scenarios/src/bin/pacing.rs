@@ -7,10 +7,11 @@ fn requests_in_ten_minutes(socket: &str) -> Vec<usize> {
     run_each(600, socket).map(|ran| requests_before(&ran, 600)).collect()
 }
 
-/// The longest time from a run's end to its task's end.
+/// How much later than with a working socket a task ends, for the kind of wait that suffers most.
 fn mute_delay(seconds: u32) -> f64 {
-    let ends = run_each(seconds, "{mute: true}").map(|ran| ran.ended.as_secs_f64());
-    ends.fold(0.0, f64::max) - f64::from(seconds)
+    let pairs = run_each(seconds, "{mute: true}").zip(run_each(seconds, "{}"));
+    let delays = pairs.map(|(mute, working)| mute.ended.saturating_sub(working.ended));
+    delays.max().unwrap_or_default().as_secs_f64()
 }
 
 fn main() {
