@@ -27,15 +27,13 @@ class Bench(contextlib.ExitStack):
         self.callback(sim.stop)
         return sim
 
-    def trust(self, sim, system_store=True):
-        """The variables that make both collections trust `sim`, as if its CA had been added to the system's store."""
-        authorities = [Path(ssl.get_default_verify_paths().cafile)] if system_store else []
+    def trust(self, sim):
+        """The variable that makes both collections trust `sim`, as if its CA had been added to the system's store."""
+        authorities = [Path(ssl.get_default_verify_paths().cafile)]
         authorities += [sim.tls_dir / "ca.pem"] if sim.tls_dir else []
-        home = self.directory / f"trust-{sim.url.rpartition(':')[2]}-{system_store}"
-        (home / "empty").mkdir(parents=True, exist_ok=True)
-        (home / "bundle.pem").write_text("".join(path.read_text() for path in authorities))
-        directory = {} if system_store else {"SSL_CERT_DIR": str(home / "empty")}
-        return {"SSL_CERT_FILE": str(home / "bundle.pem"), **directory}
+        bundle = self.directory / "bundle.pem"
+        bundle.write_text("".join(path.read_text() for path in authorities))
+        return {"SSL_CERT_FILE": str(bundle)}
 
     def run(self, tasks, sim, env=None):
         """Run a play that must pass."""

@@ -27,14 +27,14 @@ def megabytes(size):
     return f"{size / 1e6:.1f} MB"
 
 
-def fraction(measure, unit, ours, theirs, at_most_one_in=None):
+def fraction(measure, unit, ours, theirs, at_most_one_in):
     """Ours as a fraction of awx.awx's."""
     one_in = theirs / ours
-    target = (f"1/{at_most_one_in}", one_in >= at_most_one_in) if at_most_one_in else ()
-    return Row(measure, unit(ours), f"awx.awx {unit(theirs)}", f"1/{one_in:.1f}", *target)
+    ratio, target = f"1/{one_in:.3g}", f"1/{at_most_one_in}"
+    return Row(measure, unit(ours), f"awx.awx {unit(theirs)}", ratio, target, one_in >= at_most_one_in)
 
 
 def multiple(measure, unit, ours, name, theirs, at_most):
     """Ours as a multiple of what `name` takes."""
     times = ours / theirs
-    return Row(measure, unit(ours), f"{name} {unit(theirs)}", f"{times:.1f}x", f"{at_most}x", times <= at_most)
+    return Row(measure, unit(ours), f"{name} {unit(theirs)}", f"{times:.3g}x", f"{at_most}x", times <= at_most)
