@@ -59,13 +59,15 @@ impl<'c> Subject<'c> {
         let now = self.client.clock().now();
         let recheck =
             if self.tempo.trusts_socket() { RECHECK_WITH_SOCKET } else { RECHECK_WHEN_POLLING };
+        // Nodes are not read while the page says queued, so that page must be read until it does not.
+        let nodes_may_do = self.is_busy() && !self.run.status.is_queued();
         match self.run_read_at {
             None => {
                 self.run_read_at = Some(now);
                 self.read_nodes()?;
             }
             Some(then)
-                if now < then + recheck && !cues.ids.contains(&self.run.id) && self.is_busy() =>
+                if now < then + recheck && !cues.ids.contains(&self.run.id) && nodes_may_do =>
             {
                 if !self.read_nodes()? || !self.is_busy() {
                     self.read_run()?;

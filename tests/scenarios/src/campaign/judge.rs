@@ -64,9 +64,11 @@ pub(super) fn judge(schedule: &Schedule, steps: &[Step], stage: &Stage) -> Vec<B
             .iter()
             .find(|step| step.ran.warnings().iter().any(|text| text.contains(&token.description)));
         // A token may stay only if the task says so, and the network failed its last try to delete it.
-        let last_try = owner.and_then(|step| {
-            step.ran.requests.iter().rfind(|request| request.path.contains("/tokens/"))
-        });
+        let own_path = format!("/tokens/{}/", token.id);
+        let is_try = |request: &&LoggedRequest| {
+            request.path.contains(if request.method == "DELETE" { &own_path } else { "/tokens/" })
+        };
+        let last_try = owner.and_then(|step| step.ran.requests.iter().rfind(is_try));
         if last_try.is_none_or(|request| request.fault.is_none())
             && !(matches!(stage, Stage::Sockets(_)) && was_down_at_end(owner, schedule))
         {

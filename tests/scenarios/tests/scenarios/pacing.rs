@@ -1,5 +1,6 @@
 //! How soon an end is noticed, and at what cost, in simulated time.
 
+use bide_scenarios::World;
 use bide_scenarios::quiet::{self, allowed_delay, requests_before, run_each};
 use serde_json::json;
 
@@ -57,4 +58,24 @@ fn without_the_socket_a_given_interval_is_the_period() {
     let times: Vec<u64> =
         ran.requests.iter().skip(1).map(|request| request.time.as_secs()).collect();
     assert_eq!(times, [0, 15, 30, 45, 60, 75, 90, 105]);
+}
+
+#[test]
+fn a_workflow_that_starts_between_the_reads_of_its_page_and_its_nodes_is_still_watched() {
+    let scenario = "
+job_templates: [{name: Build, run: {duration: 25}}]
+workflows:
+  - name: Gated
+    run: {queued: 5}
+    nodes: [{job_template: Build, success: [gate]}, {identifier: gate, approval: Gate, decide: {after: 20}}]
+runs: [{workflow: Gated, id: 7}]
+faults: [{path: workflow_nodes, status: 429, retry_after: 10, count: 1}]
+";
+    for (module, end) in [("workflow_node_wait", 50.0), ("workflow_approval", 30.0)] {
+        for socket in ["{}", "{refuse: true}"] {
+            let world = World::new(&format!("{scenario}websocket: {socket}"));
+            let args = json!({"workflow_job_id": 7, "name": "Gate", "timeout": 600, "interval": 1});
+            assert_eq!(world.task(module, args).takes(end - 1.0..end + 3.0).outcome(), "approved");
+        }
+    }
 }
