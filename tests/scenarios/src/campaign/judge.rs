@@ -64,11 +64,10 @@ pub(super) fn judge(schedule: &Schedule, steps: &[Step], stage: &Stage) -> Vec<B
             .iter()
             .find(|step| step.ran.warnings().iter().any(|text| text.contains(&token.description)));
         // A token may stay only if the task says so, and the network failed its last try to delete it.
-        let own_path = format!("/tokens/{}/", token.id);
-        let is_try = |request: &&LoggedRequest| {
-            request.path.contains(if request.method == "DELETE" { &own_path } else { "/tokens/" })
-        };
-        let last_try = owner.and_then(|step| step.ran.requests.iter().rfind(is_try));
+        let last_to =
+            |path: &str| owner?.ran.requests.iter().rfind(|sent| sent.path.contains(path));
+        // The time may have gone on finding it, or on another token.
+        let last_try = last_to(&format!("/tokens/{}/", token.id)).or_else(|| last_to("/tokens/"));
         if last_try.is_none_or(|request| request.fault.is_none())
             && !(matches!(stage, Stage::Sockets(_)) && was_down_at_end(owner, schedule))
         {
