@@ -80,7 +80,7 @@ impl Tls {
 fn provider() -> CryptoProvider {
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but cross-compiles")]
     let defaults = ring::default_provider();
-    // rustls would lead with P-384, which in ring costs more than the rest of a task.
+    // rustls would lead with P-384, whose key exchange in ring is a fifth of a short task's work.
     let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
     CryptoProvider { kx_groups, ..defaults }
 }
