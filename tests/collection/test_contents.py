@@ -45,7 +45,8 @@ def test_the_tarball_has_no_links_and_no_leftovers(collection):
 
 def test_cargo_accepts_the_source_in_the_tarball(collection):
     """It fails if galaxy.yml leaves out a member of the workspace, and then so does an install from git."""
-    run("cargo", "tree", "--locked", "--package", "bide", cwd=collection.root)
+    # Building the collection has fetched all but the tests' own dependencies.
+    run("cargo", "tree", "--locked", "--offline", "--edges", "no-dev", "--package", "bide", cwd=collection.root)
 
 
 def test_every_file_names_the_same_version(collection):
