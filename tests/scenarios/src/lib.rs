@@ -26,3 +26,6 @@ mod world;
 
 pub use task::{Ran, TaskPlan};
 pub use world::World;
+
+/// What read-back, cancel, details and logout share.
+const CLOSING_TIME: f64 = 60.0;

@@ -4,11 +4,10 @@ use bide_sim::{Kind, LoggedRequest, RunInfo, Status};
 
 use super::schedule::{OUR_RELEASE, Schedule};
 use super::{Stage, Step};
+use crate::CLOSING_TIME;
 
 const VERDICTS: [&str; 7] =
     ["successful", "approved", "failed", "error", "canceled", "denied", "expired"];
-/// What read-back, cancel, details and logout share.
-const CLOSING_TIME: f64 = 60.0;
 const REQUEST_TIMEOUT: f64 = 10.0;
 /// On a calm network an end is noticed within this: the search for a lost launch, or a mute socket's
 /// slowest read, after a stalled request and its backoff.

@@ -7,7 +7,7 @@ use bide_transport::{Fault, Network, Request, Response, Socket, SocketRequest};
 use serde_json::{Value, json};
 
 use super::{controller, fields, json_or_text};
-use crate::World;
+use crate::{CLOSING_TIME, World};
 
 const TIMEOUT_SECONDS: f64 = 20.0;
 
@@ -49,7 +49,12 @@ pub fn spoil_one(input: &[u8]) {
         Arc::new(Spoiler { honest, spared: spared.into(), key, value, count: AtomicUsize::new(0) })
     });
     let ran = plan.run();
-    assert!(ran.seconds() <= TIMEOUT_SECONDS + 60.0, "{} s: {:#}", ran.seconds(), ran.result);
+    assert!(
+        ran.seconds() <= TIMEOUT_SECONDS + CLOSING_TIME,
+        "{} s: {:#}",
+        ran.seconds(),
+        ran.result
+    );
     assert_ne!(ran.outcome(), "invalid", "{}", ran.msg());
     assert!(!ran.msg().contains('\x1b'), "{:?}", ran.msg());
 }

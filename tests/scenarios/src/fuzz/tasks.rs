@@ -4,7 +4,7 @@ use bide_protocol::Kind;
 use serde_json::{Map, Value};
 
 use super::{controller, fields};
-use crate::{TaskPlan, World};
+use crate::{CLOSING_TIME, TaskPlan, World};
 
 const INTERRUPT_SECONDS: f64 = 20.0;
 
@@ -25,6 +25,11 @@ pub fn run_with_any_arguments(input: &[u8]) {
 
     let plan = World::of(controller()).plan(&name, args.into());
     let ran = plan.interrupt_after(INTERRUPT_SECONDS).run();
-    assert!(ran.seconds() <= INTERRUPT_SECONDS + 60.0, "{} s: {:#}", ran.seconds(), ran.result);
+    assert!(
+        ran.seconds() <= INTERRUPT_SECONDS + CLOSING_TIME,
+        "{} s: {:#}",
+        ran.seconds(),
+        ran.result
+    );
     assert!(!ran.failed() || !ran.msg().is_empty(), "{:#}", ran.result);
 }
