@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{fmt, mem};
 
-use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, PROXY_AUTHORIZATION};
+use http::header::{AUTHORIZATION, PROXY_AUTHORIZATION};
 use ureq::Agent;
 use ureq::config::Config;
 use ureq::unversioned::resolver::{ResolvedSocketAddrs, Resolver};
@@ -19,7 +19,7 @@ use crate::flight::{FOREVER, Flight};
 use crate::proxy::Proxy;
 use crate::tls::{self, Identity};
 use crate::url::{Origin, Target};
-use crate::{BodyLimit, Fault, FaultKind, Method, Request, Response, USER_AGENT, lock};
+use crate::{BodyLimit, Fault, FaultKind, Method, Request, Response, lock};
 
 /// A write that crosses the server's closing of an idle connection is left in doubt. No common
 /// server closes one sooner than after a second.
@@ -70,7 +70,6 @@ impl Line {
             .http_status_as_error(false)
             .max_redirects(0)
             .proxy(None)
-            .user_agent(USER_AGENT)
             .max_idle_age(FOREVER)
             .max_response_header_size(LONGEST_HEAD)
             .build();
@@ -135,12 +134,10 @@ impl Line {
     }
 
     fn head(&self, request: &Request, target: &Target) -> Result<http::request::Builder, Fault> {
-        let mut head = http::Request::builder()
-            .method(request.method.to_string().as_str())
-            .uri(target.url())
-            .header(ACCEPT, request.accept);
-        if request.method == Method::Post || request.body.is_some() {
-            head = head.header(CONTENT_TYPE, "application/json");
+        let mut head =
+            http::Request::builder().method(request.method.to_string().as_str()).uri(target.url());
+        for (name, value) in request.headers() {
+            head = head.header(name, value);
         }
         if let (Identity::Shown, Some(value)) = (self.identity, request.authorization.header()?) {
             head = head.header(AUTHORIZATION, value);

@@ -8,6 +8,8 @@ use chrono::DateTime;
 use http::HeaderValue;
 use secrecy::{ExposeSecret, SecretString};
 
+use crate::USER_AGENT;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
     Get,
@@ -105,6 +107,19 @@ impl Request {
             timeout,
             limit: BodyLimit::default(),
         }
+    }
+
+    /// The headers that every [`Network`](crate::Network) sends, apart from credentials and framing.
+    pub fn headers(&self) -> Vec<(&'static str, &'static str)> {
+        let mut headers = vec![("Accept", self.accept), ("User-Agent", USER_AGENT)];
+        if self.method == Method::Get {
+            // A cached answer would hide a run that was just launched, or has just ended.
+            headers.push(("Cache-Control", "no-cache"));
+        }
+        if self.method == Method::Post || self.body.is_some() {
+            headers.push(("Content-Type", "application/json"));
+        }
+        headers
     }
 }
 

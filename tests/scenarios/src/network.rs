@@ -81,8 +81,10 @@ fn deliver(
 
 impl Network for SimulatedNetwork {
     fn send(&self, request: &Request) -> Result<Response, Fault> {
-        let mut sent = to_sim(&request.method.to_string(), &request.url, &request.authorization)
-            .with_header("Accept", request.accept);
+        let mut sent = to_sim(&request.method.to_string(), &request.url, &request.authorization);
+        for (name, value) in request.headers() {
+            sent = sent.with_header(name, value);
+        }
         if let Some(body) = &request.body {
             sent = sent.with_json(body);
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bide_transport::{Authorization, BodyLimit, Fault, FaultKind, Method, Network, Request};
 
-use crate::server::{Server, answer, ok, refusing_port};
+use crate::server::{Server, answer, ok, redirect, refusing_port};
 use crate::{client, get, post};
 
 fn verdict(fault: &Fault) -> (FaultKind, bool) {
@@ -29,6 +29,18 @@ fn sends_what_it_is_given_and_takes_any_status() {
     ] {
         assert!(sent.contains(part), "{part:?} is not in {sent:?}");
     }
+}
+
+#[test]
+fn a_read_forbids_a_cached_answer_also_after_a_redirect() {
+    let server = Server::replying(None, |request| {
+        if request.starts_with("GET /old ") { redirect(301, "/new") } else { ok("") }
+    });
+    let (http, url) = (client(), format!("{}/old", server.url));
+    http.send(&get(&url)).unwrap();
+    http.send(&post(&url)).unwrap();
+    let count = |sent: &String| sent.matches("cache-control: no-cache\r\n").count();
+    assert_eq!(server.requests().iter().map(count).collect::<Vec<_>>(), [1, 1, 0]);
 }
 
 #[test]
