@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use bide_protocol::{Group, Kind, Opt, Returned, Spec};
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use crate::tree::Files;
@@ -65,9 +66,9 @@ fn module(spec: &Spec) -> Result<String> {
     Ok(format!(
         "#!/usr/bin/python\n{}\nDOCUMENTATION = {}\n\nEXAMPLES = {}\n\nRETURN = {}\n",
         header(),
-        python_string(&serde_saphyr::to_string(&documentation)?)?,
+        python_string(&to_yaml(&documentation)?)?,
         python_string(spec.examples)?,
-        python_string(&serde_saphyr::to_string(&returned)?)?,
+        python_string(&to_yaml(&returned)?)?,
     ))
 }
 
@@ -76,9 +77,30 @@ fn fragment_name(group: &Group) -> String {
 }
 
 fn fragment(group: &Group) -> Result<String> {
-    let documentation = serde_saphyr::to_string(&json!({"options": options(group.options)}))?;
+    let documentation = to_yaml(&json!({"options": options(group.options)}))?;
     let documentation = python_string(&documentation)?;
     Ok(format!("{}\n\nclass ModuleDocFragment:\n    DOCUMENTATION = {documentation}\n", header()))
+}
+
+fn to_yaml(value: &Value) -> Result<String> {
+    Ok(serde_saphyr::to_string(&NativeNumbers(value))?)
+}
+
+/// serde_json's exact numbers show as a mapping to any serializer but its own.
+struct NativeNumbers<'a>(&'a Value);
+
+impl Serialize for NativeNumbers<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Number(number) => match number.as_i64() {
+                Some(whole) => whole.serialize(to),
+                None => number.as_f64().serialize(to),
+            },
+            Value::Array(items) => to.collect_seq(items.iter().map(Self)),
+            Value::Object(map) => to.collect_map(map.iter().map(|(key, item)| (key, Self(item)))),
+            other => other.serialize(to),
+        }
+    }
 }
 
 fn python_string(text: &str) -> Result<String> {

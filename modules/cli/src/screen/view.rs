@@ -14,7 +14,8 @@ pub fn of<T: DeserializeOwned + Default>(source: impl Serialize, secrets: &Secre
     make_printable(&mut value);
     // Taking out a color code can join the halves of a secret.
     secrets.mask_value(&mut value);
-    serde_json::from_value(value).unwrap_or_default()
+    // Through text, because `flatten` cannot take an integer of over 64 bits from a `Value`.
+    serde_json::from_str(&value.to_string()).unwrap_or_default()
 }
 
 fn make_printable(value: &mut Value) {

@@ -52,7 +52,7 @@ fn the_host_and_task_that_failed_are_named_and_not_those_ignored_or_rescued() {
         ran.msg(),
         format!("Job with id 7 failed. job 7: web2, task 'Migrate': disk full. {LINK}")
     );
-    insta::assert_json_snapshot!(ran.result);
+    insta::assert_snapshot!(format!("{:#}", ran.result));
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn the_message_ends_with_the_nested_node_its_host_its_task_and_a_link() {
          http://127.0.0.1:9/#/jobs/playbook/4/output"
     );
     ran.result.as_object_mut().unwrap().shift_remove("stdout");
-    insta::assert_json_snapshot!(ran.result);
+    insta::assert_snapshot!(format!("{:#}", ran.result));
 }
 
 #[test]
@@ -227,7 +227,7 @@ fn a_user_with_only_the_execute_role_gets_the_node_and_is_told_what_is_missing()
     let nodes = "[{identifier: deploy, job_template: Deploy}, {identifier: inner, workflow: Leaf}]";
     let ran = workflow(nodes).task("job_wait", args);
     ran.fails_as("failed").says("deploy (job 2): failed. ");
-    insta::assert_json_snapshot!(ran.result["incomplete"]);
+    insta::assert_snapshot!(format!("{:#}", ran.result["incomplete"]));
 
     let args = json!({"workflow_job_id": 1, "identifier": "deploy", "controller_oauthtoken": "runner-token"});
     let ran = workflow(nodes).task("workflow_node_wait", args);
