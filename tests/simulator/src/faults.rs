@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::scenario::faults::{Fault, FaultKind};
+use crate::scenario::faults::{Fault, FaultKind, NamedKind, StockAnswer};
 use crate::text::fits;
 use crate::time::{SECOND, Seconds, Time, to_duration};
 use crate::wire::{Delivery, Login, Reply, Request, Response};
@@ -42,7 +42,7 @@ impl Rule {
         matches!(
             self.fault,
             Fault {
-                kind: FaultKind::Refuse,
+                kind: NamedKind::Plain(FaultKind::Refuse),
                 method: None,
                 path: None,
                 nth: None,
@@ -80,14 +80,14 @@ impl Injector {
     /// The first fault that hits. Every rule counts the request, hit or not.
     pub fn pick(&mut self, now: Time, request: &Request) -> Option<Fault> {
         if self.is_down(now) {
-            return Some(Fault { kind: FaultKind::Refuse, ..Fault::default() });
+            return Some(Fault::of_kind(FaultKind::Refuse));
         }
         let mut picked = None;
         for rule in self.rules.iter_mut().filter(|rule| rule.is_open(now) && rule.is_about(request))
         {
             rule.matches += 1;
             let fault = &rule.fault;
-            let once = fault.nth.is_some() || fault.kind == FaultKind::RevokeTokens;
+            let once = fault.nth.is_some() || fault.kind() == FaultKind::RevokeTokens;
             if picked.is_none()
                 && rule.matches >= fault.nth.unwrap_or(1)
                 && rule.hits < fault.count.unwrap_or(if once { 1 } else { u64::MAX })
@@ -97,7 +97,8 @@ impl Injector {
                 picked = Some(fault.clone());
             }
         }
-        picked.map(|fault| if fault.kind == FaultKind::Random { self.draw(&fault) } else { fault })
+        picked
+            .map(|fault| if fault.kind() == FaultKind::Random { self.draw(&fault) } else { fault })
     }
 
     /// One of the passing faults that a network or a proxy can cause.
@@ -106,7 +107,7 @@ impl Injector {
         let kinds =
             [Status, Status, Status, Reset, Close, Stall, Delay, Cut, Drip, Html, NoStatus, Refuse];
         let kind = self.random.choice(kinds).unwrap_or_default();
-        let mut fault = Fault { kind, ..Fault::default() };
+        let mut fault = Fault::of_kind(kind);
         match kind {
             Status => fault.status = self.random.choice([500, 502, 503, 504, 408, 429]),
             Delay => fault.seconds = Some(Seconds(self.random.i64(0..=15 * SECOND))),
@@ -136,7 +137,7 @@ impl Fault {
     pub(crate) fn acts(&self) -> bool {
         use FaultKind::*;
         let needs_answer = matches!(
-            self.kind,
+            self.kind(),
             Delay | Cut | Drip | NoStatus | RevokeTokens | Huge | EndlessPaging
         );
         self.acted_after.is_none() && self.acted.unwrap_or(needs_answer)
@@ -147,8 +148,8 @@ impl Fault {
         let mut response = real.unwrap_or_else(|| Response::error_page(502));
         let pause = self.seconds.map(|seconds| to_duration(seconds.0));
         let mut delivery = pause.map_or(Delivery::AtOnce, Delivery::Delayed);
-        match self.kind {
-            FaultKind::Status => response = self.canned(self.status.unwrap_or(502)),
+        match self.kind() {
+            FaultKind::Status => response = self.canned(request, self.status.unwrap_or(502)),
             FaultKind::Html => {
                 response = Response::html(self.status.unwrap_or(200), "Down for maintenance")
             }
@@ -182,13 +183,32 @@ impl Fault {
         Reply { response, delivery }
     }
 
-    fn canned(&self, status: u16) -> Response {
+    fn canned(&self, request: &Request, status: u16) -> Response {
+        if let NamedKind::Stock(answer) = self.kind {
+            return stock(answer, request);
+        }
         match &self.body {
             None if matches!(status, 204 | 304) => Response::empty(status),
             None => Response::error_page(status),
             Some(Value::String(text)) => Response::typed(status, "text/html", text.clone()),
             Some(json) => Response::of_json(status, json),
         }
+    }
+}
+
+fn stock(answer: StockAnswer, request: &Request) -> Response {
+    // The gateway writes JSON only for a client that names it in `Accept`.
+    let refusal = |details: &str| match request.header("accept") {
+        Some(accept) if accept.contains("application/json") => {
+            Response::of_json(403, json!({ "details": details }))
+        }
+        _ => Response::typed(403, "text/plain", details.into()),
+    };
+    match answer {
+        StockAnswer::GatewayDatabase => refusal("Unable to connect to database: OperationalError"),
+        StockAnswer::GatewayScope => refusal("Token has insufficient scope for this request."),
+        StockAnswer::GatewayBare => Response::empty(403),
+        StockAnswer::Noop => Response::empty(204),
     }
 }
 

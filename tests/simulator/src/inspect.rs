@@ -56,6 +56,24 @@ pub struct TokenInfo {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct VoteInfo {
+    pub approval: Id,
+    pub user: String,
+    /// `approve` or `deny`.
+    pub vote: &'static str,
+    pub comment: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LabelInfo {
+    pub id: Id,
+    pub name: String,
+    pub organization: Option<Id>,
+}
+
+#[derive(Clone, Debug, Serialize)]
 pub struct LoggedRequest {
     #[serde(serialize_with = "seconds")]
     pub time: Duration,
@@ -93,7 +111,7 @@ impl LoggedRequest {
             user: user.map(|user| user.name.clone()),
             status: None,
             rows: 0,
-            fault: fault.map(|fault| fault.kind),
+            fault: fault.map(Fault::kind),
             acted: fault.is_none_or(|fault| fault.acts() || fault.acted_after.is_some()),
         }
     }
@@ -120,6 +138,25 @@ impl Simulator {
     pub fn approvals(&self) -> Vec<RunInfo> {
         let approvals = self.world.runs.values().filter(|run| run.kind == Kind::Approval);
         approvals.map(|run| self.describe(run)).collect()
+    }
+
+    /// Every vote, oldest first. Only Ascender keeps them.
+    pub fn votes(&self) -> Vec<VoteInfo> {
+        let votes = self.world.votes.iter().map(|vote| VoteInfo {
+            approval: vote.approval,
+            user: self.user_name(vote.user),
+            vote: vote.action.name(),
+            comment: vote.comment.clone(),
+        });
+        votes.collect()
+    }
+
+    /// The labels that exist.
+    pub fn labels(&self) -> Vec<LabelInfo> {
+        let labels = self.world.labels.iter().filter(|it| !it.deleted).map(|it| &it.object);
+        labels
+            .map(|it| LabelInfo { id: it.id, name: it.name.clone(), organization: it.organization })
+            .collect()
     }
 
     /// The tokens made through the API that still work.

@@ -19,6 +19,7 @@
 //! ```
 
 mod api;
+mod cache;
 mod command;
 mod faults;
 mod inspect;
@@ -32,7 +33,7 @@ mod time;
 mod wire;
 
 pub use command::run_command;
-pub use inspect::{LoggedRequest, RunInfo, TokenInfo};
+pub use inspect::{LabelInfo, LoggedRequest, RunInfo, TokenInfo, VoteInfo};
 pub use model::run::{Kind, Status};
 pub use scenario::faults::{Fault, FaultKind, SocketFaults};
 pub use scenario::{Scenario, ScenarioError};

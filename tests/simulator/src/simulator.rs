@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 use crate::api;
+use crate::cache::Cache;
 use crate::faults::{Injector, first_page};
 use crate::inspect::LoggedRequest;
 use crate::model::World;
@@ -26,6 +27,7 @@ pub struct Simulator {
     pub(crate) start: Duration,
     seed: u64,
     faults: Injector,
+    cache: Cache,
     socket_faults: SocketFaults,
     sockets: BTreeMap<SocketId, Socket>,
     sockets_opened: u64,
@@ -54,6 +56,7 @@ impl Simulator {
             start,
             seed,
             faults,
+            cache: Cache::default(),
             sockets: BTreeMap::new(),
             sockets_opened: 0,
             held: Vec::new(),
@@ -77,7 +80,13 @@ impl Simulator {
     }
 
     pub fn handle(&mut self, now: Duration, request: &Request) -> Reply {
-        self.serve(now, request, api::respond)
+        let mut cache = std::mem::take(&mut self.cache);
+        let reply = self.serve(now, request, |world, request| {
+            let lifetime = world.catalog.controller.cache.0;
+            cache.answer(world.now, lifetime, request, || api::respond(world, request))
+        });
+        self.cache = cache;
+        reply
     }
 
     fn serve(
@@ -88,7 +97,7 @@ impl Simulator {
     ) -> Reply {
         self.advance(now);
         let fault = self.faults.pick(self.world.now, request);
-        if fault.as_ref().is_some_and(|fault| fault.kind == FaultKind::RevokeTokens) {
+        if fault.as_ref().is_some_and(|fault| fault.kind() == FaultKind::RevokeTokens) {
             self.world.revoke_tokens(false);
         }
         let mut entry = LoggedRequest::new(&self.world, request, fault.as_ref());
@@ -102,7 +111,8 @@ impl Simulator {
                     let place = self.held.partition_point(|(earlier, _)| *earlier <= at);
                     self.held.insert(place, (at, request.clone()));
                 }
-                let first = (fault.kind == FaultKind::EndlessPaging).then(|| first_page(request).0);
+                let first =
+                    (fault.kind() == FaultKind::EndlessPaging).then(|| first_page(request).0);
                 let asked = first.as_ref().unwrap_or(request);
                 fault.apply(request, fault.acts().then(|| respond(&mut self.world, asked)))
             }
@@ -155,6 +165,15 @@ impl Simulator {
     /// Revokes the tokens made through the API, and the scenario's own if `fixed_too`.
     pub fn revoke_tokens(&mut self, fixed_too: bool) {
         self.world.revoke_tokens(fixed_too);
+    }
+
+    /// Takes away a user's roles on the objects with this name, or on all for `*`.
+    /// Returns whether the user had any.
+    pub fn remove_roles(&mut self, now: Duration, user: &str, object: &str) -> bool {
+        self.advance(now);
+        let objects = self.world.catalog.objects_called(object);
+        let user = self.world.users.iter().find(|it| it.name == user).map(|it| it.id);
+        user.is_some_and(|user| self.world.remove_roles(user, &objects))
     }
 
     /// Takes a websocket handshake. It is logged, and faults hit it like any other request.

@@ -8,9 +8,10 @@ use super::render::Form;
 use super::rows::Model;
 use super::{Answer, Call, bad_request, forbidden, no_such_page, not_allowed, ok};
 use crate::model::World;
+use crate::model::approvals::VoteError;
 use crate::model::run::{Kind, Run};
 use crate::model::values::Prompt;
-use crate::scenario::catalog::{Family, Id, Object, Role, by_id_mut};
+use crate::scenario::catalog::{Family, Id, Role, by_id_mut};
 use crate::scenario::format::Action;
 use crate::time::SECOND;
 use crate::wire::Response;
@@ -40,11 +41,15 @@ pub fn decide(world: &mut World, call: &Call, id: Id, action: Action) -> Answer 
     if !world.may_decide(call.user, world.run(id).ok_or_else(no_such_page)?) {
         return Err(forbidden());
     }
-    let too_late = json!({"error": "This workflow step has already been approved or denied."});
-    world
-        .decide(id, action, call.user.id)
-        .map(|()| Response::empty(204))
-        .ok_or_else(|| bad_request(too_late))
+    // AWX does not read the body, and Ascender drops a comment that is not text.
+    let body = world.is_ascender().then(|| Body::parse(call.request)).transpose()?;
+    let comment = body.as_ref().and_then(|it| it.fields.get("comment")?.as_str());
+    let error = match world.decide(id, action, call.user.id, comment.unwrap_or_default()) {
+        Ok(()) => return Ok(Response::empty(204)),
+        Err(VoteError::AlreadyDecided) => "This workflow step has already been approved or denied.",
+        Err(VoteError::AlreadyVoted) => "You have already voted on this workflow step.",
+    };
+    Err(bad_request(json!({ "error": error })))
 }
 
 pub fn delete(world: &mut World, call: &Call, model: Model, id: Id) -> Answer {
@@ -139,25 +144,27 @@ pub fn create_label(world: &mut World, call: &Call) -> Answer {
     if !call.user.has(Role::Member, Family::Organization, organization) {
         return Err(forbidden());
     }
+    let is_plain = |c: char| c.is_alphanumeric() || " _.@-".contains(c);
     let name = body.take("name", |value| match body::text(value)? {
         name if name.is_empty() => Err("This field may not be blank.".into()),
         name if name.chars().count() > MAX_NAME => {
             Err(format!("Ensure this field has no more than {MAX_NAME} characters."))
         }
+        name if world.catalog.controller.label_validation && !name.chars().all(is_plain) => {
+            Err("Enter a valid name. Use only letters, numbers, spaces, hyphens, underscores, \
+                 dots, and @."
+                .into())
+        }
         name => Ok(name),
     });
     body.require("name");
     body.require("organization");
-    if world
-        .labels
-        .iter()
-        .any(|it| Some(&it.name) == name.as_ref() && it.organization == organization)
-    {
+    let mut labels = world.labels.iter().filter(|it| !it.deleted).map(|it| &it.object);
+    if labels.any(|it| Some(&it.name) == name.as_ref() && it.organization == organization) {
         body.complain("__all__", "Label with this Name and Organization already exists.");
     }
     body.check()?;
-    let id = world.labels.len() as Id + 1;
-    world.labels.push(Object { id, name: name.unwrap_or_default(), organization });
+    let id = world.add_label(name.unwrap_or_default(), organization, call.user.id);
     Ok(made(world, call, Model::Named(Family::Label), id))
 }
 

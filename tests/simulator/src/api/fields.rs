@@ -65,6 +65,10 @@ impl View<'_> {
             (Model::Run(_), _) => self.run_scalar(world.run(id)?, name)?,
             (Model::JobNode, "identifier") => (*by_id(&world.nodes, id)?.spec.identifier).into(),
             (Model::JobNode, "do_not_run") => Scalar::Flag(by_id(&world.nodes, id)?.do_not_run),
+            (Model::JobNode, "ancestor_artifacts") => {
+                let artifacts = by_id(&world.nodes, id)?.ancestor_artifacts.clone();
+                Scalar::Text(crate::text::python_json(&artifacts.into()))
+            }
             (Model::Event(_), "counter") => Scalar::Number((id % IDS_PER_RUN).into()),
             (Model::Event(_), "start_line") => Scalar::Number(self.event(id)?.1.start_line as i128),
             (Model::Event(_), "end_line") => Scalar::Number(self.event(id)?.1.end_line as i128),
@@ -84,7 +88,7 @@ impl View<'_> {
         };
         Some(match name {
             "name" => (*run.launch.name).into(),
-            "type" => run.kind.names().run_type.into(),
+            "type" => run.shown_type().into(),
             "status" => run.status.name().into(),
             "launch_type" => run.launch.launch_type.name().into(),
             "failed" => Scalar::Flag(run.status.is_failure()),
@@ -113,6 +117,13 @@ impl View<'_> {
         };
         let one = match (model, name) {
             (Model::Run(_), _) => return self.run_related(world.run(id)?, name),
+            (Model::Named(Family::Label), "created_by" | "modified_by") => {
+                Some(world.label(id)?.made.map_or(1, |(_, user)| user))
+            }
+            (Model::Named(Family::Label), "unifiedjob_labels") => {
+                let has_it = |run: &Run| run.values.ids(Prompt::Labels).contains(&id);
+                return Some(runs(&|run| !run.deleted && has_it(run)));
+            }
             (_, "created_by" | "modified_by") => Some(1),
             (Model::Named(family), "organization") => self.object(family, id)?.organization,
             (Model::Template(_), "organization") => self.object(Family::Template, id)?.organization,
@@ -153,7 +164,10 @@ impl View<'_> {
             "approved_or_denied_by" => run.decided_by,
             "organization" => run.launch.organization,
             "unified_job_template" => run.launch.template,
-            "unified_job_node" => self.world.node_of(run).map(|node| node.id),
+            "unified_job_node" => {
+                self.world.node_of(run).filter(|it| it.job == Some(run.id)).map(|it| it.id)
+            }
+            "votes" => return Some(self.world.votes_on(run.id).map(|vote| vote.id).collect()),
             "job_template" | "workflow_job_template" | "workflow_approval_template" => {
                 run.launch.template.filter(|_| run.launch.kind.names().template_type == name)
             }

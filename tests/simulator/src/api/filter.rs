@@ -9,6 +9,7 @@ use super::fields::{Scalar, parse_time};
 use super::rows::Model;
 use super::schema::{FieldType, field_type};
 use crate::scenario::catalog::Id;
+use crate::scenario::format::Mode;
 use crate::wire::Response;
 
 /// Query keys that are not filters.
@@ -52,7 +53,7 @@ fn refuse(message: &str) -> Response {
 pub struct FieldPath(Vec<(String, FieldType)>);
 
 impl FieldPath {
-    pub fn parse(mut model: Model, text: &str) -> Result<Self, Response> {
+    pub fn parse(mode: Mode, mut model: Model, text: &str) -> Result<Self, Response> {
         let mut steps: Vec<(String, FieldType)> = Vec::new();
         for name in text.split("__") {
             match steps.last() {
@@ -61,7 +62,7 @@ impl FieldPath {
                 None => {}
             }
             let column = name.strip_suffix("_id").unwrap_or(name);
-            let step = match field_type(model, column) {
+            let step = match field_type(mode, model, name).or(field_type(mode, model, column)) {
                 Some(FieldType::Secret) if name == "password" => {
                     return Err(Response::detail(403, "Filtering on password is not allowed."));
                 }
@@ -71,9 +72,8 @@ impl FieldPath {
                         &format!("Filtering on {name} is not allowed."),
                     ));
                 }
-                Some(kind) if column == name || matches!(kind, FieldType::Relation(_)) => {
-                    (column.into(), kind)
-                }
+                Some(kind @ FieldType::Relation(_)) => (column.into(), kind),
+                Some(kind) if field_type(mode, model, name).is_some() => (name.into(), kind),
                 _ => return Err(refuse(&format!("{} has no field named '{name}'", model.class()))),
             };
             if matches!(step.1, FieldType::Relation(_)) && steps.contains(&step) {
@@ -201,7 +201,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub fn parse(model: Model, query: &[(String, String)]) -> Result<Self, Response> {
+    pub fn parse(mode: Mode, model: Model, query: &[(String, String)]) -> Result<Self, Response> {
         let mut filter = Self::default();
         for (key, value) in query.iter().filter(|(key, _)| !RESERVED.contains(&key.as_str())) {
             let key = match (key.as_str(), model) {
@@ -217,7 +217,7 @@ impl Filter {
             let (negated, key) = key.strip_prefix("not__").map_or((false, key), |key| (true, key));
             let split = key.rsplit_once("__").filter(|(_, last)| LOOKUPS.contains(last));
             let (field, lookup) = split.unwrap_or((key, "exact"));
-            let path = FieldPath::parse(model, field)?;
+            let path = FieldPath::parse(mode, model, field)?;
             list.push(Condition { test: Test::parse(&path, lookup, value)?, path, negated });
         }
         Ok(filter)

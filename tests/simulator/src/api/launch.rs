@@ -68,6 +68,9 @@ pub fn template(world: &mut World, call: &Call, template: &Template) -> Answer {
         Kind::Job => check_job(&world.catalog, template, &given, &sorted, &mut body),
         _ => check_workflow(&sorted, &mut body),
     }
+    if let Some(problem) = world.project_problem(template) {
+        body.complain("playbook", problem);
+    }
     for problem in &sorted.survey_errors {
         body.complain("variables_needed_to_start", problem.as_str());
     }
@@ -291,8 +294,15 @@ pub fn relaunch(world: &mut World, call: &Call, id: Id) -> Answer {
     let launch_type =
         if run.kind == Kind::AdHoc { LaunchType::Manual } else { LaunchType::Relaunch };
     let (user, is_relaunch) = (call.user.id, true);
-    let mut launch =
-        Launch { user, launch_type, is_relaunch, node: None, extra_time: 0, ..run.launch.clone() };
+    let mut launch = Launch {
+        user,
+        launch_type,
+        is_relaunch,
+        node: None,
+        member: None,
+        extra_time: 0,
+        ..run.launch.clone()
+    };
     let missing = missing_passwords(&world.catalog, &run.values, &body);
     if run.kind != Kind::Workflow && !missing.is_empty() {
         body.complain(
@@ -310,13 +320,36 @@ pub fn relaunch(world: &mut World, call: &Call, id: Id) -> Answer {
         );
     }
     body.check()?;
+    let from_failed = world.is_ascender()
+        && run.kind == Kind::Workflow
+        && body.fields.get("nodes").is_some_and(|it| it == "failed");
+    if from_failed {
+        check_failed_nodes(world, run).map_err(|problem| Response::detail(400, problem))?;
+    }
     let nodes = world.nodes_of(run).map(|node| node.spec.clone()).collect();
-    let id = world.launch_with_nodes(launch, nodes);
-    created(world, call, id, |json, run| {
+    let new = world.launch_with_nodes(launch, nodes);
+    if from_failed {
+        world.carry_over(id, new);
+    }
+    created(world, call, new, |json, run| {
         if run.kind != Kind::Workflow {
             own_id(json, run);
         }
     })
+}
+
+fn check_failed_nodes(world: &World, run: &Run) -> Result<(), &'static str> {
+    let mut jobs = world.nodes_of(run).filter_map(|node| world.run(node.job?));
+    if run.is_sliced() {
+        Err("Cannot relaunch a sliced workflow job from failed nodes.")
+    } else if jobs.any(|job| job.status.is_failure()) {
+        Ok(())
+    } else if world.nodes_of(run).any(|node| !node.do_not_run && node.spec.template.is_none()) {
+        Err("Cannot relaunch from failed nodes: this workflow failed because a node has no job \
+             template, which relaunching cannot recover.")
+    } else {
+        Err("This workflow job has no failed nodes to relaunch from.")
+    }
 }
 
 fn failed_hosts(world: &World, run: &Run) -> Result<String, &'static str> {

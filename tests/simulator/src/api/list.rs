@@ -9,24 +9,53 @@ use super::rows::Model;
 use super::{Answer, Call, View, ok};
 use crate::model::run::Kind;
 use crate::scenario::catalog::{Family, Id};
+use crate::scenario::format::{Controller, Mode};
 use crate::wire::Response;
 
 const PAGE_SIZE: usize = 25;
 const MAX_PAGE_SIZE: usize = 200;
 
+/// The large fields that the rows of runs lack.
+#[derive(Clone, Copy, Default)]
+pub struct LeftOut {
+    pub variables: bool,
+    pub artifacts: bool,
+}
+
+/// What the rows lack, and the query's filters: `include` is one, except where Ascender takes it.
+fn read_include(controller: &Controller, call: &Call) -> (LeftOut, Vec<(String, String)>) {
+    let mut filters = call.query.clone();
+    if controller.mode != Mode::Ascender || controller.rows_without_artifacts {
+        let artifacts = controller.rows_without_artifacts;
+        return (LeftOut { variables: false, artifacts }, filters);
+    }
+    if matches!(call.path, "jobs" | "unified_jobs") {
+        filters.retain(|(key, _)| key != "include");
+    }
+    let included = call.param("include").unwrap_or_default();
+    let lacks = |name| !included.split(',').any(|it| it.trim() == name);
+    (LeftOut { variables: lacks("extra_vars"), artifacts: lacks("artifacts") }, filters)
+}
+
 /// One page of the model's objects, or of those `among` some ids.
 pub fn page(view: View, call: &Call, model: Model, among: Option<Vec<Id>>, hides: bool) -> Answer {
-    let filter = Filter::parse(model, &call.query)?;
+    let controller = &view.world.catalog.controller;
+    let (left_out, filters) = read_include(controller, call);
+    let filter = Filter::parse(controller.mode, model, &filters)?;
     let mut ids = among.or_else(|| filter.named_ids()).unwrap_or_else(|| view.candidates(model));
     ids.retain(|&id| (!hides || view.is_listed(model, id)) && filter.passes(&view, model, id));
     let order = call.param("order_by").or(call.param("order")).unwrap_or(default_order(model));
     sort(&view, model, &mut ids, order)?;
 
+    let count = match controller.unfiltered_counts && model == Model::Run(None) {
+        true => view.candidates(model).into_iter().filter(|id| view.is_listed(model, *id)).count(),
+        false => ids.len(),
+    };
     let positive = |name| call.param(name).and_then(|text| text.parse().ok()).filter(|n| *n > 0);
     let limit = positive("limit").filter(|_| matches!(model, Model::Event(_)));
     let size = limit.or(positive("page_size")).unwrap_or(PAGE_SIZE).min(MAX_PAGE_SIZE);
     let is_counted = call.param("count_disabled").is_none() && limit.is_none();
-    let pages = if is_counted { ids.len().div_ceil(size).max(1) } else { 1 };
+    let pages = if is_counted { count.div_ceil(size).max(1) } else { 1 };
     let number = match call.param("page") {
         None => Some(1),
         Some("last") => Some(pages),
@@ -38,9 +67,10 @@ pub fn page(view: View, call: &Call, model: Model, among: Option<Vec<Id>>, hides
     let heeds_no_truncate = matches!(model, Model::Event(Kind::Job | Kind::AdHoc));
     let is_uncut = heeds_no_truncate && call.param("no_truncate").is_some();
     let form = if is_uncut { Form::UncutRow } else { Form::Row };
+    let view = View { left_out, ..view };
     let body = Json::object(|json| {
         if is_counted {
-            json.put("count", ids.len());
+            json.put("count", count);
             json.put("next", (number < pages).then(|| link(call, number + 1)));
             json.put("previous", (number > 1).then(|| link(call, number - 1)));
         }
@@ -51,7 +81,7 @@ pub fn page(view: View, call: &Call, model: Model, among: Option<Vec<Id>>, hides
 
 fn default_order(model: Model) -> &'static str {
     match model {
-        Model::Event(Kind::AdHoc) | Model::HostSummary => "-id",
+        Model::Event(Kind::AdHoc) | Model::HostSummary | Model::Vote => "-id",
         Model::Named(Family::InstanceGroup | Family::ExecutionEnvironment) => "id",
         Model::Named(_) | Model::Template(Some(Kind::Job)) => "name",
         _ => "id",
@@ -62,7 +92,11 @@ fn sort(view: &View, model: Model, ids: &mut [Id], order: &str) -> Result<(), Re
     ids.sort_unstable();
     // Stable sorts, from the last key to the first, add up to one sort by all of them.
     for key in order.rsplit(',').filter(|key| !key.is_empty() && order != "id") {
-        let path = FieldPath::parse(model, key.trim_start_matches('-'))?;
+        let path = FieldPath::parse(
+            view.world.catalog.controller.mode,
+            model,
+            key.trim_start_matches('-'),
+        )?;
         match key.starts_with('-') {
             true => ids.sort_by_cached_key(|id| Reverse(path.values(view, model, *id))),
             false => ids.sort_by_cached_key(|id| path.values(view, model, *id)),

@@ -17,10 +17,7 @@ impl View<'_> {
             Some((id, true)) => Ok(id),
             Some(_) if is_id => Err(forbidden()),
             Some(_) => Err(Response::detail(404, "Not found.")),
-            None => Err(Response::detail(
-                404,
-                &format!("No {} matches the given query.", model.class()),
-            )),
+            None => Err(model.not_found()),
         }
     }
 

@@ -38,6 +38,7 @@ pub struct Caller {
 struct Call<'a> {
     request: &'a Request,
     user: &'a User,
+    can_write: bool,
     /// What links to API objects start with.
     base: &'a str,
     /// The path below the base, without the slashes around it.
@@ -50,12 +51,15 @@ struct Call<'a> {
 struct View<'a> {
     world: &'a World,
     user: &'a User,
+    can_write: bool,
     base: &'a str,
+    left_out: list::LeftOut,
 }
 
 impl<'a> Call<'a> {
     fn view<'b>(&'b self, world: &'b World) -> View<'b> {
-        View { world, user: self.user, base: self.base }
+        let Self { user, can_write, base, .. } = *self;
+        View { world, user, can_write, base, left_out: list::LeftOut::default() }
     }
 
     fn param(&self, name: &str) -> Option<&str> {
@@ -89,13 +93,18 @@ pub fn is_socket_path(world: &World, request: &Request) -> bool {
 
 pub fn respond(world: &mut World, request: &Request) -> Response {
     let (product, version) = product(world.catalog.controller.mode);
-    let response = dispatch(world, request).unwrap_or_else(|refusal| refusal);
+    let mut response = dispatch(world, request).unwrap_or_else(|refusal| refusal);
+    let is_unknown_path = response.status == 404 && response.json().is_null();
+    if is_unknown_path && world.is_ascender() && request.target.contains("/api/") {
+        response = Response::detail(404, "The requested resource could not be found.");
+    }
     response.with("X-API-Product-Name", product).with("X-API-Product-Version", version)
 }
 
 fn product(mode: Mode) -> (&'static str, &'static str) {
     match mode {
         Mode::Awx => ("AWX", "24.6.1"),
+        Mode::Ascender => ("AWX", "25.5.1"),
         Mode::Aap24 => ("Red Hat Ansible Automation Platform", "4.5.0"),
         Mode::Gateway => ("Red Hat Ansible Automation Platform", "4.7.1"),
     }
@@ -107,7 +116,7 @@ fn dispatch(world: &mut World, request: &Request) -> Answer {
     if request.target.len() > MAX_TARGET {
         return Err(Response::html(414, "414 Request-URI Too Large"));
     }
-    let catalog = world.catalog.clone();
+    let (catalog, users) = (world.catalog.clone(), world.users.clone());
     let controller = &catalog.controller;
     let (full_path, query) = request.path_and_query();
     let path = full_path.strip_prefix(&controller.prefix).ok_or_else(no_such_page)?;
@@ -126,6 +135,7 @@ fn dispatch(world: &mut World, request: &Request) -> Answer {
         _ if route.is_about_tokens() => {
             controller.token_endpoint && is_gateway == at_gateway.is_some()
         }
+        _ if route.needs_ascender() => controller.mode == Mode::Ascender,
         Some(_) => below == "me",
         None => true,
     });
@@ -151,8 +161,8 @@ fn dispatch(world: &mut World, request: &Request) -> Answer {
     let base = if at_gateway.is_some() { format!("{prefix}{GATEWAY_BASE}") } else { base };
     let call = Call {
         request,
-        user: crate::scenario::catalog::by_id(&catalog.users, caller.user)
-            .ok_or_else(unauthorized)?,
+        user: crate::scenario::catalog::by_id(&users, caller.user).ok_or_else(unauthorized)?,
+        can_write: caller.can_write,
         base: &base,
         path: below,
         query: form_urlencoded::parse(query.as_bytes()).into_owned().collect(),
@@ -190,7 +200,11 @@ fn root_document(controller: &Controller, path: &str, prefix: &str, mount: &str)
             let has_tokens = controller.token_endpoint && !is_gateway;
             let names =
                 ["ping", "me", "bulk"].into_iter().chain(rows::Model::all().map(|it| it.path()));
-            let served = names.filter(|name| has_tokens || *name != "tokens");
+            let served = names.filter(|name| match *name {
+                "tokens" => has_tokens,
+                "workflow_approval_votes" => controller.mode == Mode::Ascender,
+                _ => true,
+            });
             served.map(|name| (name, format!("{}{name}/", base()))).collect()
         }
         (_, Some("ping/")) => json!({

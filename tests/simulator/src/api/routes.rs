@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::filter::Filter;
 use super::rows::Model;
 use super::{Answer, Call, actions, bulk, launch, list, no_such_page, not_allowed, ok, stdout};
 use crate::model::World;
@@ -40,6 +41,15 @@ impl Route<'_> {
     pub fn is_about_tokens(&self) -> bool {
         matches!(self, Self::List(Model::Token) | Self::Object(Model::Token, ..))
     }
+
+    pub fn needs_ascender(&self) -> bool {
+        matches!(
+            self,
+            Self::List(Model::Vote)
+                | Self::Object(Model::Vote, ..)
+                | Self::Object(_, _, Page::Related { relation: "votes" | "condition_nodes", .. })
+        )
+    }
 }
 
 pub fn parse(path: &str) -> Option<Route<'_>> {
@@ -77,6 +87,7 @@ fn page(model: Model, name: &str) -> Option<Page<'_>> {
         (Named(Family::Inventory), "update_inventory_sources") => Page::UpdateSources,
         (Run(Some(Approval)), "approve") => Page::Decide(Action::Approve),
         (Run(Some(Approval)), "deny") => Page::Decide(Action::Deny),
+        (Run(Some(Approval)), "votes") => all(name, Model::Vote),
         (Run(Some(kind)), "cancel") if kind != Approval => Page::Cancel,
         (Run(Some(Job | Workflow | AdHoc)), "relaunch") => Page::Relaunch,
         (Run(Some(Job | ProjectUpdate | InventoryUpdate | AdHoc)), "stdout") => Page::Stdout,
@@ -91,9 +102,10 @@ fn page(model: Model, name: &str) -> Option<Page<'_>> {
         }
         (Template(Some(Job)), "instance_groups") => all(name, Named(Family::InstanceGroup)),
         (JobNode | TemplateNode, "instance_groups") => visible(name, Named(Family::InstanceGroup)),
-        (JobNode | TemplateNode, "success_nodes" | "failure_nodes" | "always_nodes") => {
-            all(name, model)
-        }
+        (
+            JobNode | TemplateNode,
+            "success_nodes" | "failure_nodes" | "always_nodes" | "condition_nodes",
+        ) => all(name, model),
         (Template(Some(Workflow)), "workflow_nodes") => {
             all("workflow_job_template_nodes", TemplateNode)
         }
@@ -139,7 +151,13 @@ pub fn follow(world: &mut World, call: &Call, route: Route) -> Answer {
     let template = || catalog.templates.get(&id).ok_or_else(no_such_page);
     let run = || view.world.run(id).ok_or_else(no_such_page);
     match (method, page) {
-        ("GET", Page::Detail) => Ok(ok(view.detail(model, id))),
+        // The filters of a list apply to an object's own page too.
+        ("GET", Page::Detail) => match Filter::parse(catalog.controller.mode, model, &call.query)?
+            .passes(&view, model, id)
+        {
+            true => Ok(ok(view.detail(model, id))),
+            false => Err(model.not_found()),
+        },
         ("DELETE", Page::Detail) => actions::delete(world, call, model, id),
         ("GET", Page::Related { relation, of, hides }) => {
             list::page(view, call, of, Some(view.related(model, id, relation)), hides)

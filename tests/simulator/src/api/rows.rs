@@ -4,6 +4,7 @@ use super::View;
 use crate::model::output::{Event, HostStats, IDS_PER_RUN};
 use crate::model::run::{Kind, Run};
 use crate::scenario::catalog::{Family, Id, Object, by_id};
+use crate::wire::Response;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Model {
@@ -18,6 +19,7 @@ pub enum Model {
     JobNode,
     Event(Kind),
     HostSummary,
+    Vote,
 }
 
 impl Model {
@@ -29,7 +31,7 @@ impl Model {
         kinds()
             .map(Self::Run)
             .chain(kinds().filter(|kind| *kind != Some(Kind::AdHoc)).map(Self::Template))
-            .chain([Self::User, Self::Token, Self::TemplateNode, Self::JobNode])
+            .chain([Self::User, Self::Token, Self::TemplateNode, Self::JobNode, Self::Vote])
             .chain(families.map(Self::Named))
     }
 
@@ -40,6 +42,10 @@ impl Model {
     /// The Django model, which error messages name.
     pub fn class(self) -> &'static str {
         self.names().1
+    }
+
+    pub fn not_found(self) -> Response {
+        Response::detail(404, &format!("No {} matches the given query.", self.class()))
     }
 
     fn names(self) -> (&'static str, &'static str) {
@@ -70,6 +76,7 @@ impl Model {
             Self::Event(Kind::SystemJob) => ("system_job_events", "SystemJobEvent"),
             Self::Event(_) => ("job_events", "JobEvent"),
             Self::HostSummary => ("job_host_summaries", "JobHostSummary"),
+            Self::Vote => ("workflow_approval_votes", "WorkflowApprovalVote"),
         }
     }
 }
@@ -82,7 +89,7 @@ impl<'a> View<'a> {
             Family::Inventory if self.world.deleted_inventories.contains(&id) => None,
             Family::Inventory => by_id(&catalog.inventories, id).map(|it| &it.object),
             Family::Credential => by_id(&catalog.credentials, id).map(|it| &it.object),
-            Family::Label => by_id(&self.world.labels, id),
+            Family::Label => self.world.label(id).map(|it| &it.object),
             Family::InstanceGroup => by_id(&catalog.instance_groups, id),
             Family::ExecutionEnvironment => by_id(&catalog.execution_environments, id),
             Family::Template => catalog.templates.get(&id).map(|it| &it.object),
@@ -113,6 +120,7 @@ impl<'a> View<'a> {
             Model::Named(family) => catalog.objects(family).len(),
             Model::TemplateNode => catalog.nodes.len(),
             Model::JobNode => world.nodes.len(),
+            Model::Vote => world.votes.len(),
         };
         (1..=count as Id).collect()
     }
@@ -144,6 +152,7 @@ impl<'a> View<'a> {
             Model::JobNode => world.run(by_id(&world.nodes, id)?.workflow)?,
             Model::Event(kind) => Some(self.event(id)?.0).filter(|run| run.kind == kind)?,
             Model::HostSummary => self.host_summary(id)?.0,
+            Model::Vote => world.run(by_id(&world.votes, id)?.approval)?,
         };
         Some(world.may_read_run(user, run))
     }

@@ -5,6 +5,7 @@ use self::FieldType::{Decimal, Flag, Integer, Relation, Secret, Text, Time};
 use super::rows::Model;
 use crate::model::run::Kind;
 use crate::scenario::catalog::Family;
+use crate::scenario::format::Mode;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FieldType {
@@ -18,8 +19,9 @@ pub enum FieldType {
     Secret,
 }
 
-pub fn field_type(model: Model, name: &str) -> Option<FieldType> {
-    let mut groups = own(model).iter().chain(inherited(model)).chain(COMMON);
+pub fn field_type(mode: Mode, model: Model, name: &str) -> Option<FieldType> {
+    let added = if mode == Mode::Ascender { added_by_ascender(model) } else { &[] };
+    let mut groups = own(model).iter().chain(added).chain(inherited(model)).chain(COMMON);
     let found = groups.find(|(_, names)| names.split_whitespace().any(|it| it == name))?;
     let is_nameless = !matches!(model, Model::Named(_) | Model::Template(_) | Model::Run(_));
     (!is_nameless || name != "name").then_some(found.0)
@@ -108,11 +110,39 @@ fn inherited(model: Model) -> Fields {
     }
 }
 
+fn added_by_ascender(model: Model) -> Fields {
+    const APPROVAL: FieldType = run(Kind::Approval);
+    match model {
+        Model::Run(Some(Kind::Approval)) => &[
+            (Integer, "required_approvals"),
+            (Text, "on_timeout"),
+            (Relation(Model::Vote), "votes"),
+        ],
+        Model::Vote => &[
+            (Text, "vote comment user_name workflow_approval_name workflow_job_name"),
+            (Integer, "workflow_job_id"),
+            (USER, "user"),
+            (APPROVAL, "workflow_approval"),
+        ],
+        Model::JobNode => &[
+            (Flag, "prior_run_succeeded"),
+            (Integer, "max_retries retry_attempts"),
+            (Relation(Model::JobNode), "condition_nodes"),
+            (Relation(Model::Run(None)), "retried_jobs"),
+        ],
+        Model::TemplateNode => {
+            &[(Integer, "max_retries"), (Relation(Model::TemplateNode), "condition_nodes")]
+        }
+        _ => &[],
+    }
+}
+
 fn own(model: Model) -> Fields {
     use Kind::*;
     match model {
         Model::User => &[(Text, "username email"), (Flag, "is_superuser"), (Secret, "password")],
         Model::Token => &[(Text, "description scope"), (USER, "user"), (Secret, "token")],
+        Model::Named(Family::Label) => &[(Relation(Model::Run(None)), "unifiedjob_labels")],
         Model::Named(Family::Credential) => &[(Integer, "credential_type"), (Flag, "managed")],
         Model::Named(Family::Inventory) => {
             const {
@@ -227,6 +257,7 @@ fn own(model: Model) -> Fields {
             const {
                 &[
                     (Flag, "do_not_run"),
+                    (Text, "ancestor_artifacts"),
                     (Relation(Model::Run(None)), "job"),
                     (run(Workflow), "workflow_job"),
                     (Relation(Model::JobNode), "success_nodes failure_nodes always_nodes"),

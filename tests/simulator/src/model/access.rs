@@ -1,9 +1,11 @@
 //! Who may see and do what.
 
+use std::sync::Arc;
+
 use super::World;
 use super::run::{Kind, Run};
 use super::values::{Prompt, Values};
-use crate::scenario::catalog::{Family, Id, Role, Template, User, by_id};
+use crate::scenario::catalog::{Family, Id, Role, Template, User, by_id_mut};
 
 impl User {
     /// Any role on an object includes reading it, and `admin` includes every role.
@@ -23,7 +25,7 @@ impl World {
             _ if user.has(Role::Read, family, Some(id)) => true,
             Family::ExecutionEnvironment => true,
             Family::Label => {
-                let organization = by_id(&self.labels, id).and_then(|label| label.organization);
+                let organization = self.label(id).and_then(|label| label.object.organization);
                 user.has(Role::Read, Family::Organization, organization)
                     || self.catalog.templates.values().any(|template| {
                         template.values.ids(Prompt::Labels).contains(&id)
@@ -44,6 +46,26 @@ impl World {
                 })
             }
             _ => false,
+        }
+    }
+
+    /// Returns whether the user had a role on any of the objects.
+    pub fn remove_roles(&mut self, user: Id, objects: &[(Family, Id)]) -> bool {
+        let users: &mut Vec<_> = Arc::make_mut(&mut self.users);
+        let Some(user) = by_id_mut(users, user) else { return false };
+        let before = user.grants.len();
+        user.grants.retain(|&(_, family, id)| !objects.contains(&(family, id)));
+        user.grants.len() < before
+    }
+
+    /// A run's `user_capabilities.start`, which is coarser than the check on a relaunch. For a
+    /// sliced job's workflow it is false for all but superusers, though others may relaunch it.
+    pub fn shows_start(&self, user: &User, run: &Run) -> bool {
+        match (run.kind, self.template(run.launch.template)) {
+            (Kind::Approval, _) => true,
+            (Kind::AdHoc, _) => self.may_use(user, &run.values),
+            (_, Some(template)) if !run.is_sliced() => self.may_start(user, template),
+            _ => user.superuser,
         }
     }
 

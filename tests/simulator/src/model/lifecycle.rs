@@ -14,7 +14,7 @@ use super::values::Prompt;
 use super::{Step, World};
 use crate::scenario::behavior::Behavior;
 use crate::scenario::catalog::{Id, Node, SeedSource, Template, by_id};
-use crate::scenario::format::{Action, LaunchType};
+use crate::scenario::format::LaunchType;
 use crate::time::{SECOND, share};
 
 /// How long a job sits in the queue before AWX says why.
@@ -36,10 +36,13 @@ impl World {
     fn create(&mut self, id: Id, mut launch: Launch, mut nodes: Vec<Arc<Node>>) {
         let catalog = Arc::clone(&self.catalog);
         let template = launch.template.and_then(|id| catalog.templates.get(&id));
-        let values = match template {
+        let mut values = match template {
             Some(template) => template.merged(&launch.prompts, &catalog),
             None => launch.prompts.clone(),
         };
+        if let Some(member) = launch.member {
+            values.set(Prompt::Inventory, member);
+        }
         let inventory = values.id(Prompt::Inventory).and_then(|id| by_id(&catalog.inventories, id));
         let mut kind = launch.kind;
         if let Some(template) = template {
@@ -56,12 +59,9 @@ impl World {
         } else if kind == Kind::AdHoc {
             launch.organization = inventory.and_then(|it| it.object.organization);
         }
-        let slices = catalog.slices(&values);
-        if kind == Kind::Job && launch.slice.is_none() && slices > 1 {
+        if let Some(parts) = catalog.split(&launch, &values) {
             kind = Kind::Workflow;
-            let behavior = launch.behavior.clone();
-            let node = Node { template: launch.template, behavior, ..Node::default() };
-            nodes = std::iter::repeat_n(Arc::new(node), slices).collect();
+            nodes = parts.into_iter().map(Arc::new).collect();
         }
         let behavior = self.choose_behavior(&launch, template);
         let is_new = kind == Kind::AdHoc && !launch.is_relaunch;
@@ -100,7 +100,7 @@ impl World {
             Some(template) => {
                 let history = self.history.entry(template.object.id).or_default();
                 // The slices of a job count as the one launch of their workflow job.
-                history.launches += usize::from(launch.slice.is_none());
+                history.launches += usize::from(!launch.is_part());
                 let nth = history.launches.saturating_sub(1);
                 template.behaviors.get(nth).or(template.behaviors.last())
             }
@@ -126,10 +126,13 @@ impl World {
             if run.status == Status::New {
                 self.after(self.scheduler_delay() / 2, run.id, Step::Enqueue);
             }
+            if run.behavior.waits_for_capacity && queued > EXPLANATION_DELAY {
+                self.after(EXPLANATION_DELAY, run.id, Step::ExplainCapacity);
+            }
             return self.after(queued, run.id, Step::Dispatch);
         };
-        if let Some(decision) = gate.decision {
-            self.after(decision.after, run.id, Step::Decide(decision.action, decision.by));
+        for decision in &gate.decisions {
+            self.after(decision.after, run.id, Step::Decide(decision.clone()));
         }
         if gate.timeout > 0 {
             self.after(gate.timeout as i64 * SECOND + gate.expiry_delay, run.id, Step::Expire);
@@ -140,6 +143,12 @@ impl World {
     pub(super) fn take(&mut self, id: Id, step: Step) -> Option<()> {
         match step {
             Step::Seed(position) => self.seed(position),
+            Step::RemoveRoles(position) => {
+                let catalog = Arc::clone(&self.catalog);
+                let loss = catalog.role_losses.get(position)?;
+                self.remove_roles(loss.user, &loss.objects).then_some(())
+            }
+            Step::ExplainCapacity => self.explain_capacity(id),
             Step::Enqueue => self.enqueue(id),
             Step::Dispatch => self.dispatch(id),
             Step::ExplainQueue => self.explain_queue(id),
@@ -147,7 +156,7 @@ impl World {
             Step::End => self.end_play(id),
             Step::Stop => self.finish(id, Status::Canceled),
             Step::Review => self.review(id),
-            Step::Decide(action, user) => self.decide(id, action, user),
+            Step::Decide(it) => self.decide(id, it.action, it.by, &it.comment).ok(),
             Step::Expire => self.expire(id),
             Step::Delete => self.delete(id),
             Step::AnnounceEarly => self.announce_early(id),
@@ -187,7 +196,7 @@ impl World {
     fn dispatch(&mut self, id: Id) -> Option<()> {
         let run = self.run(id).filter(|run| run.is_active())?;
         let exclusive = self.template(run.launch.template).filter(|it| !it.allow_simultaneous);
-        if let Some(template) = exclusive.filter(|_| run.launch.slice.is_none()) {
+        if let Some(template) = exclusive.filter(|_| !run.launch.is_part()) {
             let explain_in = (run.created + EXPLANATION_DELAY - self.now).max(0);
             let history = self.history.entry(template.object.id).or_default();
             if *history.holder.get_or_insert(id) != id {
@@ -213,6 +222,12 @@ impl World {
         Some(())
     }
 
+    fn explain_capacity(&mut self, id: Id) -> Option<()> {
+        self.active_mut(id)?.explanation =
+            "This job is not ready to start because there is not enough available capacity.".into();
+        Some(())
+    }
+
     fn start(&mut self, id: Id) -> Option<()> {
         let now = self.now;
         let run = self.active_mut(id)?;
@@ -224,6 +239,10 @@ impl World {
         if kind == Kind::Workflow {
             self.after(self.scheduler_delay(), id, Step::Review);
             return Some(());
+        }
+        if let Some(problem) = self.template(template).and_then(|it| self.project_problem(it)) {
+            self.active_mut(id)?.explanation = problem.into();
+            return self.finish(id, Status::Error);
         }
         let project = self.template(template).and_then(|it| self.template(it.project));
         let Some(project) = project.filter(|it| kind == Kind::Job && it.scm.sync_before_jobs)
@@ -248,9 +267,14 @@ impl World {
         let (template, node, sync_of) = (run.launch.template, run.launch.node, run.sync_of);
         self.announce_status(id, status);
         if let Some(node) = node.and_then(|node| by_id(&self.nodes, node)) {
-            self.after(self.scheduler_delay(), node.workflow, Step::Review);
+            let (workflow, retry_delay) = (node.workflow, node.spec.retry_delay);
+            self.after(self.scheduler_delay(), workflow, Step::Review);
+            if retry_delay > 0 {
+                self.after(retry_delay, workflow, Step::Review);
+            }
         }
-        if let Some(template) = template {
+        // A sync for one job leaves the project's own status alone.
+        if let Some(template) = template.filter(|_| sync_of.is_none()) {
             self.record_end(template, id);
         }
         match sync_of {
@@ -302,26 +326,14 @@ impl World {
         Some(())
     }
 
-    /// `None` if the approval is no longer pending.
-    pub fn decide(&mut self, id: Id, action: Action, user: Id) -> Option<()> {
-        self.active_mut(id)?.decided_by = Some(user);
-        self.finish(id, if action == Action::Approve { Status::Successful } else { Status::Failed })
-    }
-
-    fn expire(&mut self, id: Id) -> Option<()> {
-        let timeout = self.template(self.run(id)?.launch.template)?.gate.timeout;
-        let run = self.active_mut(id)?;
-        run.timed_out = true;
-        let name = &run.launch.name;
-        run.explanation =
-            format!("The approval node {name} ({id}) has expired after {timeout} seconds.");
-        self.finish(id, Status::Failed)
-    }
-
     /// AWX deletes only finished runs, so one that is still active is canceled in the same instant.
     pub fn delete(&mut self, id: Id) -> Option<()> {
         self.finish(id, Status::Canceled);
-        self.runs.get_mut(&id)?.deleted = true;
+        let run = self.runs.get_mut(&id)?;
+        run.deleted = true;
+        for label in run.values.ids(Prompt::Labels) {
+            self.delete_if_unused(label);
+        }
         Some(())
     }
 }

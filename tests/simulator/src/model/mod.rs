@@ -1,10 +1,14 @@
 //! The controller's state, and how it moves on with time. Nothing here knows about HTTP.
 
 pub mod access;
+pub mod approvals;
+mod artifacts;
+mod labels;
 mod lifecycle;
 pub mod notices;
 pub mod output;
 mod play;
+mod projects;
 pub mod run;
 pub mod survey;
 pub mod values;
@@ -15,9 +19,11 @@ use std::sync::Arc;
 
 use chrono::{DateTime, SecondsFormat, Utc};
 
-use crate::scenario::catalog::{Catalog, Id, Object, Template, User, by_id};
-use crate::scenario::format::Action;
+use crate::scenario::catalog::{Catalog, Decision, Id, Template, User, by_id};
+use crate::scenario::format::Mode;
 use crate::time::Time;
+use approvals::Vote;
+use labels::Label;
 use notices::Notice;
 use run::Run;
 use workflow::JobNode;
@@ -29,7 +35,10 @@ pub struct World {
     pub epoch: i64,
     pub runs: BTreeMap<Id, Run>,
     pub nodes: Vec<JobNode>,
-    pub labels: Vec<Object>,
+    /// The scenario's users, with the roles that they still have.
+    pub users: Arc<Vec<User>>,
+    pub labels: Vec<Label>,
+    pub votes: Vec<Vote>,
     pub tokens: Vec<Token>,
     pub deleted_inventories: BTreeSet<Id>,
     pub history: BTreeMap<Id, History>,
@@ -69,14 +78,17 @@ pub struct History {
 enum Step {
     /// Launches the scenario's runs at this position; there is no run yet.
     Seed(usize),
+    /// Takes away the roles at this position in the scenario.
+    RemoveRoles(usize),
     Enqueue,
     Dispatch,
     ExplainQueue,
+    ExplainCapacity,
     Start,
     End,
     Stop,
     Review,
-    Decide(Action, Id),
+    Decide(Decision),
     Expire,
     Delete,
     AnnounceEarly,
@@ -86,12 +98,15 @@ enum Step {
 impl World {
     pub fn new(catalog: Arc<Catalog>, epoch: i64) -> Self {
         let reserved = catalog.seeds.iter().filter_map(|it| Some(it.first_id? + it.count as Id));
+        let declared = |it: &_| Label { object: Clone::clone(it), made: None, deleted: false };
         let mut world = Self {
             now: 0,
             epoch,
             runs: BTreeMap::new(),
             nodes: Vec::new(),
-            labels: catalog.labels.clone(),
+            users: Arc::new(catalog.users.clone()),
+            labels: catalog.labels.iter().map(declared).collect(),
+            votes: Vec::new(),
             tokens: Vec::new(),
             deleted_inventories: BTreeSet::new(),
             history: BTreeMap::new(),
@@ -111,6 +126,9 @@ impl World {
         }
         for (position, seed) in catalog.seeds.iter().enumerate() {
             world.after(seed.at, 0, Step::Seed(position));
+        }
+        for (position, loss) in catalog.role_losses.iter().enumerate() {
+            world.after(loss.at, 0, Step::RemoveRoles(position));
         }
         world.advance(0);
         world
@@ -140,6 +158,10 @@ impl World {
         self.catalog.controller.scheduler_delay.0
     }
 
+    pub fn is_ascender(&self) -> bool {
+        self.catalog.controller.mode == Mode::Ascender
+    }
+
     /// A run that has not been deleted.
     pub fn run(&self, id: Id) -> Option<&Run> {
         self.runs.get(&id).filter(|run| !run.deleted)
@@ -154,7 +176,7 @@ impl World {
     }
 
     pub fn user(&self, id: Id) -> Option<&User> {
-        by_id(&self.catalog.users, id)
+        by_id(&self.users, id)
     }
 
     pub fn clock(&self, time: Time) -> DateTime<Utc> {

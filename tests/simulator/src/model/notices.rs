@@ -44,7 +44,7 @@ impl World {
         if let Some(finished) = finished {
             add("finished", self.stamp(finished).into());
         }
-        add("type", run.kind.names().run_type.into());
+        add("type", run.shown_type().into());
         if let Some(node) = node {
             add("workflow_job_id", node.workflow.into());
             add("workflow_node_id", node.id.into());

@@ -130,6 +130,10 @@ pub struct Launch {
     pub node: Option<Id>,
     /// The slice's number, from 1, and how many there are.
     pub slice: Option<(usize, usize)>,
+    /// The member of a federated inventory that the job runs on.
+    pub member: Option<Id>,
+    /// Shown in place of the run's type.
+    pub unknown_type: Option<String>,
     /// Replaces the template's.
     pub behavior: Option<Arc<Behavior>>,
     /// Added to the run's time, to spread the ends of runs that start together.
@@ -153,9 +157,16 @@ impl Launch {
             become_enabled: false,
             node: None,
             slice: None,
+            member: None,
+            unknown_type: None,
             behavior: None,
             extra_time: 0,
         }
+    }
+
+    /// Whether it is one of the jobs into which a launch was split.
+    pub fn is_part(&self) -> bool {
+        self.slice.is_some() || self.member.is_some()
     }
 }
 
@@ -206,6 +217,10 @@ impl Run {
         !self.status.is_final()
     }
 
+    pub fn shown_type(&self) -> &str {
+        self.launch.unknown_type.as_deref().unwrap_or(self.kind.names().run_type)
+    }
+
     pub fn is_sliced(&self) -> bool {
         self.kind != self.launch.kind
     }
@@ -224,17 +239,6 @@ impl Run {
             && self.behavior.late_events.keys().copied().all(is_in);
         self.kind == Kind::Approval
             || self.finished.is_some_and(|end| end + lag <= now && none_lost)
-    }
-
-    pub fn artifacts(&self) -> Vars {
-        let mut artifacts = Vars::new();
-        if self.completed && self.kind == Kind::Job {
-            artifacts.clone_from(&self.behavior.artifacts);
-            if self.behavior.no_log_artifacts {
-                artifacts.insert("_ansible_no_log".into(), true.into());
-            }
-        }
-        artifacts
     }
 
     pub fn traceback(&self) -> &str {

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::run::Kind;
-use crate::scenario::catalog::{Catalog, Id, Template, Vars, by_id};
+use super::run::{Kind, Launch};
+use crate::scenario::catalog::{Catalog, Id, Node, Template, Vars, by_id};
+use crate::text::fits;
 
 /// A value that a template can ask for at launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -229,6 +230,27 @@ impl Catalog {
         let ids = values.ids(Prompt::Credentials).into_iter();
         let credentials = ids.filter_map(|id| by_id(&self.credentials, id));
         credentials.flat_map(|it| &it.passwords_needed).map(String::as_str).collect()
+    }
+
+    /// The nodes of the workflow job that a job becomes, if it has slices or a federated inventory.
+    pub fn split(&self, launch: &Launch, values: &Values) -> Option<Vec<Node>> {
+        if launch.kind != Kind::Job || launch.is_part() {
+            return None;
+        }
+        let behavior = launch.behavior.clone();
+        let node = Node { template: launch.template, behavior, ..Node::default() };
+        let Some(members) = self.members(values.id(Prompt::Inventory)) else {
+            let slices = self.slices(values);
+            return (slices > 1).then(|| vec![node; slices]);
+        };
+        // Ascender takes a limit without operators for one pattern, even if it has commas.
+        let limit = values.text(Prompt::Limit).trim();
+        let takes_all =
+            matches!(limit, "" | "all" | "ungrouped") || limit.contains([':', '&', '!']);
+        let has_match =
+            |id: &&Id| self.hosts(Some(**id)).iter().any(|it| takes_all || fits(limit, it));
+        let chosen = members.iter().filter(has_match);
+        Some(chosen.map(|id| Node { member: Some(*id), ..node.clone() }).collect())
     }
 
     /// A job is cut into no more slices than it has hosts.

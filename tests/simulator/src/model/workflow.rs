@@ -8,9 +8,11 @@ use super::World;
 use super::run::{Kind, Launch, Run, Status};
 use super::values::Prompt;
 use crate::scenario::catalog::{Edge, Id, Node, Vars, by_id, by_id_mut};
-use crate::scenario::format::LaunchType;
+use crate::scenario::format::{LaunchType, Trigger};
+use crate::time::Time;
 
 /// A node of a workflow job.
+#[derive(Default)]
 pub struct JobNode {
     pub id: Id,
     pub workflow: Id,
@@ -20,7 +22,12 @@ pub struct JobNode {
     /// Stays set when the job is deleted, so that the node is not run again.
     pub job: Option<Id>,
     pub do_not_run: bool,
-    ancestor_artifacts: Vars,
+    pub ancestor_artifacts: Vars,
+    pub retry_attempts: usize,
+    /// The jobs of earlier attempts.
+    pub retried_jobs: Vec<Id>,
+    /// For a node that passed in the run which this one relaunches: how long it took there.
+    pub prior_elapsed: Option<Time>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,21 +36,24 @@ enum State {
     Skipped,
     TemplateDeleted,
     Active,
+    /// Its job has failed, and will be replaced at this time or later.
+    RetryAt(Time),
     Ended(Status),
 }
 
 impl State {
     fn is_settled(self) -> bool {
-        !matches!(self, Self::Undecided | Self::Active)
+        !matches!(self, Self::Undecided | Self::Active | Self::RetryAt(_))
     }
 
     fn is_failure(self) -> bool {
         self == Self::TemplateDeleted || matches!(self, Self::Ended(status) if status.is_failure())
     }
 
-    fn follows(self, edge: Edge) -> bool {
+    fn fits(self, trigger: Trigger) -> bool {
         let succeeded = self == Self::Ended(Status::Successful);
-        (succeeded && edge != Edge::Failure) || (self.is_failure() && edge != Edge::Success)
+        (succeeded && trigger != Trigger::Failure)
+            || (self.is_failure() && trigger != Trigger::Success)
     }
 }
 
@@ -51,16 +61,7 @@ impl World {
     pub(super) fn add_nodes(&mut self, workflow: Id, specs: Vec<Arc<Node>>) -> Range<Id> {
         let first = self.nodes.len() as Id + 1;
         for (spec, id) in specs.into_iter().zip(first..) {
-            let (job, do_not_run, ancestor_artifacts) = (None, false, Vars::new());
-            self.nodes.push(JobNode {
-                id,
-                workflow,
-                first,
-                spec,
-                job,
-                do_not_run,
-                ancestor_artifacts,
-            });
+            self.nodes.push(JobNode { id, workflow, first, spec, ..JobNode::default() });
         }
         first..self.nodes.len() as Id + 1
     }
@@ -74,6 +75,27 @@ impl World {
         by_id(&self.nodes, run.launch.node?).filter(|node| self.run(node.workflow).is_some())
     }
 
+    /// Whether a later attempt has taken the run's place on its node.
+    pub fn is_replaced(&self, run: &Run) -> bool {
+        self.node_of(run).is_some_and(|node| node.retried_jobs.contains(&run.id))
+    }
+
+    /// Marks the nodes of a new workflow job that passed in the one which it relaunches.
+    pub fn carry_over(&mut self, old: Id, new: Id) -> Option<()> {
+        for (from, to) in self.run(old)?.nodes.clone().zip(self.run(new)?.nodes.clone()) {
+            let from = by_id(&self.nodes, from)?;
+            let job = from.job.and_then(|id| self.run(id));
+            let passed = job.filter(|job| job.status == Status::Successful);
+            if let Some(elapsed) = from.prior_elapsed.or(passed.map(|job| job.elapsed(self.now))) {
+                let artifacts = self.artifacts_after(from);
+                let to = by_id_mut(&mut self.nodes, to)?;
+                to.prior_elapsed = Some(elapsed);
+                to.ancestor_artifacts = artifacts;
+            }
+        }
+        Some(())
+    }
+
     /// The workflow jobs around a run, innermost first.
     pub fn ancestors<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = &'a Run> {
         std::iter::successors(Some(run), |run| self.run(self.node_of(run)?.workflow)).skip(1)
@@ -82,10 +104,26 @@ impl World {
     fn state(&self, node: &JobNode) -> State {
         match node.job.and_then(|id| self.runs.get(&id)) {
             Some(job) if job.is_active() => State::Active,
+            Some(job @ Run { status: Status::Failed | Status::Error, .. })
+                if job.kind != Kind::Approval && node.retry_attempts < node.spec.max_retries =>
+            {
+                State::RetryAt(job.finished.unwrap_or(self.now) + node.spec.retry_delay)
+            }
             Some(job) => State::Ended(job.status),
             None if node.do_not_run => State::Skipped,
+            None if node.prior_elapsed.is_some() => State::Ended(Status::Successful),
             None if node.spec.template.is_none() => State::TemplateDeleted,
             None => State::Undecided,
+        }
+    }
+
+    fn follows(&self, parent: &JobNode, edge: Edge) -> bool {
+        let state = self.state(parent);
+        match edge {
+            Edge::Plain(trigger) => state.fits(trigger),
+            Edge::Condition(at) => parent.spec.conditions.get(at).is_some_and(|condition| {
+                state.fits(condition.trigger) && condition.holds(&self.artifacts_after(parent))
+            }),
         }
     }
 
@@ -110,7 +148,7 @@ impl World {
         }
         let unhandled = |node: &JobNode| {
             self.state(node).is_failure()
-                && node.spec.children.iter().all(|(edge, _)| *edge == Edge::Success)
+                && !node.spec.children.iter().any(|(edge, _)| self.follows(node, *edge))
         };
         if !self.nodes_of(run).any(unhandled) {
             return self.finish(id, Status::Successful);
@@ -152,13 +190,14 @@ impl World {
         if node.do_not_run || node.job.is_some() || node.spec.parents.is_empty() {
             return false;
         }
-        let mut parents = self.parents(node).map(|(edge, parent)| (edge, self.state(parent)));
+        let mut parents =
+            self.parents(node).map(|(edge, it)| (self.follows(it, edge), self.state(it)));
         if !node.spec.all_parents_must_converge {
-            return parents.all(|(edge, state)| state.is_settled() && !state.follows(edge));
+            return parents.all(|(follows, state)| state.is_settled() && !follows);
         }
         // As in AWX, a parent that errored or was canceled does not count against convergence.
-        parents.any(|(edge, state)| match state {
-            State::Ended(Status::Successful | Status::Failed) => !state.follows(edge),
+        parents.any(|(follows, state)| match state {
+            State::Ended(Status::Successful | Status::Failed) => !follows,
             _ => state == State::Skipped,
         })
     }
@@ -172,12 +211,15 @@ impl World {
             if !seen.insert(node.id) {
                 continue;
             }
-            let state = self.state(node);
-            let mut parents = self.parents(node);
-            if state == State::Undecided && parents.all(|(_, it)| self.state(it).is_settled()) {
+            let is_ready = match self.state(node) {
+                State::Undecided => self.parents(node).all(|(_, it)| self.state(it).is_settled()),
+                State::RetryAt(time) => time <= self.now,
+                _ => false,
+            };
+            if is_ready {
                 ready.push(node.id);
             }
-            let followed = node.spec.children.iter().filter(|(edge, _)| state.follows(*edge));
+            let followed = node.spec.children.iter().filter(|(edge, _)| self.follows(node, *edge));
             ahead.extend(followed.filter_map(|(_, at)| by_id(&self.nodes, node.first + *at as Id)));
         }
         ready.sort_unstable();
@@ -188,17 +230,19 @@ impl World {
         let node = by_id(&self.nodes, node_id)?;
         let mut artifacts = Vars::new();
         for (_, parent) in self.parents(node) {
-            artifacts.extend(parent.ancestor_artifacts.clone());
-            artifacts
-                .extend(parent.job.map(|job| self.effective_artifacts(job)).unwrap_or_default());
+            self.merge_artifacts(&mut artifacts, self.artifacts_after(parent));
         }
         let launch = self.child_launch(node, &artifacts)?;
         let job = self.launch(launch);
         let node = by_id_mut(&mut self.nodes, node_id)?;
-        node.job = Some(job);
+        node.retried_jobs.extend(node.job.replace(job));
+        node.retry_attempts = node.retried_jobs.len();
         node.ancestor_artifacts = artifacts;
         let obstacle = self.obstacle(self.run(job)?)?;
         self.active_mut(job)?.explanation = obstacle;
+        // No retry helps a job that cannot start, so Ascender counts them all as used.
+        let node = by_id_mut(&mut self.nodes, node_id)?;
+        node.retry_attempts = node.spec.max_retries;
         self.finish(job, Status::Failed)
     }
 
@@ -230,7 +274,9 @@ impl World {
             launch_type: LaunchType::Workflow,
             secrets,
             node: Some(node.id),
-            slice: workflow.is_sliced().then_some(slice),
+            slice: (workflow.is_sliced() && node.spec.member.is_none()).then_some(slice),
+            member: node.spec.member,
+            unknown_type: node.spec.unknown_type.clone(),
             behavior: node.spec.behavior.clone(),
             ..Launch::new(template.kind, node.spec.template, workflow.launch.user, prompts)
         })
@@ -252,24 +298,10 @@ impl World {
             ))
         } else if run.kind == Kind::Job && run.values.id(Prompt::Inventory).is_none() {
             Some(format!("{opening} was missing a related resource such as project or inventory"))
-        } else if run.launch.slice.is_none()
-            && !self.catalog.passwords_needed(&run.values).is_empty()
-        {
+        } else if !run.launch.is_part() && !self.catalog.passwords_needed(&run.values).is_empty() {
             Some(format!("{opening} was not in the right state or required manual credentials"))
         } else {
             None
         }
-    }
-
-    /// A job's artifacts, or those of a workflow's jobs merged in the order in which they ended.
-    pub fn effective_artifacts(&self, id: Id) -> Vars {
-        let Some(run) = self.run(id) else { return Vars::new() };
-        let jobs = self.nodes_of(run).filter_map(|node| self.run(node.job?));
-        let mut jobs: Vec<_> =
-            jobs.filter(|job| matches!(job.status, Status::Successful | Status::Failed)).collect();
-        jobs.sort_by_key(|job| (job.finished, job.id));
-        let mut artifacts = run.artifacts();
-        artifacts.extend(jobs.iter().flat_map(|job| self.effective_artifacts(job.id)));
-        artifacts
     }
 }

@@ -4,19 +4,21 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::catalog::Vars;
 use super::format::Name;
+use super::variables::Variables;
 use crate::time::{SECOND, Seconds, Time};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Behavior {
     pub queued: Seconds,
+    pub waits_for_capacity: bool,
     pub duration: Seconds,
     pub duration_variable: Option<String>,
     pub status: Option<Ending>,
     pub tasks: Vec<Task>,
-    pub artifacts: Vars,
+    pub artifacts: Variables,
+    pub slice_artifacts: Vec<Variables>,
     pub no_log_artifacts: bool,
     pub stdout: Option<String>,
     pub no_hosts_matched: bool,
@@ -43,11 +45,13 @@ impl Default for Behavior {
     fn default() -> Self {
         Self {
             queued: Seconds(0),
+            waits_for_capacity: false,
             duration: Seconds(SECOND),
             duration_variable: None,
             status: None,
             tasks: Vec::new(),
-            artifacts: Vars::new(),
+            artifacts: Variables::default(),
+            slice_artifacts: Vec::new(),
             no_log_artifacts: false,
             stdout: None,
             no_hosts_matched: false,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::behavior::Behavior;
 use super::faults::{Fault, SocketFaults};
-use super::format::{Action, Controller, LaunchType};
+use super::format::{Action, Condition, Controller, LaunchType, Trigger};
 use crate::model::run::Kind;
 use crate::model::survey::Question;
 use crate::model::values::{Prompt, Values};
@@ -28,6 +28,7 @@ pub struct Catalog {
     pub nodes: Vec<Arc<Node>>,
     pub ad_hoc: Vec<AdHocRule>,
     pub seeds: Vec<Seed>,
+    pub role_losses: Vec<RoleLoss>,
     pub faults: Vec<Fault>,
     pub websocket: SocketFaults,
     /// For runs that the scenario says nothing about.
@@ -68,6 +69,10 @@ impl Catalog {
         }
     }
 
+    pub fn members(&self, inventory: Option<Id>) -> Option<&[Id]> {
+        by_id(&self.inventories, inventory?)?.members.as_deref()
+    }
+
     pub fn hosts(&self, inventory: Option<Id>) -> &[String] {
         inventory.and_then(|id| by_id(&self.inventories, id)).map_or(&[], |it| &it.hosts)
     }
@@ -80,7 +85,7 @@ pub struct Object {
     pub organization: Option<Id>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct User {
     pub id: Id,
     pub name: String,
@@ -91,6 +96,14 @@ pub struct User {
     pub auditor: bool,
     pub external: bool,
     pub grants: Vec<(Role, Family, Id)>,
+}
+
+/// A user loses every role on some objects.
+#[derive(Debug)]
+pub struct RoleLoss {
+    pub at: Time,
+    pub user: Id,
+    pub objects: Vec<(Family, Id)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -107,6 +120,8 @@ pub enum Role {
 pub struct Inventory {
     pub object: Object,
     pub hosts: Vec<String>,
+    /// The inventories that a federated one stands for.
+    pub members: Option<Vec<Id>>,
 }
 
 #[derive(Debug)]
@@ -149,6 +164,7 @@ pub struct Template {
 #[derive(Debug, Default)]
 pub struct Scm {
     pub manual: bool,
+    pub first_update_failed: bool,
     pub new_revisions: bool,
     pub sync_before_jobs: bool,
 }
@@ -158,21 +174,24 @@ pub struct Gate {
     /// In seconds; 0 means none.
     pub timeout: u64,
     pub expiry_delay: Time,
-    pub decision: Option<Decision>,
+    pub required_votes: usize,
+    pub on_timeout: Option<Action>,
+    pub decisions: Vec<Decision>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Decision {
     pub after: Time,
     pub action: Action,
     pub by: Id,
+    pub comment: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Edge {
-    Success,
-    Failure,
-    Always,
+    Plain(Trigger),
+    /// A position in the parent's `conditions`.
+    Condition(usize),
 }
 
 /// A node of a workflow template, or of a sliced or bulk job.
@@ -187,7 +206,14 @@ pub struct Node {
     /// Edges, to and from positions in the workflow's list of nodes.
     pub children: Vec<(Edge, usize)>,
     pub parents: Vec<(Edge, usize)>,
+    pub conditions: Vec<Condition>,
     pub all_parents_must_converge: bool,
+    pub max_retries: usize,
+    pub retry_delay: Time,
+    /// Shown in place of the type of its job.
+    pub unknown_type: Option<String>,
+    /// The member of a federated inventory that its job runs on.
+    pub member: Option<Id>,
     pub behavior: Option<Arc<Behavior>>,
 }
 

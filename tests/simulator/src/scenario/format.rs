@@ -1,6 +1,8 @@
 //! The scenario file as users write it. `docs/simulator.md` describes every key.
 
-use serde::{Deserialize, Deserializer};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_saphyr::Spanned;
 
 use super::behavior::Behavior;
@@ -51,6 +53,10 @@ pub struct Controller {
     pub token_endpoint: bool,
     pub scheduler_delay: Seconds,
     pub clock_offset: i32,
+    pub label_validation: bool,
+    pub unfiltered_counts: bool,
+    pub rows_without_artifacts: bool,
+    pub cache: Seconds,
 }
 
 impl Default for Controller {
@@ -62,6 +68,10 @@ impl Default for Controller {
             token_endpoint: true,
             scheduler_delay: Seconds(SECOND / 20),
             clock_offset: 0,
+            label_validation: false,
+            unfiltered_counts: false,
+            rows_without_artifacts: false,
+            cache: Seconds(0),
         }
     }
 }
@@ -72,6 +82,7 @@ pub enum Mode {
     Awx,
     Aap24,
     Gateway,
+    Ascender,
 }
 
 #[derive(Deserialize)]
@@ -98,6 +109,14 @@ pub struct User {
     pub uses: Vec<Name>,
     #[serde(default)]
     pub admin: Vec<Name>,
+    pub loses_roles: Option<RoleLoss>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RoleLoss {
+    pub at: Seconds,
+    pub on: Vec<Name>,
 }
 
 #[derive(Deserialize)]
@@ -110,6 +129,7 @@ pub struct Inventory {
     pub host_count: u16,
     #[serde(default)]
     pub sources: Vec<Source>,
+    pub federated: Option<Vec<Name>>,
 }
 
 #[derive(Deserialize)]
@@ -131,6 +151,7 @@ pub struct Project {
     pub organization: Option<Name>,
     #[serde(default)]
     pub manual: bool,
+    pub revision: Option<Name>,
     #[serde(default)]
     pub new_revisions: bool,
     #[serde(default)]
@@ -296,7 +317,15 @@ with_launch_values! {
         pub approval: Option<Name>,
         #[serde(default)]
         pub deleted_template: bool,
-        pub decide: Option<Decide>,
+        #[serde(default)]
+        pub decide: Decisions,
+        pub required_approvals: Option<std::num::NonZeroU16>,
+        pub on_timeout: Option<Action>,
+        pub max_retries: Option<u8>,
+        pub retry_delay: Option<Seconds>,
+        #[serde(default)]
+        pub conditions: Vec<Condition>,
+        pub unknown_type: Option<String>,
         pub expiry_delay: Option<Seconds>,
         #[serde(default)]
         pub success: Vec<Name>,
@@ -318,6 +347,69 @@ pub struct Decide {
     #[serde(default)]
     pub action: Action,
     pub by: Option<Name>,
+    #[serde(default)]
+    pub comment: String,
+}
+
+/// One decision, or a list of votes. An untagged enum would lose the line numbers.
+#[derive(Default)]
+pub struct Decisions(pub Vec<Decide>);
+
+impl<'de> Deserialize<'de> for Decisions {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Decisions {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("a decision or a list of votes")
+    }
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self, A::Error> {
+        Ok(Self(vec![Decide::deserialize(MapAccessDeserializer::new(map))?]))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(list)).map(Self)
+    }
+}
+
+/// An edge that is followed only if an artifact passes a test.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Condition {
+    pub node: Name,
+    #[serde(default)]
+    pub trigger: Trigger,
+    pub artifact_key: String,
+    #[serde(default)]
+    pub operator: Operator,
+    pub expected_value: String,
+}
+
+/// The endings of a node after which an edge is followed.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Trigger {
+    #[default]
+    Success,
+    Failure,
+    Always,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Operator {
+    #[default]
+    Eq,
+    Ne,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]

@@ -7,6 +7,7 @@ pub mod format;
 mod names;
 mod resolve;
 mod templates;
+pub mod variables;
 mod workflows;
 
 use std::str::FromStr;

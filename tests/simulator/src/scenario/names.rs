@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use serde_saphyr::Spanned;
 
 use super::ScenarioError;
 use super::behavior::Behavior;
 use super::catalog::{Catalog, Family, Id, Object, by_id};
-use super::format::{LaunchValues, Name, Nullable};
+use super::format::{LaunchValues, Mode, Name, Nullable};
 use crate::model::run::Kind;
 use crate::model::values::{Prompt, Values};
 
@@ -88,6 +89,25 @@ impl Catalog {
         let given =
             kinds.into_iter().zip(keys).filter_map(|(kind, key)| Some((kind, key.as_ref()?)));
         given.map(|(kind, name)| self.find_template(kind, name, near)).collect()
+    }
+
+    /// Every object with this name on which a role can be held; `*` is all of them.
+    pub fn objects_called(&self, name: &str) -> Vec<(Family, Id)> {
+        use Family::*;
+        let of_family = |family| self.objects(family).into_iter().map(move |it| (family, it));
+        let all = [Organization, Template, Inventory, Credential, InstanceGroup].into_iter();
+        let found =
+            all.flat_map(of_family).filter(|(_, it)| name == "*" || self.is_called(it, name));
+        found.map(|(family, it)| (family, it.id)).collect()
+    }
+
+    pub(super) fn require_ascender<T>(&self, key: &str, place: &Spanned<T>) -> Result<()> {
+        let problem =
+            || format!("only Ascender has `{key}`; set `mode: ascender` under `controller`");
+        match self.controller.mode {
+            Mode::Ascender => Ok(()),
+            _ => Err(ScenarioError::at(place, problem())),
+        }
     }
 
     /// The named user, or `admin`.

@@ -4,7 +4,8 @@ use serde_saphyr::Spanned;
 
 use super::ScenarioError;
 use super::catalog::{
-    AdHocRule, Catalog, Credential, Family, Id, Inventory, Object, Role, Seed, SeedSource, User,
+    AdHocRule, Catalog, Credential, Family, Id, Inventory, Object, Role, RoleLoss, Seed,
+    SeedSource, User, by_id, by_id_mut,
 };
 use super::format::{self, File, LaunchType, Name};
 use super::names::{Result, unknown};
@@ -51,6 +52,7 @@ pub fn resolve(file: &File) -> Result<Catalog> {
     }
     for user in &file.users {
         grant_roles(&mut catalog, user)?;
+        plan_role_loss(&mut catalog, user)?;
     }
     for rule in &file.ad_hoc_commands {
         catalog.ad_hoc.push(AdHocRule {
@@ -156,20 +158,71 @@ fn grant_roles(catalog: &mut Catalog, user: &format::User) -> Result<()> {
     Ok(())
 }
 
+fn plan_role_loss(catalog: &mut Catalog, user: &format::User) -> Result<()> {
+    let Some(loss) = &user.loses_roles else { return Ok(()) };
+    let mut objects = Vec::new();
+    for name in &loss.on {
+        let found = catalog.objects_called(&name.value);
+        if found.is_empty() {
+            return Err(ScenarioError::at(name, format!("unknown name `{}`", name.value)));
+        }
+        objects.extend(found);
+    }
+    let user = catalog.find_user(&Some(user.name.clone()))?;
+    catalog.role_losses.push(RoleLoss { at: loss.at.0, user, objects });
+    Ok(())
+}
+
 fn add_inventories(catalog: &mut Catalog, inventories: &[format::Inventory]) -> Result<()> {
     for given in inventories {
         let organization = catalog.find_organization(&given.organization)?;
         let object = next_object(&catalog.objects(Family::Inventory), &given.name, organization)?;
         let mut hosts = given.hosts.clone().unwrap_or_default();
         hosts.extend((1..=given.host_count).map(|number| format!("host{number}")));
-        if hosts.is_empty() && given.hosts.is_none() {
+        if hosts.is_empty() && given.hosts.is_none() && given.federated.is_none() {
             hosts.push("localhost".into());
         }
-        catalog.inventories.push(Inventory { object, hosts });
+        catalog.inventories.push(Inventory { object, hosts, members: None });
+    }
+    for (given, id) in inventories.iter().zip(1..) {
+        add_members(catalog, given, id, inventories)?;
     }
     if inventories.is_empty() {
         let object = Object { id: 1, name: "Demo Inventory".into(), organization: Some(1) };
-        catalog.inventories.push(Inventory { object, hosts: vec!["localhost".into()] });
+        catalog.inventories.push(Inventory {
+            object,
+            hosts: vec!["localhost".into()],
+            members: None,
+        });
+    }
+    Ok(())
+}
+
+fn add_members(
+    catalog: &mut Catalog,
+    given: &format::Inventory,
+    id: Id,
+    all: &[format::Inventory],
+) -> Result<()> {
+    let Some(names) = &given.federated else { return Ok(()) };
+    catalog.require_ascender("federated", &given.name)?;
+    if !catalog.hosts(Some(id)).is_empty() {
+        return Err(ScenarioError::at(
+            &given.name,
+            "a federated inventory has no hosts of its own",
+        ));
+    }
+    let organization = catalog.find_organization(&given.organization)?;
+    let mut members = Vec::new();
+    for name in names {
+        let member = catalog.find(Family::Inventory, name, organization)?;
+        if by_id(all, member).is_some_and(|it| it.federated.is_some()) {
+            return Err(ScenarioError::at(name, "a federated inventory cannot be a member"));
+        }
+        members.push(member);
+    }
+    if let Some(inventory) = by_id_mut(&mut catalog.inventories, id) {
+        inventory.members = Some(members);
     }
     Ok(())
 }

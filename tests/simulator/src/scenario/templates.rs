@@ -75,7 +75,14 @@ pub fn add_all(catalog: &mut Catalog, file: &File) -> Result<Vec<Id>> {
         let organization = catalog.find_organization(&it.organization)?;
         let mut project =
             blank(Kind::ProjectUpdate, ids.take(&it.id), &it.name.value, organization);
+        if let Some(revision) =
+            it.revision.as_ref().filter(|text| !text.value.is_empty() || it.manual)
+        {
+            let problem = "`revision` can only be \"\", and not on a manual project";
+            return Err(ScenarioError::at(revision, problem));
+        }
         project.scm = Scm {
+            first_update_failed: it.revision.is_some(),
             manual: it.manual,
             new_revisions: it.new_revisions,
             sync_before_jobs: it.sync_before_jobs && !it.manual,
@@ -144,7 +151,7 @@ fn add_workflow(catalog: &mut Catalog, it: &format::Workflow, id: Id) -> Result<
         let problem = format!("a workflow has no `{}`; set it on a node", prompt.field());
         return Err(ScenarioError::at(&it.name, problem));
     }
-    if it.run.status.is_some() || !it.run.tasks.is_empty() || !it.run.artifacts.is_empty() {
+    if it.run.status.is_some() || !it.run.tasks.is_empty() || !it.run.artifacts.0.is_empty() {
         let problem = "a workflow's `status`, `tasks` and `artifacts` come from its nodes";
         return Err(ScenarioError::at(&it.name, problem));
     }

@@ -7,7 +7,7 @@ use serde_saphyr::Spanned;
 
 use super::ScenarioError;
 use super::catalog::{Catalog, Decision, Edge, Gate, Id, Node};
-use super::format::{self, Name};
+use super::format::{self, Name, Trigger};
 use super::names::{Result, unknown};
 use super::resolve::declared_twice;
 use super::templates::blank;
@@ -41,17 +41,20 @@ pub fn add_nodes(catalog: &mut Catalog, id: Id, workflow: &format::Workflow) -> 
     }
 
     for (it, parents) in &entries {
-        let edges = [
-            (Edge::Success, &it.success),
-            (Edge::Failure, &it.failure),
-            (Edge::Always, &it.always),
+        let plain = [
+            (Trigger::Success, &it.success),
+            (Trigger::Failure, &it.failure),
+            (Trigger::Always, &it.always),
         ];
-        for (edge, names) in edges {
-            for name in names {
-                let children = positions(&entries, name)?;
-                for parent in parents.clone() {
-                    link(&mut nodes, edge, parent, children.clone(), name)?;
-                }
+        let plain = plain.into_iter().flat_map(|(trigger, names)| {
+            names.iter().map(move |name| (Edge::Plain(trigger), name))
+        });
+        let tested =
+            it.conditions.iter().enumerate().map(|(at, it)| (Edge::Condition(at), &it.node));
+        for (edge, name) in plain.chain(tested) {
+            let children = positions(&entries, name)?;
+            for parent in parents.clone() {
+                link(&mut nodes, edge, parent, children.clone(), name)?;
             }
         }
     }
@@ -110,12 +113,7 @@ fn resolve_node(
     let mut values = catalog.resolve_values(&it.values(), organization)?;
     let keys = [&it.job_template, &it.workflow, &it.project, &it.inventory_source, &it.system_job];
     let targets = catalog.find_targets(keys, organization)?;
-    if it.approval.is_none() && (it.decide.is_some() || it.expiry_delay.is_some()) {
-        return Err(ScenarioError::at(
-            entry,
-            "`decide` and `expiry_delay` belong on an `approval`",
-        ));
-    }
+    check_keys(catalog, entry)?;
     let template = match (targets.as_slice(), &it.approval, it.deleted_template) {
         ([template], None, false) => Some(*template),
         ([], None, true) => None,
@@ -133,23 +131,61 @@ fn resolve_node(
     Ok(Node {
         template,
         values,
+        conditions: it.conditions.clone(),
         all_parents_must_converge: it.all_parents_must_converge,
+        max_retries: it.max_retries.unwrap_or(0).into(),
+        retry_delay: it.retry_delay.unwrap_or_default().0,
+        unknown_type: it.unknown_type.clone(),
         behavior: it.run.as_ref().map(|run| catalog.resolve_behavior(run)).transpose()?,
         ..Node::default()
     })
 }
 
+/// Refuses keys that the node's kind or the controller does not have.
+fn check_keys(catalog: &Catalog, entry: &Spanned<format::Node>) -> Result<()> {
+    let it = &entry.value;
+    let ascender_keys = [
+        ("required_approvals", it.required_approvals.is_some()),
+        ("on_timeout", it.on_timeout.is_some()),
+        ("max_retries", it.max_retries.is_some()),
+        ("conditions", !it.conditions.is_empty()),
+    ];
+    if let Some((key, _)) = ascender_keys.into_iter().find(|(_, is_given)| *is_given) {
+        catalog.require_ascender(key, entry)?;
+    }
+    let is_approval = it.approval.is_some();
+    let problem = if !is_approval && (!it.decide.0.is_empty() || it.expiry_delay.is_some()) {
+        "`decide` and `expiry_delay` belong on an `approval`"
+    } else if !is_approval && (it.required_approvals.is_some() || it.on_timeout.is_some()) {
+        "`required_approvals` and `on_timeout` belong on an `approval`"
+    } else if it.retry_delay.is_some() && it.max_retries.is_none() {
+        "`retry_delay` needs `max_retries`"
+    } else if it.unknown_type.is_some() && it.job_template.is_none() {
+        "`unknown_type` needs a `job_template`"
+    } else {
+        return Ok(());
+    };
+    Err(ScenarioError::at(entry, problem))
+}
+
 fn add_approval(catalog: &mut Catalog, name: &Name, it: &format::Node, timeout: u64) -> Result<Id> {
-    let decision = it.decide.as_ref().map(|decide| {
+    let decisions = it.decide.0.iter().map(|decide| {
         let by = catalog.find_user(&decide.by)?;
-        Ok(Decision { after: decide.after.0, action: decide.action, by })
+        Ok(Decision {
+            after: decide.after.0,
+            action: decide.action,
+            by,
+            comment: decide.comment.clone(),
+        })
     });
     let id = catalog.templates.keys().next_back().map_or(1, |last| last + 1);
     let mut template = blank(Kind::Approval, id, &name.value, None);
     template.gate = Gate {
         timeout,
         expiry_delay: it.expiry_delay.unwrap_or_default().0,
-        decision: decision.transpose()?,
+        required_votes: it.required_approvals.map_or(1, |count| count.get().into()),
+        on_timeout: it.on_timeout,
+        decisions: decisions.collect::<Result<_>>()?,
     };
     catalog.templates.insert(id, template);
     Ok(id)

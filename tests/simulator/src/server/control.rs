@@ -21,6 +21,8 @@ pub fn respond(
     let changed = match (&*request.method, path.trim_end_matches('/')) {
         ("GET", "requests") => return Response::of_json(200, json!(sim.requests())),
         ("GET", "runs") => return Response::of_json(200, json!(sim.runs())),
+        ("GET", "votes") => return Response::of_json(200, json!(sim.votes())),
+        ("GET", "labels") => return Response::of_json(200, json!(sim.labels())),
         ("GET", "tokens") => return Response::of_json(200, json!(sim.live_tokens())),
         ("POST", "faults") => {
             faults(&body).map(|all| all.into_iter().for_each(|it| sim.add_fault(now, it)))

@@ -5,11 +5,12 @@ mod nodes;
 mod resources;
 mod runs;
 mod templates;
+mod votes;
 
 use super::View;
 use super::json::Json;
 use super::rows::Model;
-use crate::model::run::{Kind, Run};
+use crate::model::run::{Kind, Run, Status};
 use crate::model::values::{Prompt, Values};
 use crate::scenario::catalog::{Family, Id, Template, by_id};
 use crate::time::{SECOND, Time, to_seconds};
@@ -51,6 +52,7 @@ impl View<'_> {
             }
             Model::JobNode => by_id(&world.nodes, id).map(|node| self.job_node(json, node)),
             Model::Event(_) => self.event(id).map(|(run, it)| self.run_event(json, run, it, form)),
+            Model::Vote => by_id(&world.votes, id).map(|vote| self.vote(json, vote)),
             Model::HostSummary => {
                 self.host_summary(id).map(|(run, it)| self.host(json, id, run, it))
             }
@@ -99,10 +101,24 @@ impl View<'_> {
                 if family == Family::Inventory {
                     json.put("total_hosts", self.world.catalog.hosts(id).len());
                     json.put("organization_id", object.organization);
-                    json.put("kind", "");
+                    json.put("kind", self.inventory_kind(object.id));
                 }
             });
         }
+    }
+
+    fn inventory_kind(&self, id: Id) -> &'static str {
+        if self.world.catalog.members(Some(id)).is_some() { "federated" } else { "" }
+    }
+
+    fn project_summary(&self, json: &mut Json, id: Option<Id>) {
+        let Some(project) = self.world.template(id) else { return };
+        json.nested("project", |json| {
+            brief(json, project.object.id, &project.object.name);
+            json.put("status", self.world.last_update(project).map_or("ok", Status::name));
+            json.put("scm_type", if project.scm.manual { "" } else { "git" });
+            json.put("allow_override", !project.scm.manual);
+        });
     }
 
     fn user_summary(&self, json: &mut Json, key: &str, id: Option<Id>) {
@@ -115,11 +131,20 @@ impl View<'_> {
         }
     }
 
-    fn template_summary(&self, json: &mut Json, template: Option<&Template>, with_timeout: bool) {
+    fn template_summary(
+        &self,
+        json: &mut Json,
+        template: Option<&Template>,
+        unknown_type: Option<&str>,
+        with_timeout: bool,
+    ) {
         if let Some(template) = template {
             json.nested("unified_job_template", |json| {
                 brief(json, template.object.id, &template.object.name);
-                json.put("unified_job_type", template.kind.names().run_type);
+                json.put(
+                    "unified_job_type",
+                    unknown_type.unwrap_or(template.kind.names().run_type),
+                );
                 if with_timeout && template.kind == Kind::Approval {
                     json.put("timeout", template.gate.timeout);
                 }

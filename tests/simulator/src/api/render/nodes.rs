@@ -1,6 +1,6 @@
 //! The nodes of workflow templates and workflow jobs.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{LONG_AGO, brief};
 use crate::api::View;
@@ -10,6 +10,8 @@ use crate::model::run::Kind;
 use crate::model::values::Prompt::*;
 use crate::model::workflow::JobNode;
 use crate::scenario::catalog::{Edge, Family, Id, Node};
+use crate::scenario::format::Trigger;
+use crate::time::to_seconds;
 
 impl View<'_> {
     pub(super) fn job_node(&self, json: &mut Json, node: &JobNode) {
@@ -25,11 +27,16 @@ impl View<'_> {
         });
         json.nested("summary_fields", |json| {
             json.nested("workflow_job", |json| brief(json, workflow.id, &workflow.launch.name));
-            self.template_summary(json, self.world.template(node.spec.template), false);
+            self.template_summary(
+                json,
+                self.world.template(node.spec.template),
+                node.spec.unknown_type.as_deref(),
+                false,
+            );
             let Some(job) = job else { return };
             json.nested("job", |json| {
                 self.run_summary(json, job);
-                json.put("type", job.kind.names().run_type);
+                json.put("type", job.shown_type());
                 if job.kind == Kind::Approval {
                     json.put("timed_out", job.timed_out);
                 }
@@ -38,6 +45,13 @@ impl View<'_> {
         json.put("job", job.map(|job| job.id));
         json.put("workflow_job", workflow.id);
         json.put("do_not_run", node.do_not_run);
+        if self.world.is_ascender() {
+            let retried = node.retried_jobs.iter().filter(|id| self.world.run(**id).is_some());
+            json.put("prior_run_succeeded", node.prior_elapsed.is_some());
+            json.put("prior_run_elapsed", node.prior_elapsed.map(to_seconds));
+            json.put("retry_attempts", node.retry_attempts);
+            json.put("retried_jobs", retried.collect::<Vec<_>>());
+        }
         self.node_fields(json, &node.spec, node.first);
     }
 
@@ -51,7 +65,12 @@ impl View<'_> {
         });
         json.nested("summary_fields", |json| {
             self.summary(json, "workflow_job_template", Family::Template, Some(node.workflow));
-            self.template_summary(json, self.world.template(node.template), true);
+            self.template_summary(
+                json,
+                self.world.template(node.template),
+                node.unknown_type.as_deref(),
+                true,
+            );
         });
         json.put("workflow_job_template", node.workflow);
         self.node_fields(
@@ -73,6 +92,9 @@ impl View<'_> {
                 "always_nodes",
             ],
         );
+        if self.world.is_ascender() {
+            json.links(url, &["condition_nodes"]);
+        }
         if let Some(template) = self.world.template(node.template) {
             json.put("unified_job_template", self.template_url(template));
         }
@@ -98,15 +120,34 @@ impl View<'_> {
             json.put(prompt.field(), node.values.fields.get(&prompt));
         }
         json.put("unified_job_template", node.template);
-        for (key, edge) in [
-            ("success_nodes", Edge::Success),
-            ("failure_nodes", Edge::Failure),
-            ("always_nodes", Edge::Always),
+        for (key, trigger) in [
+            ("success_nodes", Trigger::Success),
+            ("failure_nodes", Trigger::Failure),
+            ("always_nodes", Trigger::Always),
         ] {
-            let along = node.children.iter().filter(|(kind, _)| *kind == edge);
+            let along = node.children.iter().filter(|(kind, _)| *kind == Edge::Plain(trigger));
             json.put(key, along.map(|(_, position)| first + *position as Id).collect::<Vec<_>>());
+        }
+        if self.world.is_ascender() {
+            conditions(json, node, first);
+            json.put("max_retries", node.max_retries);
         }
         json.put("all_parents_must_converge", node.all_parents_must_converge);
         json.put("identifier", &node.identifier);
     }
+}
+
+fn conditions(json: &mut Json, node: &Node, first: Id) {
+    let edges = node.children.iter().filter_map(|(edge, position)| match edge {
+        Edge::Condition(at) => Some((first + *position as Id, node.conditions.get(*at)?)),
+        Edge::Plain(_) => None,
+    });
+    json.put("condition_nodes", edges.clone().map(|(child, _)| child).collect::<Vec<_>>());
+    json.objects("condition_edges", edges, |json, (child, condition)| {
+        json.put("id", child);
+        json.put("trigger", json!(condition.trigger));
+        json.put("artifact_key", &condition.artifact_key);
+        json.put("operator", json!(condition.operator));
+        json.put("expected_value", &condition.expected_value);
+    });
 }

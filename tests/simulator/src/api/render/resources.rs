@@ -14,6 +14,9 @@ impl View<'_> {
         self.head(json, Model::User, user.id, "user", LONG_AGO);
         json.fixed(r#""related":{},"summary_fields":{}"#);
         json.put("username", &user.name);
+        if self.world.is_ascender() {
+            json.put("preferred_language", "");
+        }
         json.put("is_superuser", user.superuser);
         json.put("is_system_auditor", user.auditor);
         json.put("password", ENCRYPTED);
@@ -45,7 +48,7 @@ impl View<'_> {
             Family::Inventory => (
                 "inventory",
                 concat!(
-                    r#""description":"","kind":"","host_filter":null,"variables":"","has_active_failures":false,"#,
+                    r#""description":"","host_filter":null,"variables":"","has_active_failures":false,"#,
                     r#""hosts_with_active_failures":0,"total_groups":0,"inventory_sources_with_failures":0,"#,
                     r#""pending_deletion":false,"prevent_instance_group_fallback":false"#,
                 ),
@@ -71,7 +74,9 @@ impl View<'_> {
         let model = Model::Named(family);
         let credential = by_id(&self.world.catalog.credentials, object.id)
             .filter(|_| family == Family::Credential);
-        let url = self.head(json, model, object.id, kind, LONG_AGO);
+        let made =
+            self.world.label(object.id).filter(|_| family == Family::Label).and_then(|it| it.made);
+        let url = self.head(json, model, object.id, kind, made.map_or(LONG_AGO, |(time, _)| time));
         json.nested("related", |json| {
             self.link(
                 json,
@@ -88,6 +93,7 @@ impl View<'_> {
         });
         json.nested("summary_fields", |json| {
             self.summary(json, "organization", Family::Organization, object.organization);
+            self.user_summary(json, "created_by", made.map(|(_, user)| user));
             if let Some(it) = credential {
                 json.nested("credential_type", |json| brief(json, it.type_id, &it.type_name));
             }
@@ -106,6 +112,7 @@ impl View<'_> {
         }
         if family == Family::Inventory {
             let sources = self.related(model, object.id, "inventory_sources").len();
+            json.put("kind", self.inventory_kind(object.id));
             json.put("total_hosts", self.world.catalog.hosts(Some(object.id)).len());
             json.put("has_inventory_sources", sources > 0);
             json.put("total_inventory_sources", sources);

@@ -22,8 +22,7 @@ impl View<'_> {
     pub(super) fn run(&self, json: &mut Json, run: &Run, form: Form) {
         let (world, kind) = (self.world, run.kind);
         let template = world.template(run.launch.template);
-        let url =
-            self.head(json, Model::Run(Some(kind)), run.id, kind.names().run_type, run.created);
+        let url = self.head(json, Model::Run(Some(kind)), run.id, run.shown_type(), run.created);
         json.nested("related", |json| self.run_links(json, run, template, &url));
         json.nested("summary_fields", |json| self.run_summaries(json, run, template));
         json.put("name", &run.launch.name);
@@ -79,12 +78,7 @@ impl View<'_> {
         let values = |json: &mut Json, prompts: &[Prompt]| {
             self.launch_values(json, run.launch.kind, &run.values, prompts)
         };
-        let vars = || match run.values.vars.is_empty() && template.is_none() {
-            true => String::new(),
-            false => python_json(&run.shown_vars().into()),
-        };
-        let simultaneous =
-            run.launch.slice.is_some() || template.is_none_or(|it| it.allow_simultaneous);
+        let simultaneous = run.launch.is_part() || template.is_none_or(|it| it.allow_simultaneous);
         match run.kind {
             Kind::Job => {
                 values(
@@ -94,16 +88,16 @@ impl View<'_> {
                         Timeout, DiffMode,
                     ],
                 );
-                json.put("extra_vars", vars());
+                self.variables(json, run);
                 json.put("project", template.and_then(|it| it.project));
                 json.put("playbook", PLAYBOOK);
                 json.put("organization", run.launch.organization);
                 json.put("job_template", id);
                 json.put("passwords_needed_to_start", world.catalog.passwords_needed(&run.values));
                 json.put("allow_simultaneous", simultaneous);
-                match run.completed && run.behavior.no_log_artifacts {
-                    true => json.put("artifacts", "$hidden due to Ansible no_log flag$"),
-                    false => json.put("artifacts", Value::from(run.artifacts())),
+                self.artifacts(json, run);
+                if world.is_ascender() {
+                    json.put("job_slice_pinned_hosts", "");
                 }
                 let (number, count) = run.launch.slice.unwrap_or((0, 1));
                 json.put("job_slice_number", number);
@@ -113,7 +107,7 @@ impl View<'_> {
             }
             Kind::Workflow => {
                 values(json, &[Inventory, Limit, ScmBranch, Tags, SkipTags]);
-                json.put("extra_vars", vars());
+                self.variables(json, run);
                 json.put("workflow_job_template", id.filter(|_| !run.is_sliced()));
                 json.put("job_template", id.filter(|_| run.is_sliced()));
                 json.put("is_sliced_job", run.is_sliced());
@@ -133,6 +127,9 @@ impl View<'_> {
                     timeout.map(|it| world.stamp(run.created + it * SECOND)),
                 );
                 json.put("timed_out", run.timed_out);
+                if let Some(template) = template.filter(|_| world.is_ascender()) {
+                    self.vote_counts(json, run, &template.gate, form);
+                }
             }
             Kind::ProjectUpdate => {
                 scm_options(json, false);
@@ -157,7 +154,7 @@ impl View<'_> {
             }
             Kind::AdHoc => {
                 values(json, &[JobType, Inventory, Limit, Forks, Verbosity, DiffMode]);
-                json.put("extra_vars", vars());
+                self.variables(json, run);
                 json.put("credential", run.values.ids(Credentials).first());
                 json.put("module_name", &run.launch.name);
                 json.put("module_args", &run.launch.module_args);
@@ -165,11 +162,27 @@ impl View<'_> {
             }
             Kind::SystemJob => {
                 values(json, &[JobType]);
-                json.put("extra_vars", vars());
+                self.variables(json, run);
                 json.put("system_job_template", id);
                 let notice = size_notice(run, world.now);
                 json.put("result_stdout", notice.unwrap_or_else(|| run.stdout(world.now)));
             }
+        }
+    }
+
+    fn variables(&self, json: &mut Json, run: &Run) {
+        match run.values.vars.is_empty() && run.launch.template.is_none() {
+            _ if self.left_out.variables => {}
+            true => json.put("extra_vars", ""),
+            false => json.put("extra_vars", python_json(&run.shown_vars().into())),
+        }
+    }
+
+    fn artifacts(&self, json: &mut Json, job: &Run) {
+        match job.completed && job.behavior.no_log_artifacts {
+            _ if self.left_out.artifacts => {}
+            true => json.put("artifacts", "$hidden due to Ansible no_log flag$"),
+            false => json.put("artifacts", Value::from(self.world.artifacts(job))),
         }
     }
 
@@ -185,7 +198,7 @@ impl View<'_> {
                 json.put("task_count", count("playbook_on_task_start"));
             });
         }
-        if run.kind == Kind::Job {
+        if run.kind == Kind::Job && !self.world.is_ascender() {
             json.fixed(r#""custom_virtualenv":null"#);
         }
     }
@@ -229,6 +242,7 @@ impl View<'_> {
                 "relaunch",
             ],
             Kind::Workflow => &["labels", "workflow_nodes", "cancel", "relaunch"],
+            Kind::Approval if self.world.is_ascender() => &["approve", "deny", "votes"],
             Kind::Approval => &["approve", "deny"],
             Kind::ProjectUpdate => &["stdout", "events", "cancel"],
             Kind::InventoryUpdate => &["credentials", "stdout", "events", "cancel"],
@@ -244,7 +258,7 @@ impl View<'_> {
             self.summary(json, "organization", Family::Organization, run.launch.organization);
         }
         self.summary(json, "inventory", Family::Inventory, run.values.id(Inventory));
-        self.template_summary(json, template, false);
+        self.template_summary(json, template, run.launch.unknown_type.as_deref(), false);
         if let Some(template) = template {
             json.nested(template.kind.names().template_type, |json| {
                 brief(json, template.object.id, &template.object.name);
@@ -256,21 +270,25 @@ impl View<'_> {
         self.user_summary(json, "created_by", Some(run.launch.user));
         self.user_summary(json, "approved_or_denied_by", run.decided_by);
         json.nested("user_capabilities", |json| {
-            json.put("delete", world.may_administer(self.user, run));
-            json.put("start", template.is_none_or(|it| world.may_start(self.user, it)));
+            json.put("delete", self.can_write && world.may_administer(self.user, run));
+            json.put("start", self.can_write && world.shows_start(self.user, run));
         });
         if matches!(run.kind, Kind::Job | Kind::Workflow) {
             self.label_summary(json, &run.values);
         }
         if run.kind == Kind::Job {
-            self.summary(json, "project", Family::Template, template.and_then(|it| it.project));
+            self.project_summary(json, template.and_then(|it| it.project));
             self.credential_summary(json, &run.values);
         }
         if let Some(update) = run.project_update.and_then(|id| world.run(id)) {
             json.nested("project_update", |json| self.run_summary(json, update));
         }
         let Some(workflow) = world.ancestors(run).next() else { return };
-        json.nested("source_workflow_job", |json| self.run_summary(json, workflow));
+        if world.is_replaced(run) {
+            json.fixed(r#""source_workflow_job":{}"#);
+        } else {
+            json.nested("source_workflow_job", |json| self.run_summary(json, workflow));
+        }
         if run.kind == Kind::Approval {
             json.nested("workflow_job", |json| brief(json, workflow.id, &workflow.launch.name));
             self.summary(json, "workflow_job_template", Family::Template, workflow.launch.template);

@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
+use super::votes::voting_rules;
 use super::{LONG_AGO, revision};
 use crate::api::View;
 use crate::api::json::Json;
 use crate::api::rows::Model;
 use crate::model::output::PLAYBOOK;
-use crate::model::run::Kind;
+use crate::model::run::{Kind, Status};
 use crate::model::survey::ENCRYPTED;
 use crate::model::values::Prompt::{self, *};
 use crate::scenario::catalog::{Family, Node, Template, by_id};
@@ -44,19 +45,17 @@ impl View<'_> {
         json.nested("summary_fields", |json| self.template_summaries(json, it));
         let history = world.history.get(&id);
         let last = history.and_then(|it| world.runs.get(&it.last_finished?));
-        let (last_end, last_failed) = (
-            last.and_then(|run| Some(world.stamp(run.finished?))),
-            last.is_some_and(|run| run.status.is_failure()),
-        );
-        let was_synced = it.kind == Kind::ProjectUpdate && !it.scm.manual;
-        let last_end = last_end.or_else(|| was_synced.then(|| world.stamp(LONG_AGO)));
+        let update = world.last_update(it).filter(|_| it.kind == Kind::ProjectUpdate);
+        let last_end = last.and_then(|run| run.finished).or(update.map(|_| LONG_AGO));
+        let last_end = last_end.map(|time| world.stamp(time));
+        let last_status = last.map(|run| run.status).or(update);
+        let last_failed = last_status.is_some_and(Status::is_failure);
         let idle = match it.kind {
-            _ if was_synced => "successful",
             Kind::ProjectUpdate | Kind::SystemJob => "ok",
             _ => "never updated",
         };
         json.put("name", &it.object.name);
-        json.put("status", last.map_or(idle, |run| run.status.name()));
+        json.put("status", last_status.map_or(idle, Status::name));
         json.put("last_job_run", &last_end);
         json.put("last_job_failed", last_failed);
         json.fixed(r#""description":"","next_job_run":null"#);
@@ -88,8 +87,7 @@ impl View<'_> {
             Kind::Workflow => self.launch_values(json, it.kind, &it.values, &WORKFLOW_VALUES),
             Kind::ProjectUpdate => {
                 scm_options(json, it.scm.manual);
-                let current =
-                    (!it.scm.manual).then(|| revision(id, history.map_or(0, |it| it.revision)));
+                let current = world.revision(it).map(|number| revision(id, number));
                 json.put("scm_revision", current.unwrap_or_default());
                 json.put("allow_override", !it.scm.manual);
                 json.fixed(r#""scm_update_on_launch":false,"scm_update_cache_timeout":0,"custom_virtualenv":null"#);
@@ -103,6 +101,10 @@ impl View<'_> {
             }
             Kind::SystemJob => json.put("job_type", it.values.text(JobType)),
             Kind::Approval | Kind::AdHoc => json.put("timeout", it.gate.timeout),
+        }
+        if it.kind == Kind::Approval && world.is_ascender() {
+            json.put("context_template", "");
+            voting_rules(json, &it.gate);
         }
     }
 
@@ -133,15 +135,19 @@ impl View<'_> {
         self.summary(json, "organization", Family::Organization, it.object.organization);
         self.summary(json, "inventory", Family::Inventory, it.values.id(Inventory));
         if it.kind != Kind::SystemJob {
+            let lacks_inventory = it.kind == Kind::Job
+                && it.values.id(Inventory).is_none()
+                && !it.asks.contains(&Inventory);
+            let is_usable = self.can_write && !lacks_inventory && !it.scm.manual;
             json.nested("user_capabilities", |json| {
-                json.put("start", self.world.may_start(self.user, it))
+                json.put("start", is_usable && self.world.may_start(self.user, it))
             });
         }
         if matches!(it.kind, Kind::Job | Kind::Workflow) {
             self.label_summary(json, &it.values);
         }
         if it.kind == Kind::Job {
-            self.summary(json, "project", Family::Template, it.project);
+            self.project_summary(json, it.project);
             self.credential_summary(json, &it.values);
         }
     }

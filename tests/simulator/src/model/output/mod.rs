@@ -145,6 +145,12 @@ impl Run {
         self.is_saved(stats, now).then_some(&output.hosts)
     }
 
+    /// The same as soon as the playbook has ended.
+    pub fn final_host_stats(&self) -> Option<&[HostStats]> {
+        let output = self.completed.then(|| self.whole_output())??;
+        (output.events.last()?.name == "playbook_on_stats").then_some(&output.hosts)
+    }
+
     /// An event's `failed` and `changed`. A task's start gets them from its hosts when the playbook ends.
     pub fn flags(&self, event: &Event, now: Time) -> (bool, bool) {
         let is_known = event.name != "playbook_on_task_start" || self.host_stats(now).is_some();

@@ -237,8 +237,7 @@ impl Script<'_> {
             data.insert(key.into(), counts.collect::<Vars>().into());
         }
         let behavior = &self.run.behavior;
-        let artifacts =
-            if behavior.no_log_artifacts { Vars::new() } else { behavior.artifacts.clone() };
+        let artifacts = if behavior.no_log_artifacts { Vars::new() } else { self.run.set_stats() };
         data.insert("artifact_data".into(), artifacts.into());
         let mut stdout = banner("PLAY RECAP");
         for host in hosts {

@@ -1,0 +1,37 @@
+//! Labels: the only named objects that callers can make.
+
+use super::World;
+use super::values::{Prompt, Values};
+use crate::scenario::catalog::{Id, Object, by_id, by_id_mut};
+use crate::time::Time;
+
+pub struct Label {
+    pub object: Object,
+    /// When and by whom, unless the scenario declares it.
+    pub made: Option<(Time, Id)>,
+    pub deleted: bool,
+}
+
+impl World {
+    pub fn label(&self, id: Id) -> Option<&Label> {
+        by_id(&self.labels, id).filter(|label| !label.deleted)
+    }
+
+    pub fn add_label(&mut self, name: String, organization: Option<Id>, user: Id) -> Id {
+        let id = self.labels.len() as Id + 1;
+        let object = Object { id, name, organization };
+        self.labels.push(Label { object, made: Some((self.now, user)), deleted: false });
+        id
+    }
+
+    /// AWX deletes a label with the last run that has it. One that no run ever had stays for good.
+    pub(super) fn delete_if_unused(&mut self, label: Id) {
+        let has_it = |values: &Values| values.ids(Prompt::Labels).contains(&label);
+        let is_used = self.runs.values().any(|run| !run.deleted && has_it(&run.values))
+            || self.catalog.templates.values().any(|it| has_it(&it.values))
+            || self.catalog.nodes.iter().any(|it| has_it(&it.values));
+        if let Some(label) = by_id_mut(&mut self.labels, label) {
+            label.deleted |= !is_used;
+        }
+    }
+}
