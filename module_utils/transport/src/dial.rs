@@ -110,7 +110,7 @@ impl Dialer {
         let mut session = self.tls.session(origin, identity)?;
         while session.is_handshaking() {
             session.complete_io(&mut stream).map_err(|error| {
-                tls::explain(&error, peer).unwrap_or_else(|| {
+                tls::explain(&error, &session, peer).unwrap_or_else(|| {
                     io_fault(&format!("The TLS handshake with {peer} failed"), &error)
                 })
             })?;

@@ -1,4 +1,4 @@
-//! The proxy variables, as curl reads them.
+//! The proxy variables, as curl reads them. As in Python, an entry of `no_proxy` may have a port.
 
 use std::net::IpAddr;
 
@@ -108,6 +108,14 @@ fn covers(entry: &str, origin: &Origin) -> bool {
     if entry == "*" {
         return true;
     }
+    // The last group of an IPv6 address without brackets is not a port.
+    let with_port =
+        entry.rsplit_once(':').filter(|(host, _)| !host.contains(':') || host.ends_with(']'));
+    let entry = match with_port {
+        Some((host, port)) if port.parse() == Ok(origin.port) => host,
+        Some(_) => return false,
+        None => entry,
+    };
     if let Some(ip) = origin.ip() {
         let entry = entry.replace(['[', ']'], "");
         return entry.parse::<IpAddr>().is_ok_and(|listed| listed == ip)
@@ -156,7 +164,7 @@ mod tests {
     }
 
     #[test]
-    fn no_proxy_takes_domains_addresses_and_ranges() {
+    fn no_proxy_takes_domains_addresses_ranges_and_ports() {
         for (list, host, direct) in [
             ("*", "awx", true),
             ("Example.com", "example.com", true),
@@ -172,6 +180,19 @@ mod tests {
             ("[::1]", "[::1]", true),
             ("fd00::/8", "[fd00::7]", true),
             ("localhost", "127.0.0.1", false),
+            ("awx.internal:8043", "awx.internal:8043", true),
+            ("awx.internal:8043", "awx.internal", false),
+            ("awx.internal:8043", "other.internal:8043", false),
+            ("awx.internal", "awx.internal:8043", true),
+            (".internal:443", "awx.internal", true),
+            ("awx.internal:", "awx.internal", false),
+            (":443", "awx.internal", false),
+            ("10.2.3.4:8043", "10.2.3.4:8043", true),
+            ("10.2.3.4:8043", "10.2.3.4:8044", false),
+            ("[::1]:8043", "[::1]:8043", true),
+            ("[::1]:8043", "[::1]", false),
+            ("fd00::7:443", "[fd00::7]", false),
+            ("fd00::7:443", "[fd00::7:443]:8043", true),
         ] {
             let route =
                 route(&[("all_proxy", "p:1"), ("NO_PROXY", list)], &format!("https://{host}"));

@@ -1,5 +1,6 @@
 //! A websocket that is read on its own thread.
 
+use std::io::{ErrorKind, Read, Write};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread;
@@ -12,13 +13,16 @@ use tungstenite::protocol::WebSocketConfig;
 use tungstenite::{HandshakeError, Message, WebSocket};
 
 use crate::dial::{Dialer, Stream};
-use crate::flight::{FOREVER, Flight};
+use crate::flight::Flight;
 use crate::redirect::{self, MOST_REDIRECTS};
 use crate::tls::Identity;
 use crate::url::Target;
 use crate::{Method, Socket, SocketEvent, SocketRequest, USER_AGENT};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// A quiet socket is pinged this often. The AAP gateway may cut one that is idle for 15 s.
+const PING_INTERVAL: Duration = Duration::from_secs(10);
 
 /// A longer message closes the socket.
 const LONGEST_MESSAGE: usize = 1 << 20;
@@ -46,8 +50,7 @@ impl BackgroundSocket {
             let deliver = |event| queue.send(event).map(|()| wake()).is_ok();
             let last = match connect(&dialer, &request, &flight) {
                 Ok(socket) => {
-                    flight.extend(FOREVER);
-                    relay(socket, request.greeting, &deliver);
+                    relay(socket, request.greeting, &|| flight.extend(PING_INTERVAL), &deliver);
                     SocketEvent::Closed
                 }
                 Err(event) => event,
@@ -124,14 +127,92 @@ fn handshake(request: &SocketRequest, target: &Target) -> Option<http::Request<(
     Some(handshake)
 }
 
-/// Passes text on until either side has gone. Reading also answers pings.
-fn relay(mut socket: WebSocket<Stream>, greeting: String, deliver: &dyn Fn(SocketEvent) -> bool) {
+/// Passes text on until either side has gone, or a ping gets no answer. Reading also answers pings.
+fn relay(
+    mut socket: WebSocket<impl Read + Write>,
+    greeting: String,
+    restart_timeout: &dyn Fn(),
+    deliver: &dyn Fn(SocketEvent) -> bool,
+) {
+    restart_timeout();
     let mut open = socket.send(Message::text(greeting)).is_ok();
+    let mut was_quiet = false;
     while open {
-        open = match socket.read() {
+        restart_timeout();
+        let read = socket.read();
+        let is_quiet = matches!(&read, Err(tungstenite::Error::Io(error)) if error.kind() == ErrorKind::TimedOut);
+        open = match read {
             Ok(Message::Text(text)) => deliver(SocketEvent::Text(text.as_str().to_owned())),
+            Err(_) if is_quiet && !was_quiet => {
+                restart_timeout();
+                socket.send(Message::Ping(Default::default())).is_ok()
+            }
             Ok(Message::Close(_)) | Err(_) => false,
             Ok(_) => true,
         };
+        was_quiet = is_quiet;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::{Cell, RefCell};
+    use std::collections::VecDeque;
+    use std::io;
+
+    use tungstenite::protocol::Role;
+
+    use super::*;
+
+    const SILENCE: &[u8] = b"";
+    const PONG: &[u8] = b"\x8a\x00";
+
+    /// As a real connection does, it fails every call after a timeout, until that is restarted.
+    struct Script<'a> {
+        reads: VecDeque<&'static [u8]>,
+        written: Vec<u8>,
+        timed_out: &'a Cell<bool>,
+    }
+
+    impl Read for Script<'_> {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            let mut bytes = self.reads.pop_front().unwrap();
+            self.timed_out.set(self.timed_out.get() || bytes == SILENCE);
+            if self.timed_out.get() { Err(ErrorKind::TimedOut.into()) } else { bytes.read(buffer) }
+        }
+    }
+
+    impl Write for Script<'_> {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            if self.timed_out.get() {
+                Err(ErrorKind::TimedOut.into())
+            } else {
+                self.written.write(bytes)
+            }
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn a_quiet_socket_is_pinged_until_a_ping_gets_no_answer() {
+        let (timed_out, events) = (Cell::new(false), RefCell::new(Vec::new()));
+        let reads = [SILENCE, PONG, b"\x81\x04ne", SILENCE, b"ws", PONG, SILENCE, SILENCE].into();
+        let mut script = Script { reads, written: Vec::new(), timed_out: &timed_out };
+        let socket = WebSocket::from_raw_socket(&mut script, Role::Client, None);
+        relay(socket, "hello".into(), &|| timed_out.set(false), &|event| {
+            events.borrow_mut().push(event);
+            true
+        });
+        assert_eq!(events.take(), [SocketEvent::Text("news".into())]);
+        assert!(script.reads.is_empty());
+
+        let mut server =
+            WebSocket::from_partially_read(io::empty(), script.written, Role::Server, None);
+        let sent: Vec<_> = std::iter::from_fn(|| server.read().ok()).collect();
+        let ping = || Message::Ping(Default::default());
+        assert_eq!(sent, [Message::text("hello"), ping(), ping(), ping()]);
     }
 }

@@ -12,7 +12,9 @@ use rustls::crypto::CryptoProvider;
 use rustls::crypto::ring::{self, kx_group};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
-use rustls::{AlertDescription, CertificateError, ClientConfig, ClientConnection, Error};
+use rustls::{
+    AlertDescription, CertificateError, ClientConfig, ClientConnection, Error, PeerIncompatible,
+};
 
 use self::trust::Trust;
 use self::verifier::Verifier;
@@ -21,6 +23,8 @@ use crate::{Fault, FaultKind, TlsSettings};
 
 /// Some fifty times a system's whole bundle.
 const LARGEST_PEM_FILE: u64 = 16 << 20;
+
+const SUPPORTED_KEYS: &str = "RSA of 2048 bits or more, P-256, P-384 or Ed25519";
 
 /// Whether a peer gets our credentials, the client certificate among them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +61,10 @@ impl Tls {
                         Error::InconsistentKeys(_) => {
                             "client_key is not the key of client_cert.".into()
                         }
-                        e => format!("client_cert and its key are not usable: {e}."),
+                        e => format!(
+                            "client_cert and its key are not usable: {e}. The key must be \
+                             {SUPPORTED_KEYS}; P-521 is not supported."
+                        ),
                     })
                 })?)
             }
@@ -140,7 +147,7 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// A handshake failure that trying again will not mend.
-pub(crate) fn explain(error: &io::Error, peer: &str) -> Option<Fault> {
+pub(crate) fn explain(error: &io::Error, session: &ClientConnection, peer: &str) -> Option<Fault> {
     let (kind, message) = match error.get_ref()?.downcast_ref()? {
         Error::InvalidCertificate(CertificateError::UnknownIssuer) => (
             FaultKind::Certificate,
@@ -159,14 +166,33 @@ pub(crate) fn explain(error: &io::Error, peer: &str) -> Option<Fault> {
                 "There is no TLS at {peer}. If it speaks plain HTTP, start its address with http://."
             ),
         ),
+        Error::AlertReceived(AlertDescription::ProtocolVersion)
+        | Error::PeerIncompatible(PeerIncompatible::ServerDoesNotSupportTls12Or13) => (
+            FaultKind::Certificate,
+            format!("The server {peer} does not offer TLS 1.2 or 1.3. Turn one of them on there."),
+        ),
+        // A server asks for our certificate only after it has sent its own.
+        Error::AlertReceived(AlertDescription::HandshakeFailure)
+            if session.peer_certificates().is_some() =>
+        {
+            (
+                FaultKind::Certificate,
+                format!(
+                    "The server {peer} ended the TLS handshake. It probably wants a client \
+                     certificate, or another one. Check client_cert and client_key."
+                ),
+            )
+        }
+        // The alert is the same for a key and for a cipher suite.
         Error::PeerIncompatible(_)
         | Error::AlertReceived(
-            AlertDescription::ProtocolVersion | AlertDescription::HandshakeFailure,
+            AlertDescription::HandshakeFailure | AlertDescription::InsufficientSecurity,
         ) => (
             FaultKind::Certificate,
             format!(
-                "No TLS session could be agreed with {peer}. It may want a client certificate \
-                 (client_cert), or lack TLS 1.2 with forward secrecy."
+                "The server {peer} shares no TLS algorithms with bide. The usual causes are a \
+                 certificate with a P-521 key, and only CBC cipher suites. It needs a key of \
+                 {SUPPORTED_KEYS}, and ECDHE with AES-GCM or ChaCha20."
             ),
         ),
         _ => return refusal_of_us(error, peer),

@@ -82,7 +82,10 @@ impl Trust {
     /// The stores from the cheapest to the dearest. Each is read when the iterator reaches it.
     pub fn stores(&self) -> impl Iterator<Item = &Store> {
         let bundle = || Store::of(self.bundles.iter().find_map(|path| read_file(path).ok()));
-        let directory = || Store::of(self.directories.iter().flat_map(|path| read_directory(path)));
+        let directory = || {
+            let files = self.directories.iter().flat_map(|path| files_in(path));
+            Store::of(files.filter(|path| has_hashed_name(path)).flat_map(|path| read_file(&path)))
+        };
         (self.own.iter())
             .chain(std::iter::once_with(move || self.bundle.get_or_init(bundle)))
             .chain(std::iter::once_with(move || self.directory.get_or_init(directory)))
@@ -91,7 +94,7 @@ impl Trust {
 
 fn read_ca_path(path: &Path) -> Result<Store, Fault> {
     let store = if path.is_dir() {
-        Store::of(read_directory(path))
+        Store::of(files_in(path).flat_map(|path| read_file(&path)))
     } else {
         Store::of([read_named("ca_path", path)?])
     };
@@ -101,9 +104,19 @@ fn read_ca_path(path: &Path) -> Result<Store, Fault> {
     Ok(store)
 }
 
-fn read_directory(path: &Path) -> impl Iterator<Item = Vec<u8>> {
-    let files = fs::read_dir(path).into_iter().flatten().flatten();
-    files.flat_map(|file| read_file(&file.path()))
+fn files_in(directory: &Path) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(directory).into_iter().flatten().flatten().map(|file| file.path())
+}
+
+/// As in `5ed36f99.0`, which `openssl rehash` makes. OpenSSL trusts no other file in a directory,
+/// and servers keep their own certificates there.
+fn has_hashed_name(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()?.split_once('.'));
+    name.is_some_and(|(hash, number)| {
+        hash.len() == 8
+            && hash.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+            && number.parse::<u32>().is_ok()
+    })
 }
 
 #[cfg(test)]

@@ -154,6 +154,12 @@ pub(super) fn describe(cause: &CertificateError) -> String {
         }
         Cause::NotValidForName => "it is for another name. Use a name that it holds".to_owned(),
         Cause::NotValidForNameContext { .. } => format!("{cause}. Use a name that it holds"),
+        Cause::UnsupportedSignatureAlgorithmContext { .. }
+        | Cause::UnsupportedSignatureAlgorithmForPublicKeyContext { .. } => {
+            "its chain has a signature that is not supported, such as one by a P-521 key or with \
+             SHA-1. Reissue it, or name that very certificate in ca_path"
+                .to_owned()
+        }
         _ => format!("{cause}. Reissue it, or name that very certificate in ca_path"),
     }
 }

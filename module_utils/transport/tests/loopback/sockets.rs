@@ -37,13 +37,17 @@ impl Opened {
     }
 }
 
-fn upgrade(mut peer: Peer, request: &str) -> WebSocket<Box<dyn Duplex>> {
+fn switch_protocols(mut peer: Peer, request: &str) -> WebSocket<Box<dyn Duplex>> {
     let key = request.lines().find_map(|line| line.strip_prefix("Sec-WebSocket-Key: ")).unwrap();
     peer.write(&format!(
         "HTTP/1.1 101 X\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Accept: {}\r\n\r\n",
         derive_accept_key(key.as_bytes())
     ));
-    let mut socket = WebSocket::from_raw_socket(peer.stream, Role::Server, None);
+    WebSocket::from_raw_socket(peer.stream, Role::Server, None)
+}
+
+fn upgrade(peer: Peer, request: &str) -> WebSocket<Box<dyn Duplex>> {
+    let mut socket = switch_protocols(peer, request);
     assert_eq!(socket.read().unwrap(), Message::text("hello"));
     socket
 }
@@ -85,6 +89,17 @@ fn a_flood_arrives_whole_and_an_oversized_message_closes() {
     let mut opened = Opened::at(&server.url, None);
     (0..500).for_each(|n| assert_eq!(opened.next(), text(&n.to_string())));
     assert_eq!(opened.next(), SocketEvent::Closed);
+}
+
+/// AWX up to 23.7 answers a token this way.
+#[test]
+fn the_last_message_arrives_from_a_server_that_closes_without_reading() {
+    let server = Server::start(None, |mut peer| {
+        let request = peer.request().unwrap();
+        switch_protocols(peer, &request).send(Message::text(r#"{"close": true}"#)).unwrap();
+    });
+    let mut opened = Opened::at(&server.url, None);
+    assert_eq!([opened.next(), opened.next()], [text(r#"{"close": true}"#), SocketEvent::Closed]);
 }
 
 #[test]

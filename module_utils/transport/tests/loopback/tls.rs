@@ -147,6 +147,7 @@ fn a_company_ca_is_trusted_through_ca_path_or_either_variable() {
     let folder_as_ca_path = TlsSettings { ca_path: Some(folder.clone()), ..TlsSettings::default() };
     write_to(leaf.serve(), &ca.as_ca_path(), &[]).unwrap();
     write_to(leaf.serve(), &folder_as_ca_path, &[]).unwrap();
+    fs::copy(&file, ca.path("5ed36f99.0")).unwrap();
     // ca_path adds to the other stores.
     for variable in [("SSL_CERT_FILE", &file), ("SSL_CERT_DIR", &folder)] {
         let env = [(variable.0, variable.1.to_str().unwrap())];
@@ -155,6 +156,26 @@ fn a_company_ca_is_trusted_through_ca_path_or_either_variable() {
     assert_refused(write_to(leaf.serve(), &other.as_ca_path(), &[]), "ca_path or SSL_CERT_FILE");
     let elsewhere = ca.issue("elsewhere");
     assert_refused(write_to(elsewhere.serve(), &ca.as_ca_path(), &[]), "elsewhere");
+}
+
+#[test]
+fn only_hashed_names_count_in_the_systems_directory() {
+    let ca = authority("corp");
+    let leaf = ca.issue("localhost");
+    let write_with_ca_named = |name: &str| {
+        let folder = TempDir::new().unwrap();
+        std::os::unix::fs::symlink(ca.path("cert.pem"), folder.path().join(name)).unwrap();
+        let env = [("SSL_CERT_DIR", folder.path().to_str().unwrap())];
+        write_to(leaf.serve(), &TlsSettings::default(), &env)
+    };
+    for name in ["5ed36f99.0", "0000abcd.12"] {
+        write_with_ca_named(name).unwrap();
+    }
+    for name in
+        ["stray.pem", "5ed36f99.pem", "5ed36f99.r0", "5ed36f99.0.bak", "snakeoil.0", "abc.0"]
+    {
+        assert_refused(write_with_ca_named(name), "its issuer is unknown");
+    }
 }
 
 #[test]
@@ -266,6 +287,21 @@ fn a_failed_handshake_sent_nothing() {
     assert!(!plain.maybe_received && plain.message.contains("http://"), "{plain}");
     let hung_up = write(&Server::start(None, drop));
     assert!(!hung_up.maybe_received && hung_up.is_passing(), "{hung_up}");
+}
+
+#[test]
+fn an_alert_in_answer_to_our_hello_never_blames_a_client_certificate() {
+    // handshake_failure, insufficient_security and protocol_version.
+    for (alert, cause) in [(40, "P-521"), (71, "CBC"), (70, "TLS 1.2 or 1.3")] {
+        let server = Server::start(None, move |mut peer| {
+            peer.stream.write_all(&[21, 3, 3, 0, 2, 2, alert]).unwrap();
+            peer.wait_for_hang_up();
+        });
+        let url = server.url.replace("http", "https");
+        let result = client_with(&trusting_all(), &[]).send(&post(&url)).map(drop);
+        assert!(!result.as_ref().unwrap_err().message.contains("client"));
+        assert_refused(result, cause);
+    }
 }
 
 #[test]
