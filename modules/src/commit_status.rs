@@ -116,6 +116,8 @@ fn run(task: &mut Task<'_>) -> Ending {
         Failure::new(outcome_of(&error, task), msg)
     })?;
 
+    client.take_warnings().into_iter().for_each(|warning| task.warn(warning));
+
     let mut state = state.word(commit.forge);
     if applied.effect == Effect::Frozen {
         state = applied.previous_state.as_deref().unwrap_or(state);

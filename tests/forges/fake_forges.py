@@ -187,11 +187,16 @@ class FakeGitLab(FakeForge):
 
     def __init__(self):
         self.pipelines = {}
+        self.children = set()
         self.jobs = []
+        # Before 17.8 there is no pipeline_id among them.
+        self.filters = ("name", "ref", "pipeline_id")
         super().__init__()
 
-    def add_pipeline(self, ref="main"):
+    def add_pipeline(self, ref="main", is_child=False):
         self.pipelines[len(self.pipelines) + 1] = ref
+        if is_child:
+            self.children.add(len(self.pipelines))
         return len(self.pipelines)
 
     def current_jobs(self):
@@ -200,7 +205,7 @@ class FakeGitLab(FakeForge):
     def read(self, sha, query):
         if not SHA.startswith(sha):
             raise Refusal(404, "404 Commit Not Found")
-        filters = {key: query[key] for key in ("name", "ref", "pipeline_id") if key in query}
+        filters = {key: query[key] for key in self.filters if key in query}
         jobs = self.current_jobs() if sha == SHA else []
         jobs = [job for job in jobs if all(str(job[k]) == v for k, v in filters.items())]
         return page_of(jobs, query, 20)
@@ -220,7 +225,7 @@ class FakeGitLab(FakeForge):
             self.jobs.append(job)
         elif state == "pending" or (job["status"] == "running" and state in ("running", "skipped")):
             raise Refusal(400, f"Cannot transition status via :{state} from :{job['status']}")
-        job.update({key: body[key] for key in ("description", "target_url") if key in body})
+        job.update({key: body[key] for key in ("description", "target_url") if body.get(key)})
         job["status"] = state
         self.record(name, state, job)
         return job
@@ -236,11 +241,11 @@ class FakeGitLab(FakeForge):
             raise Refusal(400, errors)
 
     def _pipeline(self, body):
-        """The newest that matches, or else a new one."""
+        """The newest that matches and is not a child, or else a new one."""
         matches = [
             number
             for number, ref in self.pipelines.items()
-            if body.get("ref", ref) == ref and body.get("pipeline_id", number) == number
+            if number not in self.children and body.get("ref", ref) == ref and body.get("pipeline_id", number) == number
         ]
         if not matches and "pipeline_id" in body:
             raise Refusal(404, "404 Pipeline for pipeline_id, sha and ref Not Found")

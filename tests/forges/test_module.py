@@ -127,6 +127,35 @@ def test_gitlab_finishes_a_status_in_the_pipeline_where_it_began(ansible, gitlab
     assert [(job["pipeline_id"], job["status"]) for job in gitlab.jobs] == [(request, "success"), (branch, "success")]
 
 
+@pytest.mark.parametrize("filters", [("name", "ref"), ("name", "ref", "pipeline_id")], ids=["17.7", "17.8"])
+def test_gitlab_gives_a_second_pipeline_its_own_status(ansible, gitlab, filters):
+    gitlab.filters = filters
+    first, second = gitlab.add_pipeline(), gitlab.add_pipeline()
+    play = ansible.run([task(gitlab, str(n), pipeline_id=id_) for n, id_ in enumerate([first, second, first])])
+    assert [result["changed"] for result in play.results] == [True, True, False]
+    assert [job["pipeline_id"] for job in gitlab.jobs] == [first, second]
+
+
+def test_gitlab_takes_no_status_in_a_child_pipeline_and_the_advice_works(ansible, gitlab):
+    parent, child = gitlab.add_pipeline(), gitlab.add_pipeline(is_child=True)
+    play = ansible.run(
+        [
+            task(gitlab, "child", pipeline_id=child),
+            task(gitlab, "parent", pipeline_id=parent),
+            task(gitlab, "left out", context="other"),
+        ]
+    )
+    assert play["child"]["outcome"] == "not_found"
+    assert "not a child pipeline: give the id of its parent, or leave pipeline_id out" in play["child"]["msg"]
+    assert [job["pipeline_id"] for job in gitlab.jobs] == [parent, parent]
+
+
+def test_gitlab_keeps_a_description_that_is_not_replaced(ansible, gitlab):
+    play = ansible.run([task(gitlab, "begin", state="running", description="Busy"), task(gitlab, "end")])
+    assert gitlab.jobs[0]["description"] == "Busy"
+    assert "keeps its earlier description" in play["end"]["warnings"][0]
+
+
 def test_gitlabs_other_limits(ansible, gitlab):
     long_link = "https://example.com/" + "x" * 255
     play = ansible.run([task(gitlab, "link", target_url=long_link), task(gitlab, "name", context=CI_JOB)])

@@ -25,6 +25,11 @@ impl Forge {
         }
     }
 
+    /// Equal for two contexts that the forge takes as one.
+    pub(crate) fn context_key(self, context: &str) -> String {
+        if self == Self::GitHub { context.to_lowercase() } else { context.to_owned() }
+    }
+
     /// The forge's own CI names its API, so that its token is not sent to the public site.
     fn usual_api(self, env: &dyn Fn(&str) -> Option<String>) -> Option<String> {
         match self {

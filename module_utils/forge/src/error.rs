@@ -13,6 +13,9 @@ use crate::{Commit, Forge};
 /// What GitHub asks for after a secondary rate limit that names no time.
 const SECONDARY_LIMIT_PAUSE: Duration = Duration::from_secs(60);
 
+pub(crate) const PIPELINE_ADVICE: &str = "pipeline_id must be a pipeline of this commit and ref, \
+    and not a child pipeline: give the id of its parent, or leave pipeline_id out";
+
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
@@ -59,6 +62,16 @@ impl Error {
         }
     }
 
+    pub(crate) fn stored_another(forge: Forge) -> Self {
+        Self {
+            kind: ErrorKind::Rejected,
+            message: format!(
+                "{forge} accepted the status, but stored another context or state. \
+                 Check forge, and any proxy on the way."
+            ),
+        }
+    }
+
     pub(crate) fn of_answer(commit: &Commit, response: &Response) -> Self {
         let forge = commit.forge;
         let words = words_of(response).replace(commit.token.expose_secret(), "********");
@@ -75,9 +88,23 @@ impl Error {
                 (passing(response.retry_after()), "has a fault of its own".to_owned())
             }
             401 => (ErrorKind::Forbidden, "does not accept the token".to_owned()),
+            // A forge explains its own refusals, in JSON.
+            403 if !is_json_object(response) => (
+                PASSING,
+                "was not reached: a proxy or firewall in front of it refuses the request"
+                    .to_owned(),
+            ),
             403 => {
                 (ErrorKind::Forbidden, format!("forbids it: the token needs {}", permission(forge)))
             }
+            404 if says("pipeline for pipeline_id") => (
+                ErrorKind::NotFound,
+                format!("finds no such pipeline for {commit}. {PIPELINE_ADVICE}"),
+            ),
+            404 if says("references for commit") => (
+                ErrorKind::NotFound,
+                format!("has no pipeline or branch with {commit}: name its tag or branch in ref"),
+            ),
             404 | 405 | 410 | 422 if response.status != 422 || says("no commit found") => (
                 ErrorKind::NotFound,
                 format!(
@@ -99,6 +126,10 @@ impl Error {
             message: format!("{forge} {meaning} (HTTP {}{colon}{words}).", response.status),
         }
     }
+}
+
+fn is_json_object(response: &Response) -> bool {
+    serde_json::from_slice::<Value>(&response.body).is_ok_and(|body| body.is_object())
 }
 
 fn permission(forge: Forge) -> &'static str {
@@ -156,7 +187,7 @@ mod tests {
     }
 
     #[test]
-    fn a_403_passes_only_as_a_rate_limit() {
+    fn the_forges_own_403_passes_only_as_a_rate_limit() {
         let pause = |seconds| ErrorKind::Passing { pause: Duration::from_secs(seconds) };
         let reset = |left| {
             [
@@ -172,6 +203,27 @@ mod tests {
         assert_eq!(kind(&reset("0"), ""), pause(40));
         assert_eq!(kind(&reset("9"), "You have exceeded a secondary rate limit"), pause(60));
         assert_eq!(kind(&reset("9"), "Resource not accessible"), ErrorKind::Forbidden);
+    }
+
+    #[test]
+    fn a_403_that_is_not_the_forges_passes_and_does_not_blame_the_token() {
+        for body in ["", "<html>Forbidden</html>"] {
+            let response = Response { status: 403, body: body.into(), ..Response::default() };
+            let error = Error::of_answer(&commit(Forge::GitLab), &response);
+            assert!(error.kind == PASSING && error.message.contains("proxy"), "{error}");
+        }
+    }
+
+    #[test]
+    fn each_of_gitlabs_404s_has_its_advice() {
+        for (message, advice) in [
+            ("404 Pipeline for pipeline_id, sha and ref Not Found", "not a child pipeline"),
+            ("404 References for commit Not Found", "its tag or branch in ref"),
+            ("404 Commit Not Found", "is pushed"),
+        ] {
+            let error = judge(Forge::GitLab, 404, &[], json!({"message": message}));
+            assert!(error.kind == ErrorKind::NotFound && error.message.contains(advice), "{error}");
+        }
     }
 
     #[test]

@@ -17,13 +17,10 @@ pub(super) struct GitHub {
 
 #[derive(Deserialize)]
 struct Combined {
-    total_count: usize,
-    /// Null on Gitea when there are none.
+    total_count: Option<usize>,
+    /// Null on Gitea when there are none. An answer without the key is not the forge's.
+    #[serde(deserialize_with = "Option::deserialize")]
     statuses: Option<Vec<Row>>,
-}
-
-fn key(api: &Api<'_>, context: &str) -> String {
-    if api.commit.forge == Forge::GitHub { context.to_lowercase() } else { context.to_owned() }
 }
 
 fn read_all(api: &Api<'_>) -> Result<HashMap<String, Posted>, Error> {
@@ -36,11 +33,15 @@ fn read_all(api: &Api<'_>) -> Result<HashMap<String, Posted>, Error> {
         let Combined { total_count, statuses } = api.parse(&response)?;
         // Gitea's `total_count` is that of the page.
         let header = response.header("x-total-count").and_then(|count| count.parse().ok());
-        let total = if is_gitea { header.unwrap_or(usize::MAX) } else { total_count };
+        let total = header.or(total_count.filter(|_| !is_gitea));
         let before = known.len();
-        known
-            .extend(statuses.into_iter().flatten().map(|row| (key(api, &row.context), row.into())));
-        if known.len() == before || known.len() >= total {
+        known.extend(
+            statuses
+                .into_iter()
+                .flatten()
+                .map(|row| (api.commit.forge.context_key(&row.context), row.into())),
+        );
+        if known.len() == before || total.is_some_and(|total| known.len() >= total) {
             break;
         }
     }
@@ -53,7 +54,7 @@ impl Dialect for GitHub {
             Some(known) => known,
             unknown => unknown.insert(read_all(api)?),
         };
-        Ok(known.get(&key(api, context)).cloned())
+        Ok(known.get(&api.commit.forge.context_key(context)).cloned())
     }
 
     fn is_frozen(&self, _: &Posted, _: &Posted) -> bool {
@@ -62,9 +63,10 @@ impl Dialect for GitHub {
 
     fn post(&mut self, api: &Api<'_>, wanted: &Posted) -> Result<Effect, Error> {
         let mut known = self.known.take();
-        api.parse::<Row>(&api.post(json!({"context": wanted.context}), wanted)?)?;
+        let stored = api.parse(&api.post(json!({"context": wanted.context}), wanted)?)?;
+        api.confirm(&stored, wanted)?;
         if let Some(known) = &mut known {
-            known.insert(key(api, &wanted.context), wanted.clone());
+            known.insert(api.commit.forge.context_key(&wanted.context), wanted.clone());
         }
         self.known = known;
         Ok(Effect::Changed)

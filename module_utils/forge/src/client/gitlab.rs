@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Api, Dialect, Effect, MOST_PAGES, Posted, Row};
 use crate::Error;
 use crate::commit::Pipeline;
-use crate::error::words_of;
+use crate::error::{PIPELINE_ADVICE, words_of};
 
 const PAGE_SIZE: usize = 100;
 
@@ -17,6 +17,7 @@ pub(super) struct GitLab {
     home: Option<Pipeline>,
     /// Where the unfinished job of the context that was just read is, which an earlier task may have begun.
     unfinished: Option<Pipeline>,
+    warnings: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -45,7 +46,39 @@ struct Place<'a> {
 
 impl GitLab {
     pub fn on(asked: Pipeline) -> Self {
-        Self { asked, home: None, unfinished: None }
+        Self { asked, home: None, unfinished: None, warnings: Vec::new() }
+    }
+
+    /// The job that stands for our status, among those of its name.
+    fn present(&self, jobs: Vec<Job>) -> Option<Job> {
+        let at_home = |job: &Job| self.home.as_ref() == Some(&job.pipeline);
+        jobs.into_iter()
+            // GitLab before 17.8 ignores the `pipeline_id` filter, and still older ones do not name
+            // a job's pipeline. A job that is left out is at worst posted again.
+            .filter(|job| {
+                self.asked.id.is_none() || job.pipeline.id == self.asked.id || at_home(job)
+            })
+            // An unfinished job that a later one has overtaken was abandoned, unless it is where we post.
+            .max_by_key(|job| (job.is_unfinished() && at_home(job), job.id))
+            // A finished job in another pipeline does not show in ours.
+            .filter(|job| self.home.is_none() || job.is_unfinished() || at_home(job))
+    }
+
+    fn note_differences(&mut self, stored: &Job, wanted: &Posted) {
+        if let (None, Some(asked), Some(actual)) = (&self.home, self.asked.id, stored.pipeline.id)
+            && asked != actual
+        {
+            self.warnings.push(format!(
+                "GitLab put the commit status in pipeline {actual}, not in {asked}. {PIPELINE_ADVICE}."
+            ));
+        }
+        let has_description = stored.row.description.as_ref().is_some_and(|text| !text.is_empty());
+        if wanted.description.is_empty() && has_description {
+            self.warnings.push(format!(
+                "The commit status '{}' keeps its earlier description, since GitLab ignores an empty one.",
+                wanted.context
+            ));
+        }
     }
 
     fn filters(&self, context: &str) -> String {
@@ -69,16 +102,18 @@ impl Dialect for GitLab {
             let path = format!(
                 "repository/commits/{sha}/statuses?{filters}&per_page={PAGE_SIZE}&page={page}"
             );
-            let rows: Vec<Job> = api.parse(&api.send(Method::Get, &path, None)?)?;
-            let is_last = rows.len() < PAGE_SIZE;
+            let response = api.send(Method::Get, &path, None)?;
+            let rows: Vec<Job> = api.parse(&response)?;
+            let is_last = match response.header("x-next-page") {
+                Some(next) => next.trim().is_empty() || rows.is_empty(),
+                None => rows.len() < PAGE_SIZE,
+            };
             jobs.extend(rows.into_iter().filter(|job| job.row.context == context));
             if is_last {
                 break;
             }
         }
-        // An unfinished job that a later one has overtaken was abandoned, unless it is where we post.
-        let at_home = |job: &Job| job.is_unfinished() && self.home.as_ref() == Some(&job.pipeline);
-        let present = jobs.into_iter().max_by_key(|job| (at_home(job), job.id));
+        let present = self.present(jobs);
         self.unfinished =
             present.as_ref().filter(|job| job.is_unfinished()).map(|job| job.pipeline.clone());
         if self.home.is_none() {
@@ -109,7 +144,13 @@ impl Dialect for GitLab {
             return Ok(Effect::Frozen);
         }
         let job: Job = api.parse(&response)?;
+        api.confirm(&job.row, wanted)?;
+        self.note_differences(&job, wanted);
         self.home.get_or_insert(job.pipeline);
         Ok(Effect::Changed)
+    }
+
+    fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.warnings)
     }
 }

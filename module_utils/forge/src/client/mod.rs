@@ -95,6 +95,11 @@ trait Dialect {
     fn is_frozen(&self, present: &Posted, wanted: &Posted) -> bool;
 
     fn post(&mut self, api: &Api<'_>, wanted: &Posted) -> Result<Effect, Error>;
+
+    /// Where the forge's answers to posts differed from what was asked.
+    fn take_warnings(&mut self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// One commit's part of a forge's API.
@@ -120,7 +125,7 @@ impl Api<'_> {
             ("target_url", &wanted.target_url),
         ];
         if let Some(fields) = body.as_object_mut() {
-            // An empty link is invalid. An empty description clears the one that GitLab would keep.
+            // An empty link is invalid.
             let given =
                 texts.into_iter().filter(|(key, text)| *key != "target_url" || !text.is_empty());
             fields.extend(given.map(|(key, text)| (key.to_owned(), text.as_str().into())));
@@ -133,6 +138,14 @@ impl Api<'_> {
             return Err(Error::of_answer(self.commit, response));
         }
         serde_json::from_slice(&response.body).map_err(|_| Error::not_the_api(self.commit))
+    }
+
+    /// A 201 is not enough: Gitea gives one for a blank status if it could not read the body.
+    fn confirm(&self, stored: &Row, wanted: &Posted) -> Result<(), Error> {
+        let forge = self.commit.forge;
+        let is_same = forge.context_key(&stored.context) == forge.context_key(&wanted.context)
+            && stored.state == wanted.state;
+        if is_same { Ok(()) } else { Err(Error::stored_another(forge)) }
     }
 }
 
@@ -165,14 +178,23 @@ impl<'a> Client<'a> {
             let found = client.compare(&wanted)?;
             let before = first.get_or_insert_with(|| found.clone()).clone();
             match found.effect {
-                Effect::Changed => {
-                    Ok(Applied { effect: client.dialect.post(&client.api, &wanted)?, ..before })
-                }
+                Effect::Changed => match client.dialect.post(&client.api, &wanted)? {
+                    // Another writer came between our read and our post, so that read is stale.
+                    Effect::Frozen => {
+                        Ok(Applied { effect: Effect::Frozen, ..client.compare(&wanted)? })
+                    }
+                    effect => Ok(Applied { effect, ..before }),
+                },
                 // After a post whose answer was lost, what we find is our own change.
                 Effect::Unchanged => Ok(before),
                 Effect::Frozen => Ok(found),
             }
         })
+    }
+
+    /// What the user should know about statuses that were set. Each is given once.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        self.dialect.take_warnings()
     }
 
     /// One attempt at [`Self::set`].

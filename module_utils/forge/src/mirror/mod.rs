@@ -39,7 +39,9 @@ impl Shared {
             match step {
                 Step::Post(status) => {
                     let result = client.try_set(&status);
-                    self.outbox().record(result, clock.now(), clock.jitter());
+                    let mut outbox = self.outbox();
+                    outbox.record(result, clock.now(), clock.jitter());
+                    client.take_warnings().into_iter().for_each(|warning| outbox.warn(warning));
                 }
                 Step::Rest(duration) => clock.sleep(duration.min(Duration::from_secs(3600))),
                 Step::Done => return,
