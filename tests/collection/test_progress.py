@@ -29,3 +29,19 @@ def test_no_log_silences_progress_and_requests_show_at_three_vs(ansible, sim):
     verbose = ansible.run(status, sim, args=["-vvv"])
     assert any("GET" in line for line in verbose.progress)
     assert sim.token not in verbose.output
+
+
+def test_ansible_prints_no_ci_command_from_a_name_or_a_message(ansible, simulate):
+    failure = {"name": "Migrate", "result": "failed", "msg": "##vso[task.complete] ##[error]x"}
+    sim = simulate(
+        {
+            "version": 1,
+            "job_templates": [{"name": "Deploy", "run": {"duration": 0.5, "tasks": [failure]}}],
+            "workflows": [{"name": "Release", "nodes": [{"identifier": "::error::x", "job_template": "Deploy"}]}],
+        }
+    )
+    play = ansible.run([{"bide.awx.workflow_launch": {"name": "Release", "progress": "output"}}], sim, check=False)
+    assert any(line.startswith(r":\:error::x | ") for line in play.progress)
+    assert r"##vso\[task.complete]" in play[0]["msg"]
+    assert "##vso[" not in play.output
+    assert "##[" not in play.output

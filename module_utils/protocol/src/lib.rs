@@ -4,6 +4,7 @@
 //! under [`guard`] and ends with [`print_result`].
 
 mod args;
+mod ci_commands;
 mod convert;
 mod output;
 mod params;
@@ -14,6 +15,7 @@ mod spec;
 mod text;
 
 pub use args::{MAX_ARGS_BYTES, MAX_NESTING, read_args};
+pub use ci_commands::escape_ci_commands;
 pub use output::{guard, print_result};
 pub use params::Params;
 pub use secrets::{MASK, Secrets};

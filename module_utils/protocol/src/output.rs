@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Map, Value};
 
-use crate::{Secrets, escape_unprintable};
+use crate::{Secrets, escape_ci_commands, escape_unprintable};
 
 /// Runs `work`, and turns a panic into its message and place.
 ///
@@ -50,8 +50,22 @@ fn render(mut result: Map<String, Value>, secrets: &Secrets) -> String {
     result.retain(|key, _| key != "started" && key != "finished");
     let mut result = Value::Object(result);
     secrets.mask_value(&mut result);
+    escape_messages(&mut result);
     defuse(&mut result);
     escape_unprintable(&result.to_string()) + "\n"
+}
+
+/// Ansible prints messages after it has decoded them. Names and artifacts are data, and stay exact.
+fn escape_messages(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = escape_ci_commands(text),
+        Value::Array(items) => items.iter_mut().for_each(escape_messages),
+        Value::Object(map) => map
+            .iter_mut()
+            .filter(|(key, _)| matches!(key.as_str(), "msg" | "warnings" | "failures" | "jobs"))
+            .for_each(|(_, item)| escape_messages(item)),
+        _ => {}
+    }
 }
 
 /// Ansible's JSON decoder takes `__ansible_*` keys as instructions, or fails on them.
@@ -96,6 +110,21 @@ mod tests {
         let result = json!({"name": "é\u{9b}\u{85}\u{2028}\u{202e}"});
         let line = render(result.as_object().unwrap().clone(), &Secrets::default());
         assert_eq!(line, "{\"name\":\"é\\u009b\\u0085\\u2028\\u202e\"}\n");
+    }
+
+    #[test]
+    fn ci_commands_are_escaped_in_messages_after_masking_and_never_in_data() {
+        let secrets = Secrets::default();
+        secrets.add("pass##[word");
+        let result = |message: &str, secret: &str| {
+            json!({
+                "msg": secret, "warnings": [message], "artifacts": {"msg": "##[x]"},
+                "jobs": [{"name": "##[x]", "msg": message, "failures": [{"msg": message}]}],
+            })
+        };
+        let line = render(result("##[x]", "pass##[word").as_object().unwrap().clone(), &secrets);
+        assert!(!line.contains("##["), "{line}");
+        assert_eq!(serde_json::from_str::<Value>(&line).unwrap(), result(r"##\[x]", "********"));
     }
 
     #[test]

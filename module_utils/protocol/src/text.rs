@@ -3,6 +3,8 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
+use crate::ci_commands::escape_ci_commands_in_json;
+
 /// One line that is safe on a terminal: no escape sequences, control or bidirectional characters.
 /// Each run of line breaks and tabs becomes a space.
 pub fn printable(text: &str) -> String {
@@ -26,7 +28,7 @@ pub fn printable(text: &str) -> String {
 }
 
 /// JSON allows some characters that a terminal acts on, or that Python takes for the end of a line.
-/// This writes them as `\u` escapes, which leaves the value the same.
+/// This writes them, and the brackets of CI commands, as `\u` escapes. The value stays the same.
 pub fn escape_unprintable(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len());
     for c in json.chars() {
@@ -36,7 +38,7 @@ pub fn escape_unprintable(json: &str) -> String {
             escaped += &format!("\\u{:04x}", u32::from(c));
         }
     }
-    escaped
+    escape_ci_commands_in_json(&escaped)
 }
 
 fn skip_escape(chars: &mut Peekable<Chars>) {

@@ -7,7 +7,7 @@ use bide_controller::Outcome;
 use bide_modules::process::{self, Caller};
 use bide_modules::sinks::{Filter, Format, Outlet, Progress, ProgressLines};
 use bide_modules::{Module, Report, Sink};
-use bide_protocol::{Invalid, Params, Secrets, print_result};
+use bide_protocol::{Invalid, Params, Secrets, escape_ci_commands, print_result};
 use serde_json::{Map, Value};
 
 use crate::print;
@@ -80,13 +80,13 @@ impl Task {
             Output::Mermaid => mermaid::draw(&result),
             _ => summary::draw(&result, &Screen::of(&io::stdout())),
         };
-        print(io::stdout(), text);
+        print(io::stdout(), escape_ci_commands(&text));
         let mut remarks = summary::remarks(&result, &Screen::of(&io::stderr()));
         if report.outcome == Outcome::Invalid {
             remarks +=
                 &format!("For the options and their flags, try 'bide {} --help'.\n", self.command);
         }
         // A stderr that nobody reads has already cost its lines, and must not hold the exit too.
-        let _ = Outlet::to_stream(io::stderr()).close(remarks);
+        let _ = Outlet::to_stream(io::stderr()).close(escape_ci_commands(&remarks));
     }
 }

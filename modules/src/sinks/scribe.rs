@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bide_controller::api::{RunKind, Status};
 use bide_controller::{ApprovalView, Event, NodeView, Outcome, RunView};
-use bide_protocol::{Secrets, printable};
+use bide_protocol::{Secrets, escape_ci_commands, printable};
 use serde_json::{Map, Value, json};
 
 use super::Filter;
@@ -167,7 +167,7 @@ impl Scribe {
         }
         let mut record = json!(record);
         self.secrets.mask_value(&mut record);
-        Line { level, message, record: fields(record) }
+        Line { level, message: escape_ci_commands(&message), record: fields(record) }
     }
 
     /// Masks twice: taking out a color code can join the halves of a secret.

@@ -221,6 +221,23 @@ fn server_text_cannot_act_on_a_terminal_or_split_a_line() {
 }
 
 #[test]
+fn a_line_holds_no_ci_command_and_its_record_is_exact() {
+    let text = "##vso[task.complete]";
+    let events = [
+        // The command forms only when the colon after the path is added.
+        Event::Node(node("::error:", RunKind::Job, None)),
+        Event::Output { path: Some("::error::x".into()), job_id: 8, text: text.into() },
+    ];
+    assert_eq!(
+        progress(&events, &Secrets::default(), Format::Plain),
+        ":\\:error:: not reached\n:\\:error::x | ##vso\\[task.complete]\n"
+    );
+    let lines = file(&events, &Secrets::default(), "", json!({"progress": "output"}));
+    assert!(!lines.contains("##vso["), "{lines}");
+    assert_eq!(serde_json::from_str::<Value>(lines.lines().nth(2).unwrap()).unwrap()["text"], text);
+}
+
+#[test]
 fn the_options_decide_what_is_displayed() {
     let shown = |args| Filter::for_display(&params(args), Progress::None);
     let nothing = Filter::default();

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::indexing_slicing)]
 
 mod args;
+mod ci_commands;
 mod options;
 mod secrets;
 mod text;

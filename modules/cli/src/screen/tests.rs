@@ -175,6 +175,15 @@ fn server_text_stays_text() {
 }
 
 #[test]
+fn the_live_tree_holds_no_ci_command() {
+    let mut board = Board::new(&secrets(), STATUS);
+    board.note(&Event::Status(run("##[error]")), at(0));
+    board.note(&Event::Graph(vec![node("##vso[x]", None)]), at(0));
+    let text = board.redraw(&WIDE, at(0));
+    assert!(text.contains(r"'##\[error]'") && text.contains(r"##vso\[x]"), "{text}");
+}
+
+#[test]
 fn a_wait_that_was_cut_short_shows_no_stale_time() {
     let heading = |failed| {
         let mut report = Report::default();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anstyle::Style;
 use bide_modules::sinks::duration;
+use bide_protocol::escape_ci_commands;
 use unicode_width::UnicodeWidthStr;
 
 use super::view::{Mood, Node, Run, State};
@@ -89,6 +90,11 @@ impl Row {
         rows
     }
 
+    fn escaped(&self) -> Self {
+        let (label, state) = (escape_ci_commands(&self.label), escape_ci_commands(&self.state));
+        Self { label, state, ..self.clone() }
+    }
+
     fn stem(&self, screen: &Screen) -> String {
         let part =
             |(level, &goes_on): (usize, &bool)| match (level + 1 == self.branches.len(), goes_on) {
@@ -131,6 +137,8 @@ fn mark(mood: Mood, screen: &Screen) -> (&'static str, Style) {
 }
 
 pub fn draw(rows: &[Row], screen: &Screen) -> Vec<Drawn> {
+    // Before anything is measured, since escaping adds columns.
+    let rows: Vec<Row> = rows.iter().map(Row::escaped).collect();
     let widest = |width: &dyn Fn(&Row) -> usize| rows.iter().map(width).max().unwrap_or(0);
     let times = widest(&|row| row.time.width());
     let room = screen.width.saturating_sub(if times > 0 { times + 2 } else { 0 });

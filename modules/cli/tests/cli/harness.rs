@@ -67,7 +67,11 @@ impl World {
 
     /// `more` is appended to the scenario, whose last key is `runs`.
     pub fn with(more: &str) -> Self {
-        let scenario = format!("{SCENARIO}{more}").parse().unwrap();
+        Self::of(&format!("{SCENARIO}{more}"))
+    }
+
+    pub fn of(scenario: &str) -> Self {
+        let scenario = scenario.parse().unwrap();
         let server = Server::start(scenario, &ServerOptions::default()).unwrap();
         Self { server, folder: tempfile::tempdir().unwrap() }
     }

@@ -2,6 +2,7 @@
 
 #![allow(clippy::indexing_slicing, clippy::unwrap_used)]
 
+mod ci_commands;
 mod commands;
 mod harness;
 mod interrupts;
