@@ -1,4 +1,4 @@
-//! A model of an AWX or AAP controller, for testing what launches runs and waits on them.
+//! A model of an AWX, Ascender or AAP controller, for testing what launches runs and waits on them.
 //!
 //! [`Simulator`] is the controller as a pure state machine, and [`Server`] puts it on a socket.
 //! `docs/simulator.md` describes the scenario format.
@@ -24,6 +24,7 @@ mod command;
 mod faults;
 mod inspect;
 mod model;
+mod pyyaml;
 mod scenario;
 mod server;
 mod simulator;

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 /// Whether all of `text` fits `pattern`, in which `*` stands for any characters.
 pub fn fits(pattern: &str, text: &str) -> bool {
@@ -38,6 +38,31 @@ pub fn python_json(value: &Value) -> String {
             }
             out
         }
+    }
+}
+
+/// A float with the digits that Python's `repr` gives it. `None` if it is not finite.
+pub fn python_float(float: f64) -> Option<Number> {
+    let scientific = format!("{float:e}");
+    let (digits, exponent) = scientific.split_once('e')?;
+    let text = match exponent.parse::<i32>().ok()? {
+        -4..16 => format!("{float:?}"),
+        exponent => format!("{digits}e{exponent:+03}"),
+    };
+    text.parse().ok()
+}
+
+/// Python keeps an integer exact, and rounds a number with a dot or an exponent to 64 bits.
+pub fn round_floats(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(round_floats),
+        Value::Object(fields) => fields.values_mut().for_each(round_floats),
+        Value::Number(number) if number.is_f64() => {
+            if let Some(rounded) = number.as_f64().and_then(python_float) {
+                *number = rounded;
+            }
+        }
+        _ => {}
     }
 }
 

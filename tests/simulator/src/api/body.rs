@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::{View, bad_request};
 use crate::model::values::{Prompt, Values};
+use crate::pyyaml::read_variables;
 use crate::scenario::catalog::{Family, Id, Vars};
-use crate::scenario::from_yaml;
 use crate::text::{python_str, python_type};
 use crate::wire::{Request, Response};
 
@@ -148,22 +148,8 @@ pub fn key(view: &View, family: Family, value: &Value) -> Result<Id, String> {
 
 /// Variables come as an object, or as JSON or YAML in a string.
 pub fn variables(value: &Value) -> Result<Vars, String> {
-    let refusal = |json: &str, yaml: &str| {
-        format!("Cannot parse as JSON (error: {json}) or YAML (error: {yaml}).")
-    };
-    let parsed = match value {
-        Value::String(text) if text.trim().is_empty() => Value::Null,
-        Value::String(text) => serde_json::from_str(text).or_else(|json| {
-            from_yaml(text).map_err(|yaml| refusal(&json.to_string(), &yaml.message))
-        })?,
-        other => other.clone(),
-    };
-    match parsed {
-        Value::Object(vars) => Ok(vars),
-        Value::Null => Ok(Vars::new()),
-        other => {
-            let problem = format!("Input type `{}` is not a dictionary", python_type(&other));
-            Err(refusal(&problem, &problem))
-        }
+    match value {
+        Value::String(text) => read_variables(text),
+        other => read_variables(&other.to_string()),
     }
 }

@@ -27,10 +27,10 @@ const DEFAULT_MAX_HOSTS: usize = 100;
 impl Run {
     /// What the playbook gives to `set_stats`.
     pub fn set_stats(&self) -> Vars {
-        let mut artifacts = self.behavior.artifacts.0.clone();
+        let mut artifacts = self.behavior.artifacts.values.clone();
         let position = self.launch.slice.map(|(number, _)| number - 1);
         if let Some(own) = position.and_then(|it| self.behavior.slice_artifacts.get(it)) {
-            artifacts.extend(own.0.clone());
+            artifacts.extend(own.values.clone());
         }
         if self.behavior.no_log_artifacts {
             artifacts.insert("_ansible_no_log".into(), true.into());

@@ -150,6 +150,8 @@ pub struct Template {
     pub object: Object,
     pub kind: Kind,
     pub values: Values,
+    /// Its variables as their author typed them, if the scenario gives that.
+    pub vars_text: Option<String>,
     pub asks: Vec<Prompt>,
     pub survey: Vec<Question>,
     pub allow_simultaneous: bool,

@@ -6,8 +6,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_saphyr::Spanned;
 
 use super::behavior::Behavior;
-use super::catalog::{Id, Vars};
+use super::catalog::Id;
 use super::faults::{Fault, SocketFaults};
+use super::variables::Variables;
 use crate::model::survey::Question;
 use crate::time::{SECOND, Seconds};
 
@@ -207,7 +208,7 @@ pub struct LaunchValues<'a> {
     pub credentials: &'a [Name],
     pub labels: &'a [Name],
     pub instance_groups: &'a [Name],
-    pub extra_vars: &'a Vars,
+    pub extra_vars: &'a Variables,
     /// The values that name no other object, by their API field.
     pub plain: [(&'static str, serde_json::Value); 10],
 }
@@ -230,7 +231,7 @@ macro_rules! with_launch_values {
             #[serde(default)]
             instance_groups: Vec<Name>,
             #[serde(default)]
-            extra_vars: Vars,
+            extra_vars: Variables,
             limit: Option<String>,
             scm_branch: Option<String>,
             job_tags: Option<String>,

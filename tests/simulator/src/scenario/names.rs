@@ -132,7 +132,7 @@ impl Catalog {
     }
 
     pub(super) fn resolve_values(&self, given: &LaunchValues, near: Option<Id>) -> Result<Values> {
-        let mut values = Values { vars: given.extra_vars.clone(), ..Values::default() };
+        let mut values = Values { vars: given.extra_vars.values.clone(), ..Values::default() };
         for (field, value) in given.plain.iter().filter(|(_, value)| !value.is_null()) {
             values.fields.extend(Prompt::from_field(field).map(|prompt| (prompt, value.clone())));
         }

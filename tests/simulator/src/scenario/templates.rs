@@ -53,6 +53,7 @@ pub fn blank(kind: Kind, id: Id, name: &str, organization: Option<Id>) -> Templa
         object: Object { id, name: name.into(), organization },
         kind,
         values: Values::default(),
+        vars_text: None,
         asks: Vec::new(),
         survey: Vec::new(),
         allow_simultaneous: true,
@@ -129,6 +130,7 @@ fn add_job_template(
     let organization = catalog.find_organization(&it.organization)?;
     let mut template = blank(Kind::Job, id, &it.name.value, organization);
     template.values = catalog.resolve_values(&it.values(), organization)?;
+    template.vars_text.clone_from(&it.values().extra_vars.text);
     if it.values().inventory.is_none() {
         template.values.set(Prompt::Inventory, 1);
     }
@@ -146,12 +148,13 @@ fn add_workflow(catalog: &mut Catalog, it: &format::Workflow, id: Id) -> Result<
     let organization = catalog.find_nullable_organization(&it.organization)?;
     let mut template = blank(Kind::Workflow, id, &it.name.value, organization);
     template.values = catalog.resolve_values(&it.values(), organization)?;
+    template.vars_text.clone_from(&it.values().extra_vars.text);
     let possible = Prompt::of(Kind::Workflow);
     if let Some(prompt) = template.values.fields.keys().find(|it| !possible.contains(it)) {
         let problem = format!("a workflow has no `{}`; set it on a node", prompt.field());
         return Err(ScenarioError::at(&it.name, problem));
     }
-    if it.run.status.is_some() || !it.run.tasks.is_empty() || !it.run.artifacts.0.is_empty() {
+    if it.run.status.is_some() || !it.run.tasks.is_empty() || !it.run.artifacts.values.is_empty() {
         let problem = "a workflow's `status`, `tasks` and `artifacts` come from its nodes";
         return Err(ScenarioError::at(&it.name, problem));
     }

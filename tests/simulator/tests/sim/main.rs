@@ -2,10 +2,13 @@
 #![cfg(test)]
 
 mod api;
+mod ascender;
 mod client;
+mod controllers;
 mod faults;
 mod model;
 mod recordings;
 mod scenario;
 mod server;
+mod values;
 mod websocket;

@@ -1,4 +1,4 @@
-//! Replays the requests of real AWX sessions, and expects the recorded answers in the recorded order.
+//! Replays the requests of real AWX and Ascender sessions, and expects the recorded answers in the recorded order.
 //!
 //! A write must be answered as recorded at once. For a read, time may pass until it is, but never
 //! goes back, so the simulator has to go through the same states as the real controller.
@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use bide_sim::{Request, Response, Simulator};
+use bide_sim::{Request, Response, Simulator, SocketId};
 use serde_json::Value;
 
 const RUN_TYPES: [&str; 7] = [
@@ -19,6 +19,24 @@ const RUN_TYPES: [&str; 7] = [
     "inventory_update",
     "ad_hoc_command",
     "system_job",
+];
+
+/// Where a session's runs went differently from what `controller.yml` says: the session, a piece of
+/// that file, and what replaces it.
+const SESSION_CHANGES: [(&str, &str, &str); 5] = [
+    ("job_event_backlog", "      artifacts:", "      event_delay: 5\n      artifacts:"),
+    ("list_rows", "reruns: [{no_log_artifacts: true}]", ""),
+    ("node_retries_exhausted", "reruns: [{artifacts: {attempt: 2, from_attempt_2: true}}]", ""),
+    (
+        "conditional_edges_on_failure",
+        r#"run: {artifacts: {version: "1.2"}}"#,
+        "run: {tasks: [{result: failed}], artifacts: {repairable: true}}",
+    ),
+    (
+        "conditional_edges_on_failure",
+        "{no_log_artifacts: true}",
+        "{tasks: [{result: failed}], artifacts: {repairable: false}}",
+    ),
 ];
 
 fn folder() -> PathBuf {
@@ -34,21 +52,28 @@ struct Findings {
 
 struct Replay {
     sim: Simulator,
+    socket: SocketId,
     now: Duration,
-    /// The simulator's ids of runs and tokens, by their recorded ones.
+    /// The simulator's ids of runs, nodes and tokens, by their recorded ones.
     ids: BTreeMap<String, String>,
     new_token: String,
 }
 
 impl Replay {
-    fn new(name: &str) -> Self {
-        let mut scenario = fs::read_to_string(folder().join("controller.yml")).unwrap();
-        if name == "job_event_backlog" {
-            scenario =
-                scenario.replace("      artifacts:", "      event_delay: 5\n      artifacts:");
+    fn new(folder: &Path, name: &str) -> Self {
+        let mut scenario = fs::read_to_string(folder.join("controller.yml")).unwrap();
+        for (_, old, new) in SESSION_CHANGES.iter().filter(|(session, ..)| *session == name) {
+            assert!(scenario.contains(old), "{name}: no `{old}` in the scenario");
+            scenario = scenario.replace(old, new);
         }
-        let sim = Simulator::new(scenario.parse().unwrap());
-        Self { sim, now: Duration::ZERO, ids: BTreeMap::new(), new_token: String::new() }
+        let mut sim = Simulator::new(scenario.parse().unwrap());
+        let handshake = Request::new("GET", "/websocket/")
+            .with_bearer("admin-token")
+            .with_header("Cookie", "csrftoken=x");
+        let socket = sim.open_socket(Duration::ZERO, &handshake).unwrap();
+        let subscription = r#"{"groups": {"jobs": ["status_changed"]}, "xrftoken": "x"}"#;
+        sim.socket_send(Duration::ZERO, socket, subscription);
+        Self { sim, socket, now: Duration::ZERO, ids: BTreeMap::new(), new_token: String::new() }
     }
 
     fn translate(&self, text: &str) -> String {
@@ -63,9 +88,14 @@ impl Replay {
     fn request(&self, entry: &Value) -> Request {
         let (method, target) = entry["request"].as_str().unwrap().split_once(' ').unwrap();
         let collection = target.split('/').nth(3).unwrap_or_default().trim_end_matches('s');
-        let has_made_ids =
-            RUN_TYPES.contains(&collection) || ["unified_job", "token"].contains(&collection);
+        let has_made_ids = RUN_TYPES.contains(&collection)
+            || ["unified_job", "token"].contains(&collection)
+            || target.contains("?workflow_job");
         let mut target = match target.split_once("v2") {
+            Some((root, rest)) if collection == "workflow_job_node" && !rest.contains('?') => {
+                let id = rest.split('/').nth(2).unwrap();
+                format!("{root}v2{}", rest.replace(id, &self.ids[&format!("node {id}")]))
+            }
             Some((root, rest)) if has_made_ids => format!("{root}v2{}", self.translate(rest)),
             _ => target.to_owned(),
         };
@@ -84,6 +114,7 @@ impl Replay {
         match entry["as"].as_str().unwrap_or("admin") {
             "none" => request,
             "new token" => request.with_bearer(&self.new_token),
+            "runner, wrong password" => request.with_basic("runner", "wrong"),
             user => request.with_basic(user, "password"),
         }
     }
@@ -91,8 +122,15 @@ impl Replay {
     /// Whether `answer` has everything that was kept of the recording. Collects the ids to pair.
     fn agrees(&self, recorded: &Value, answer: &Value, pairs: &mut Vec<(String, String)>) -> bool {
         match (recorded, answer) {
+            (Value::Object(fields), Value::Object(actual)) if fields.is_empty() => {
+                actual.is_empty()
+            }
             (Value::Object(fields), Value::Object(actual)) => fields.iter().all(|(key, value)| {
                 let kind = recorded["type"].as_str().unwrap_or_default();
+                if key == "lacks" {
+                    let mut keys = value.as_array().unwrap().iter();
+                    return keys.all(|key| !actual.contains_key(key.as_str().unwrap()));
+                }
                 let Some(actual) = actual.get(key) else { return false };
                 match (key.as_str(), value.as_str().zip(actual.as_str())) {
                     ("id", _) if RUN_TYPES.contains(&kind) || kind == "o_auth2_access_token" => {
@@ -101,6 +139,11 @@ impl Replay {
                         pairs.push((recorded, actual));
                         fits
                     }
+                    ("id", _) if kind == "workflow_job_node" => {
+                        pairs.push((format!("node {value}"), actual.to_string()));
+                        true
+                    }
+                    ("retried_jobs", _) => self.translate(&value.to_string()) == actual.to_string(),
                     ("job_explanation", Some((ours, theirs))) => {
                         let digit = |c: char| c.is_ascii_digit();
                         ours.split(digit)
@@ -115,6 +158,16 @@ impl Replay {
                     && rows.iter().zip(actual).all(|(a, b)| self.agrees(a, b, pairs))
             }
             _ => recorded == answer,
+        }
+    }
+
+    fn check_frames(&mut self, recorded: &Value) -> Result<(), String> {
+        let frames = self.sim.socket_frames(self.now, self.socket).into_iter();
+        let frames = frames.map(|frame| frame.text.unwrap().parse::<Value>().unwrap());
+        let sent: Value = frames.filter(|it| it.get("workflow_job_id").is_some()).collect();
+        match self.agrees(recorded, &sent, &mut Vec::new()) {
+            true => Ok(()),
+            false => Err(format!("recorded the frames {recorded}\n  but got {sent}")),
         }
     }
 
@@ -160,7 +213,7 @@ fn type_name(value: &Value) -> &'static str {
     }
 }
 
-/// An object must have the keys that AWX's have, no others, and values of the same JSON types.
+/// An object must have the keys that the recorded ones have, no others, and values of the same JSON types.
 fn check_shape(object: &Value, form: &str, shapes: &Value, findings: &mut Findings) {
     for row in object["results"].as_array().into_iter().flatten() {
         check_shape(row, "row", shapes, findings);
@@ -183,23 +236,25 @@ fn check_shape(object: &Value, form: &str, shapes: &Value, findings: &mut Findin
     findings.shapes_seen.insert(name);
 }
 
-#[test]
-fn answers_as_the_recorded_controller_did() {
-    let shapes: Value =
-        serde_json::from_slice(&fs::read(folder().join("shapes.json")).unwrap()).unwrap();
-    let mut findings = Findings::default();
-    for file in fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().file_name()) {
+/// Replays every session in a folder, and returns how many there were.
+fn replay_all(folder: &Path, shapes: &Value) -> usize {
+    let (mut findings, mut sessions) = (Findings::default(), 0);
+    for file in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name()) {
         let Some(name) = file.to_str().unwrap().strip_suffix(".jsonl") else { continue };
-        let mut replay = Replay::new(name);
-        for (line, number) in fs::read_to_string(folder().join(&file)).unwrap().lines().zip(1..) {
+        let mut replay = Replay::new(folder, name);
+        sessions += 1;
+        for (line, number) in fs::read_to_string(folder.join(&file)).unwrap().lines().zip(1..) {
             let entry: Value = serde_json::from_str(line).unwrap();
             let form = if line.contains("\"request\":\"GET") { "detail" } else { "created" };
-            match replay.play(&entry) {
-                Ok(response) => check_shape(&response.json(), form, &shapes, &mut findings),
-                Err(problem) => {
-                    findings.problems.insert(format!("{name}.jsonl:{number}: {problem}"));
-                    break;
-                }
+            let played = match entry.get("frames") {
+                Some(frames) => replay.check_frames(frames),
+                None => replay
+                    .play(&entry)
+                    .map(|it| check_shape(&it.json(), form, shapes, &mut findings)),
+            };
+            if let Err(problem) = played {
+                findings.problems.insert(format!("{name}.jsonl:{number}: {problem}"));
+                break;
             }
         }
     }
@@ -208,4 +263,29 @@ fn answers_as_the_recorded_controller_did() {
     let unseen = unseen.map(|name| format!("no {name} was compared"));
     let problems: Vec<_> = findings.problems.iter().cloned().chain(unseen).collect();
     assert!(problems.is_empty(), "\n{}", problems.join("\n"));
+    sessions
+}
+
+fn shapes_in(folder: &Path) -> Value {
+    serde_json::from_slice(&fs::read(folder.join("shapes.json")).unwrap()).unwrap()
+}
+
+#[test]
+fn answers_as_the_recorded_controller_did() {
+    assert_eq!(replay_all(&folder(), &shapes_in(&folder())), 37);
+}
+
+#[test]
+fn answers_as_the_recorded_ascender_did() {
+    let ascender = folder().join("ascender");
+    let (mut shapes, of_awx) = (shapes_in(&ascender), shapes_in(&folder()));
+    for (name, shape) in shapes.as_object_mut().unwrap() {
+        // Ascender sends the `job_` keys too, but they were cut from its recordings.
+        for (key, types) in of_awx[name].as_object().into_iter().flatten() {
+            if ["job_args", "job_cwd", "job_env"].contains(&key.as_str()) {
+                shape[key] = types.clone();
+            }
+        }
+    }
+    assert_eq!(replay_all(&ascender, &shapes), 16);
 }

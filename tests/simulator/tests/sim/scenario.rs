@@ -54,6 +54,30 @@ fn mistakes_name_their_line_and_cause() {
         ),
         ("faults:\n  - {status: 502}\n  - {path: x}", 4, "needs a `kind` or a `status`"),
         ("faults:\n  - {kind: explode}", 3, "unknown variant `explode`"),
+        ("faults:\n  - {kind: noop, status: 200}", 3, "its own `status`"),
+        (
+            "workflows:\n  - name: W\n    nodes:\n      - {approval: G, required_approvals: 2}",
+            5,
+            "only Ascender has `required_approvals`",
+        ),
+        (
+            "workflows:\n  - name: W\n    nodes:\n      - {approval: G, unknown_type: x}",
+            5,
+            "needs a `job_template`",
+        ),
+        (
+            "workflows:\n  - name: W\n    nodes:\n      - approval: G\n        decide:\n          - {after: 1, by: eve}",
+            7,
+            "unknown user `eve`",
+        ),
+        ("inventories:\n  - {name: A, federated: []}", 3, "only Ascender has `federated`"),
+        ("projects:\n  - {name: P, revision: abc}", 3, "`revision` can only be"),
+        ("users:\n  - {name: bob, loses_roles: {at: 1, on: [Nope]}}", 3, "unknown name `Nope`"),
+        (
+            "job_templates:\n  - name: A\n    extra_vars: 'day: 2026-01-01'",
+            4,
+            "not JSON serializable",
+        ),
         ("faults:\n  - {status: 502, rate: 2}", 3, "a rate from 0 to 1"),
     ] {
         let error = format!("version: 1\n{text}").parse::<Scenario>().unwrap_err();

@@ -260,6 +260,9 @@ fn asks(json: &mut Json, it: &Template) {
 
 /// A template keeps its variables as its author typed them, which is mostly YAML.
 fn vars_as_yaml(it: &Template) -> String {
+    if let Some(text) = &it.vars_text {
+        return text.clone();
+    }
     let lines = it
         .values
         .vars
