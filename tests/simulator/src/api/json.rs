@@ -129,15 +129,21 @@ impl<T: Emit> Emit for Vec<T> {
     }
 }
 
-macro_rules! emit_as {
-    ($format:literal: $($type:ty),*) => {$(
+macro_rules! emit_as_displayed {
+    ($($type:ty),*) => {$(
         impl Emit for $type {
             fn emit(&self, out: &mut String) {
-                _ = write!(out, $format, self);
+                _ = write!(out, "{self}");
             }
         }
     )*};
 }
 
-emit_as!("{}": bool, u64, usize, Value);
-emit_as!("{:.3}": f64);
+emit_as_displayed!(bool, u64, usize, Value);
+
+/// A time in seconds, which AWX keeps to the millisecond.
+impl Emit for f64 {
+    fn emit(&self, out: &mut String) {
+        _ = write!(out, "{:?}", (self * 1000.0).round() / 1000.0);
+    }
+}

@@ -280,10 +280,14 @@ fn answers_as_the_recorded_ascender_did() {
     let ascender = folder().join("ascender");
     let (mut shapes, of_awx) = (shapes_in(&ascender), shapes_in(&folder()));
     for (name, shape) in shapes.as_object_mut().unwrap() {
-        // Ascender sends the `job_` keys too, but they were cut from its recordings.
         for (key, types) in of_awx[name].as_object().into_iter().flatten() {
+            // Ascender sends these three too, but they were cut from its recordings.
             if ["job_args", "job_cwd", "job_env"].contains(&key.as_str()) {
                 shape[key] = types.clone();
+            }
+            // Its fewer sessions did not catch these two in every state.
+            if ["work_unit_id", "approval_expiration"].contains(&key.as_str()) {
+                shape[key] = "null|string".into();
             }
         }
     }
