@@ -45,3 +45,20 @@ def test_ansible_prints_no_ci_command_from_a_name_or_a_message(ansible, simulate
     assert r"##vso\[task.complete]" in play[0]["msg"]
     assert "##vso[" not in play.output
     assert "##[" not in play.output
+
+
+@pytest.mark.parametrize("way", [{}, {"async": 120, "poll": 1}], ids=["in-place", "shipped"])
+def test_no_target_syslog_hides_nothing(ansible, sim, tmp_path, way):
+    def launch(name, **keywords):
+        args = {"name": "Deploy", "wait": True, "events_file": str(tmp_path / name)}
+        return {"bide.awx.job_launch": args, **way, **keywords}
+
+    play = ansible.run([launch("shown"), launch("hidden", no_log=True)], sim, env={"ANSIBLE_NO_TARGET_SYSLOG": "True"})
+    assert "Deploy" in (tmp_path / "shown").read_text()
+    assert "Deploy" not in (tmp_path / "hidden").read_text()
+    assert any("Deploy" in line for line in play.progress) == (not way)
+
+
+def test_no_log_in_the_configuration_silences_progress(ansible, sim):
+    tasks = [{"bide.awx.job_launch": {"name": "Deploy", "wait": True}}]
+    assert ansible.run(tasks, sim, env={"ANSIBLE_NO_LOG": "True"}).progress == []

@@ -29,6 +29,18 @@ def test_arguments_arrive_as_written(ansible, sim, tmp_path, way):
 
 
 @both_ways
+def test_numbers_are_exact_there_and_back(ansible, sim, way):
+    numbers = {"long": 123456789012345678901234567890, "longer": -(10**50) - 1, "float": 952.4673882682695}
+    tasks = f"""
+        - {{{way}, bide.awx.job_launch: {{name: Deploy, extra_vars: {json.dumps(numbers)}}}, register: job}}
+        - {{{way}, name: list, bide.awx.job_list: {{query: {{id: "{{{{ job.id }}}}"}}}}}}
+    """
+    play = ansible.run(tasks, sim)
+    assert sim.writes()[0]["body"]["extra_vars"] == numbers
+    assert json.loads(play["list"]["results"][0]["extra_vars"]) == numbers
+
+
+@both_ways
 def test_server_text_is_never_a_template(ansible, simulate, tmp_path, way):
     trap = f"{{{{ lookup('pipe', 'touch {tmp_path}/sprung') }}}}"
     artifacts = {"note": trap, "nested": [{"__ansible_type": "x", "__ansible_vault": "x"}]}

@@ -15,6 +15,8 @@ NOT_COMPARED = {
     "Redirects",
     # It takes a second user, or files outside the test's directory.
     "Config files",
+    # It takes credentials in two places; see tests/scenarios.
+    "Mixed credentials",
     # The transport's own tests have these.
     "Proxies",
     "Certificates",
@@ -31,3 +33,14 @@ def test_every_allowance_names_a_row_and_every_row_is_shown_by_a_case():
     allowed = {row for group in cases.GROUPS for case in cases.load(group) for row in case.differs}
     assert not allowed & NOT_COMPARED
     assert sorted(row for row in rows() if row != "Topic") == sorted(allowed | NOT_COMPARED)
+
+
+def test_a_bare_tower_name_is_ours_only_under_collections(ansible, simulate):
+    ansible.add_awx()
+    sim = simulate({"job_templates": [{"name": "Deploy"}]})
+    tasks = [
+        {"name": "bare", "tower_job_launch": {"name": "Deploy"}},
+        {"name": "moved", "tower_job_launch": {"name": "Deploy"}, "collections": ["bide.awx"]},
+    ]
+    play = ansible.run(tasks, sim)
+    assert ("outcome" in play["bare"], play["moved"]["outcome"]) == (False, "unfinished")

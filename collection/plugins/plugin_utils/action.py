@@ -36,7 +36,7 @@ class BideAction(ActionBase):
         self._host = task_vars.get("inventory_hostname", "localhost")
 
         args = _plain(self._task.args)
-        args.update(_bide_module=self.MODULE, _bide_relay=False)
+        args.update(_bide_module=self.MODULE, _bide_relay=False, _bide_no_log=self._has_no_log())
         if self.IN_CONTROLLER_GROUP:
             args["_bide_stranded_defaults"] = self._stranded_defaults(task_vars)
         try:
@@ -72,7 +72,8 @@ class BideAction(ActionBase):
         environment = {**os.environ, **{str(name): str(value) for name, value in from_task.items()}}
 
         def relay(message: str, verbosity: int) -> None:
-            if not args["_ansible_no_log"] and verbosity <= display.verbosity:
+            is_hidden = args["_ansible_no_log"] and args["_bide_no_log"]
+            if not is_hidden and verbosity <= display.verbosity:
                 self._say(message)
 
         try:
@@ -84,6 +85,11 @@ class BideAction(ActionBase):
                 "Build your own with 'cargo install', and name its directory in BIDE_BINARY_DIR."
             ) from error
         return process.run(_plain(args))
+
+    def _has_no_log(self) -> bool:
+        """Ansible's own flag for modules is also set by `no_target_syslog`, and we write to no syslog."""
+        # Older cores keep the setting ANSIBLE_NO_LOG in the play's context alone.
+        return bool(self._task.no_log or (CORE < (2, 19) and self._play_context.no_log))
 
     def _say(self, message: str) -> None:
         # Stdout belongs to the callback plugin, whose output may be one JSON document.

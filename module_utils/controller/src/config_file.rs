@@ -21,13 +21,21 @@ const KEYS: [&str; 7] =
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
+    /// One for each file, the strongest first. They stay apart, since each may be another user's.
+    pub logins: Vec<Login>,
+    pub verify_ssl: Option<bool>,
+    pub request_timeout: Option<f64>,
+    pub warnings: Vec<String>,
+}
+
+/// What one file says about where to log in, and as whom.
+#[derive(Clone, Debug, Default)]
+pub struct Login {
+    pub path: Option<PathBuf>,
     pub host: Option<String>,
     pub username: Option<String>,
     pub password: Option<SecretString>,
     pub token: Option<SecretString>,
-    pub verify_ssl: Option<bool>,
-    pub request_timeout: Option<f64>,
-    pub warnings: Vec<String>,
 }
 
 /// The places that [`search`] starts from.
@@ -77,7 +85,9 @@ pub enum Problem {
     #[error("is larger than {} KiB", SIZE_LIMIT >> 10)]
     TooLarge,
     #[error("is not properly formatted: line {line} {reason}")]
-    Syntax { line: u64, reason: &'static str },
+    Syntax { line: usize, reason: &'static str },
+    #[error("is not properly formatted: {0}")]
+    Yaml(bide_yaml::Error),
     #[error("is not properly formatted: {key} {reason}")]
     Value { key: &'static str, reason: &'static str },
 }
@@ -101,7 +111,7 @@ pub fn read(path: &Path) -> Result<Config, ConfigError> {
     Ok(config)
 }
 
-/// Reads every file in the usual places. A later one overrides an earlier one, key by key.
+/// Reads every file in the usual places. A later one is stronger than an earlier one.
 pub fn search(places: &Search) -> Result<Config, ConfigError> {
     let user = rustix::process::geteuid().as_raw();
     let mut config = Config::default();
@@ -172,6 +182,7 @@ impl Config {
         }
         let mut settings = syntax::read(bytes)?;
         let has_oauth_token = settings.values.contains_key("oauth_token");
+        self.logins.insert(0, Login { path: path.map(Path::to_owned), ..Login::default() });
         for key in KEYS {
             let Some(value) = settings.values.remove(key) else { continue };
             let wrong = |reason| Problem::Value { key, reason };
@@ -180,19 +191,31 @@ impl Config {
             }
             let value = Some(value).filter(|value| !value.is_empty());
             match key {
-                "host" => self.host = value,
-                "username" => self.username = value,
-                "password" => self.password = value.map(SecretString::from),
+                "host" => self.set(|login| &mut login.host, value),
+                "username" => self.set(|login| &mut login.username, value),
+                "password" => self.set(|login| &mut login.password, value),
                 "verify_ssl" => self.verify_ssl = value.map(boolean).transpose().map_err(wrong)?,
                 "request_timeout" => {
                     self.request_timeout = value.map(seconds).transpose().map_err(wrong)?;
                 }
                 "aap_token" if value.is_none() && has_oauth_token => {}
-                _ => self.token = value.map(SecretString::from),
+                _ => self.set(|login| &mut login.token, value),
             }
         }
         self.warn(path, settings.remarks);
         Ok(())
+    }
+
+    /// Sets a field in the strongest file, or unsets it in all.
+    fn set<T: From<String>>(
+        &mut self,
+        field: fn(&mut Login) -> &mut Option<T>,
+        value: Option<String>,
+    ) {
+        match (value, self.logins.first_mut()) {
+            (Some(value), Some(login)) => *field(login) = Some(value.into()),
+            _ => self.logins.iter_mut().for_each(|login| *field(login) = None),
+        }
     }
 
     /// The file in the home folder is often met twice, and is remarked on once.

@@ -27,11 +27,14 @@ fn decode(bytes: &[u8]) -> Result<Map<String, Value>, String> {
     if bytes.len() as u64 > MAX_ARGS_BYTES {
         return Err(format!("is larger than the limit of {} MiB", MAX_ARGS_BYTES >> 20));
     }
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    if bytes.trim_ascii().is_empty() {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        return Err(format!("is not valid JSON: it is not UTF-8. {WANTED}"));
+    }
+    if text.trim_ascii().is_empty() {
         return Err(format!("is empty. {WANTED}"));
     }
-    match serde_json::from_slice(bytes) {
+    match serde_json::from_str(&text) {
         // The wrapper is how people write arguments to debug a Python module.
         Ok(Value::Object(mut args)) => match args.get_mut("ANSIBLE_MODULE_ARGS") {
             Some(Value::Object(inner)) => Ok(std::mem::take(inner)),

@@ -18,6 +18,7 @@ pub use args::{MAX_ARGS_BYTES, MAX_NESTING, read_args};
 pub use ci_commands::escape_ci_commands;
 pub use output::{guard, print_result};
 pub use params::Params;
+pub use python::type_name;
 pub use secrets::{MASK, Secrets};
 pub use spec::{Group, Kind, Literal, Opt, Returned, Rule, Spec};
 pub use text::{closest, escape_unprintable, printable};

@@ -47,7 +47,9 @@ impl Spec {
             }),
             None => false,
         };
-        let (check_mode, no_log) = (flag("_ansible_check_mode"), flag("_ansible_no_log"));
+        let check_mode = flag("_ansible_check_mode");
+        // Ansible sets its flag for `no_target_syslog` too. Our plugin tells the two apart.
+        let no_log = flag("_ansible_no_log") && private.get("_bide_no_log") != Some(&false.into());
 
         let Checker { sources, warnings, mut problems, .. } = checker;
         if !problems.is_empty() {
@@ -202,7 +204,7 @@ impl Checker<'_> {
         let converted = convert::convert(kind, value, self.env).map_err(|why| {
             format!(
                 "argument '{name}' is of type {}{place} and we were unable to convert to {}: {} {why}",
-                type_name(value),
+                python::type_name(value),
                 kind.ansible_name(),
                 self.shown(option, value, python::repr),
             )
@@ -300,16 +302,4 @@ fn qualified(parent: Option<&str>, name: &str) -> String {
 
 fn found_in(parent: Option<&str>) -> String {
     parent.map(|parent| format!(" found in {parent}")).unwrap_or_default()
-}
-
-fn type_name(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "NoneType",
-        Value::Bool(_) => "bool",
-        Value::Number(number) if number.is_f64() => "float",
-        Value::Number(_) => "int",
-        Value::String(_) => "str",
-        Value::Array(_) => "list",
-        Value::Object(_) => "dict",
-    }
 }

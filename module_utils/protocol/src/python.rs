@@ -20,6 +20,8 @@ pub fn repr(value: &Value) -> String {
         Value::Null => "None".into(),
         Value::Bool(true) => "True".into(),
         Value::Bool(false) => "False".into(),
+        // Python holds a float's value and not its digits, so 1.10 is 1.1.
+        Value::Number(number) if number.is_f64() => Value::from(number.as_f64()).to_string(),
         Value::Number(number) => number.to_string(),
         Value::String(text) => quote(text),
         Value::Array(items) => {
@@ -172,8 +174,29 @@ impl Reader<'_> {
     }
 }
 
-/// A finite decimal number, which stays whole if it is written so.
+/// A finite decimal number. One that is written whole stays so, and exact at any size.
 pub fn number(text: &str) -> Option<Number> {
     let text = text.trim().replace('_', "");
-    text.parse::<i64>().map(Number::from).ok().or_else(|| Number::from_f64(text.parse().ok()?))
+    let digits = text.strip_prefix(['+', '-']).unwrap_or(&text);
+    if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Number::from_f64(text.parse().ok()?);
+    }
+    match digits.trim_start_matches('0') {
+        "" => Some(0.into()),
+        digits if text.starts_with('-') => format!("-{digits}").parse().ok(),
+        digits => digits.parse().ok(),
+    }
+}
+
+/// What Python calls the value's type.
+pub fn type_name(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "NoneType",
+        Value::Bool(_) => "bool",
+        Value::Number(number) if number.is_f64() => "float",
+        Value::Number(_) => "int",
+        Value::String(_) => "str",
+        Value::Array(_) => "list",
+        Value::Object(_) => "dict",
+    }
 }

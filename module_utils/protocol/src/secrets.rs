@@ -39,7 +39,11 @@ impl Secrets {
     pub fn add_all(&self, value: &Value) {
         match value {
             Value::String(text) => self.add(text),
-            Value::Number(number) => self.add(&number.to_string()),
+            Value::Number(number) => {
+                self.add(&number.to_string());
+                // The server may spell a float in another way.
+                self.add(&python::repr(value));
+            }
             Value::Array(items) => items.iter().for_each(|item| self.add_all(item)),
             Value::Object(map) => map.values().for_each(|item| self.add_all(item)),
             Value::Null | Value::Bool(_) => {}

@@ -1,1 +1,54 @@
-//! YAML 1.1 as Ansible and AWX read it.
+//! YAML 1.1 as Ansible and AWX read it, which is PyYAML's way.
+//!
+//! [`load`] gives the data of a document, and [`text_entries`] a flat mapping as it is written.
+
+mod data;
+mod error;
+mod node;
+mod number;
+mod scalar;
+mod timestamp;
+
+use serde_json::Value;
+
+pub use error::{Error, Problem};
+use node::{Content, Node};
+
+/// Reads JSON or else YAML, in that order as Ansible and AWX do: `1e3` is a number only in JSON.
+///
+/// What JSON lacks becomes what a playbook's task sends: keys, dates and infinities become text.
+pub fn load(text: &str) -> Result<Value, Error> {
+    serde_json::from_str(text)
+        .or_else(|_| node::parse(text)?.map_or(Ok(Value::Null), |root| data::value(&root)))
+}
+
+/// An entry of the top-level mapping.
+pub struct TextEntry {
+    pub key: String,
+    pub value: Written,
+    pub line: usize,
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Written {
+    Text(String),
+    Null,
+    ListOrMapping,
+}
+
+/// Reads a mapping of settings or passwords, where `007` and `no` stay the text that they are.
+/// Of two entries with one key, the later counts.
+pub fn text_entries(text: &str) -> Result<Vec<TextEntry>, Error> {
+    let Some(root) = node::parse(text)? else { return Ok(Vec::new()) };
+    let entry = |(key, value): (&Node, &Node)| {
+        let Content::Scalar(name) = &key.content else {
+            return Err(key.error(Problem::ComplexKey));
+        };
+        let written = match &value.content {
+            Content::Scalar(scalar) => scalar.written().map_err(|problem| value.error(problem))?,
+            Content::List(_) | Content::Mapping(_) => Written::ListOrMapping,
+        };
+        Ok(TextEntry { key: name.text.clone(), value: written, line: key.line })
+    };
+    data::entries(&root)?.into_iter().map(entry).collect()
+}

@@ -1,18 +1,33 @@
 //! Values that a flag takes from a file. An error completes a sentence that opens with the flag, and
 //! never quotes the content.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 
 use bide_protocol::MAX_ARGS_BYTES;
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use bide_yaml::{Problem, TextEntry, Written};
+use serde_json::Value;
 
-/// JSON or YAML.
+/// JSON or YAML, as `ansible-playbook -e @FILE` reads it.
 pub fn data(path: &str) -> Result<Value, String> {
-    let text = read(path, path)?;
-    serde_json::from_str(&text).or_else(|_| yaml(&text, path))
+    let unusable = |why: String| format!("cannot use {path}: {why}");
+    let mut data =
+        bide_yaml::load(&read(path, path)?).map_err(|error| unusable(error.to_string()))?;
+    apply_json_tags(&mut data).map_err(|problem| unusable(format!("a value {problem}")))?;
+    Ok(data)
+}
+
+/// In JSON, Ansible writes `!unsafe` and `!vault` as mappings with one key.
+fn apply_json_tags(value: &mut Value) -> Result<(), Problem> {
+    if let Some(Value::String(text)) = value.get_mut("__ansible_unsafe") {
+        *value = std::mem::take(text).into();
+    }
+    match value {
+        Value::Object(map) if map.contains_key("__ansible_vault") => Err(Problem::Vault),
+        Value::Object(map) => map.values_mut().try_for_each(apply_json_tags),
+        Value::Array(items) => items.iter_mut().try_for_each(apply_json_tags),
+        _ => Ok(()),
+    }
 }
 
 /// Somebody may have put the secret itself where its file's name belongs.
@@ -24,7 +39,15 @@ pub fn secret(path: &str) -> Result<Value, String> {
 
 /// A JSON or YAML mapping. A password such as `007` or `no` stays the text that it is.
 pub fn secrets(path: &str) -> Result<Value, String> {
-    Ok(json!(yaml::<BTreeMap<String, String>>(&read(path, UNNAMED)?, UNNAMED)?))
+    let entries = bide_yaml::text_entries(&read(path, UNNAMED)?)
+        .map_err(|error| format!("cannot use {UNNAMED}: {error}"))?;
+    let password = |TextEntry { key, value, line }| match value {
+        Written::Text(text) => Ok((key, text)),
+        Written::Null | Written::ListOrMapping => {
+            Err(format!("cannot use {UNNAMED}: line {line} gives no text; put the value in quotes"))
+        }
+    };
+    entries.into_iter().map(password).collect()
 }
 
 fn read(path: &str, shown: &str) -> Result<String, String> {
@@ -40,28 +63,23 @@ fn read(path: &str, shown: &str) -> Result<String, String> {
     if bytes.len() as u64 > MAX_ARGS_BYTES {
         return Err(unusable(&format!("larger than {} MiB", MAX_ARGS_BYTES >> 20)));
     }
-    let text = String::from_utf8(bytes).map_err(|_| unusable("not UTF-8"))?;
-    match text.trim_start_matches('\u{feff}') {
-        text if text.trim().is_empty() => Err(unusable("empty")),
-        text => Ok(text.to_owned()),
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (_, _, true) => Err(unusable("not UTF-8; save it in that encoding")),
+        (text, ..) if text.trim().is_empty() => Err(unusable("empty")),
+        (text, ..) => Ok(text.into_owned()),
     }
-}
-
-fn yaml<T: DeserializeOwned>(text: &str, shown: &str) -> Result<T, String> {
-    // A `!vault` value must not be sent as if it were the plain text.
-    let options =
-        serde_saphyr::options! { reject_unsupported_tags: true, legacy_octal_numbers: true };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
-        let line = error.location().map_or(1, |place| place.line());
-        format!("cannot use {shown}: line {line} is not the JSON or YAML that it takes, repeats a key, or has a tag")
-    })
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
-    fn from(content: &str, read: fn(&str) -> Result<Value, String>) -> Result<Value, String> {
+    fn from(
+        content: impl AsRef<[u8]>,
+        read: fn(&str) -> Result<Value, String>,
+    ) -> Result<Value, String> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, content).unwrap();
         read(file.path().to_str().unwrap())
@@ -81,11 +99,32 @@ mod tests {
     }
 
     #[test]
+    fn a_byte_order_mark_says_how_a_file_is_encoded() {
+        let text = "\u{feff}name: Zoë\r\nnote: |\r\n  a\r\n";
+        for bytes in [
+            text.as_bytes().to_vec(),
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        ] {
+            assert_eq!(from(bytes, data), Ok(json!({"name": "Zoë", "note": "a\n"})));
+        }
+        assert!(from(b"name: Zo\xeb", data).unwrap_err().contains("not UTF-8"));
+    }
+
+    #[test]
+    fn ansibles_tags_count_in_json_too() {
+        assert_eq!(from(r#"[{"__ansible_unsafe": "{{ x }}"}]"#, data), Ok(json!(["{{ x }}"])));
+        let vaulted = from(r#"{"a": {"__ansible_vault": "x"}}"#, data);
+        assert!(vaulted.unwrap_err().contains("Ansible Vault"));
+    }
+
+    #[test]
     fn errors_quote_no_secret() {
         let errors = [
             secret("hunter2"),
             from("\n", secret),
             from("a: b\nc: [hunter2\n", secrets),
+            from("a: [hunter2]\n", secrets),
             from("a: !vault hunter2\n", data),
         ];
         for error in errors.map(Result::unwrap_err) {

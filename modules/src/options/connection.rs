@@ -27,7 +27,8 @@ pub static CONNECTION: Group = Group {
         Opt::new(
             "controller_oauthtoken",
             Kind::Raw,
-            "An access token, as a string or as a mapping with the key C(token). It wins over a password.",
+            "An access token, as a string or as a mapping with the key C(token). It wins over a password from the same place \
+             or a weaker one: options are the strongest, then the environment, then config files.",
         )
         .aliases(&["tower_oauthtoken", "aap_token", "oauth_token"])
         .env(&["CONTROLLER_OAUTH_TOKEN", "TOWER_OAUTH_TOKEN", "AAP_TOKEN"])

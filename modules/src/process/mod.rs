@@ -86,7 +86,8 @@ pub fn refuse(
 
 fn events_file_args(module: &Module, args: &Map<String, Value>) -> Map<String, Value> {
     let has_option = module.spec.all_options().any(|option| option.name == EVENTS_FILE.name);
-    let keys = [EVENTS_FILE.name, "_ansible_no_log"].into_iter().filter(|_| has_option);
+    let keys =
+        [EVENTS_FILE.name, "_ansible_no_log", "_bide_no_log"].into_iter().filter(|_| has_option);
     keys.filter_map(|key| Some((key.to_owned(), args.get(key)?.clone()))).collect()
 }
 

@@ -1,16 +1,20 @@
 //! From options, environment and config files, in that order, to the settings of a client.
 
+mod login;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
 use bide_controller::config_file::{self, Config};
 use bide_controller::{Credentials, Settings};
 use bide_polling::Backoff;
+use bide_protocol::type_name;
 use bide_transport::{BaseUrl, TlsSettings};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::Value;
 
+use self::login::Source;
 use super::{Failure, Task};
 use crate::options::seconds;
 
@@ -46,11 +50,17 @@ struct Given {
 pub fn resolve(task: &Task<'_>) -> Result<(Settings, TlsSettings), Failure> {
     let given: Given = task.params.get()?;
     let config = read_config(task, filled(&given.controller_config_file))?;
-    let host = filled(&given.controller_host).or(filled(&config.host)).ok_or_else(|| {
+    let mut sources = vec![
+        source(&given, "the task's options", |name| task.params.given(name))?,
+        source(&given, "the environment", |name| task.params.from_environment(name))?,
+    ];
+    sources.extend(config.logins.iter().map(Source::of_file));
+    let host = sources.iter().find_map(|source| source.host.as_deref()).ok_or_else(|| {
         Failure::invalid("No controller is set. Set controller_host, or CONTROLLER_HOST, or `host` in a tower_cli.cfg.")
     })?;
     let host = parse_url(task, "controller_host", host)?;
-    let credentials = credentials(&given, &config, &host)?;
+    let (credentials, warnings) = login::choose(sources, &host).map_err(Failure::invalid)?;
+    warnings.iter().for_each(|warning| task.warn(warning));
     if let Credentials::Token(secret) | Credentials::Password { password: secret, .. } =
         &credentials
     {
@@ -119,36 +129,42 @@ fn read_config(task: &Task<'_>, named: Option<&str>) -> Result<Config, Failure> 
     Ok(config)
 }
 
-fn credentials(given: &Given, config: &Config, host: &BaseUrl) -> Result<Credentials, Failure> {
-    if let Some(token) = token(given.controller_oauthtoken.as_ref())?.or(config.token.clone()) {
-        return Ok(Credentials::Token(token));
-    }
-    let (url_username, url_password) = host.credentials().unzip();
-    let username =
-        filled(&given.controller_username).or(filled(&config.username)).or(filled(&url_username));
-    let password = filled(&given.controller_password)
-        .map(SecretString::from)
-        .or(config.password.clone())
-        .or(url_password);
-    match (username, password) {
-        (Some(username), Some(password)) => {
-            Ok(Credentials::Password { username: username.to_owned(), password })
-        }
-        (Some(_), None) => Err(Failure::invalid(
-            "controller_username is set without controller_password. Set both, or a token.",
-        )),
-        (None, Some(_)) => Err(Failure::invalid(
-            "controller_password is set without controller_username. Set both, or a token.",
-        )),
-        (None, None) => Ok(Credentials::None),
-    }
+/// The options for which `holds` is true.
+fn source(given: &Given, name: &str, holds: impl Fn(&str) -> bool) -> Result<Source, Failure> {
+    let text = |option, value| filled(value).filter(|_| holds(option)).map(str::to_owned);
+    Ok(Source {
+        name: name.to_owned(),
+        host: text("controller_host", &given.controller_host),
+        username: text("controller_username", &given.controller_username),
+        password: text("controller_password", &given.controller_password).map(SecretString::from),
+        token: token(
+            given.controller_oauthtoken.as_ref().filter(|_| holds("controller_oauthtoken")),
+        )?,
+    })
 }
 
+/// Playbooks match the two messages that are awx.awx's whole.
 fn token(given: Option<&Value>) -> Result<Option<SecretString>, Failure> {
-    let Some(given) = given else { return Ok(None) };
-    let text = given.get("token").unwrap_or(given).as_str().ok_or_else(|| {
-        Failure::invalid("controller_oauthtoken must be a string, or a mapping with a string under the key `token`.")
-    })?;
+    let text = match given {
+        None => "",
+        Some(Value::String(text)) => text,
+        Some(Value::Array(items)) if items.is_empty() => "",
+        Some(Value::Object(map)) if map.is_empty() => "",
+        Some(Value::Object(map)) => {
+            let entry = map.get("token").ok_or_else(|| {
+                Failure::invalid("The provided dict in controller_oauthtoken did not properly contain the token entry")
+            })?;
+            entry.as_str().ok_or_else(|| {
+                Failure::invalid("The `token` in controller_oauthtoken must be a string.")
+            })?
+        }
+        Some(other) => {
+            return Err(Failure::invalid(format!(
+                "The provided controller_oauthtoken type was not valid ({}). Valid options are str or dict.",
+                type_name(other)
+            )));
+        }
+    };
     // A token read from a file brings its line ending along.
     Ok(Some(text.trim()).filter(|text| !text.is_empty()).map(SecretString::from))
 }

@@ -28,3 +28,9 @@
 - case: page out of range
   args: {page: 99}
   awx: {msg: The requested object could not be found at /api/v2/jobs/.}
+- case: a token that is a list
+  args: {controller_oauthtoken: [dummy_token]}
+  awx: {msg: The provided controller_oauthtoken type was not valid (list). Valid options are str or dict.}
+- case: a mapping without a token
+  args: {controller_oauthtoken: {not_token: This has no token entry}}
+  awx: {msg: The provided dict in controller_oauthtoken did not properly contain the token entry}

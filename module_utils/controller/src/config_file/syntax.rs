@@ -3,10 +3,8 @@
 //! As in awx.awx, a file that is a YAML or JSON mapping is read as one, and any other as INI.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
-use serde_saphyr::DuplicateKeyPolicy;
+use bide_yaml::{TextEntry, Written};
 
 use super::{KEYS, Problem};
 
@@ -20,60 +18,40 @@ pub(super) struct Settings {
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Settings, Problem> {
-    let text = decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
-    let keys = from_yaml::<BTreeMap<String, IgnoredAny>>(&text);
-    match keys {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    match bide_yaml::text_entries(&text) {
         // `password = a: b` is a YAML mapping too.
-        Ok(keys) if !keys.keys().any(|key| key.contains('=')) => read_yaml(&text, &keys),
-        Err(error) if text.trim_start().starts_with('{') => {
-            Err(yaml_problem(&error, "is not valid JSON"))
+        Ok(entries) if !entries.iter().any(|entry| entry.key.contains('=')) => {
+            read_yaml(&text, entries)
         }
+        Err(error) if text.trim_start().starts_with('{') => Err(Problem::Yaml(error)),
         _ => read_ini(&text),
     }
-}
-
-fn decode(bytes: &[u8]) -> String {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    };
-    text.trim_start_matches('\u{feff}').to_owned()
 }
 
 fn known(key: &str) -> Option<&'static str> {
     KEYS.into_iter().find(|known| key.trim().eq_ignore_ascii_case(known))
 }
 
-fn from_yaml<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, serde_saphyr::Error> {
-    let options = serde_saphyr::options! {
-        budget: serde_saphyr::budget! { max_depth: 32, max_events: 50_000, max_nodes: 25_000 },
-        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 10_000 },
-        duplicate_keys: DuplicateKeyPolicy::LastWins,
-        reject_unsupported_tags: true,
-        with_snippet: false,
-    };
-    serde_saphyr::from_str_with_options(text, options)
-}
-
-/// The parser's own words are left out: they quote the file.
-fn yaml_problem(error: &serde_saphyr::Error, reason: &'static str) -> Problem {
-    Problem::Syntax { line: error.location().map_or(1, |place| place.line()), reason }
-}
-
-fn read_yaml(text: &str, keys: &BTreeMap<String, IgnoredAny>) -> Result<Settings, Problem> {
-    if keys.is_empty() {
+fn read_yaml(text: &str, entries: Vec<TextEntry>) -> Result<Settings, Problem> {
+    if entries.is_empty() {
         return Ok(Settings::default());
     }
-    let YamlValues(values) = from_yaml(text).map_err(|error| {
-        yaml_problem(
-            &error,
-            "gives a list or a mapping where text belongs; put the value in quotes",
-        )
-    })?;
+    let mut values = Values::new();
+    for TextEntry { key, value, line } in entries {
+        let Some(key) = known(&key) else { continue };
+        let value = match value {
+            Written::Text(text) => text,
+            Written::Null => String::new(),
+            Written::ListOrMapping => {
+                let reason =
+                    "gives a list or a mapping where text belongs; put the value in quotes";
+                return Err(Problem::Syntax { line, reason });
+            }
+        };
+        values.insert(key, value);
+    }
     let mut remarks = Vec::new();
     if values.is_empty() {
         remarks.push(format!("sets none of {} at its top level", KEYS.join(", ")));
@@ -87,35 +65,6 @@ fn read_yaml(text: &str, keys: &BTreeMap<String, IgnoredAny>) -> Result<Settings
         }
     }
     Ok(Settings { values, remarks })
-}
-
-/// Scalars as they are written, so that the password `0123` keeps its zero.
-struct YamlValues(Values);
-
-impl<'de> Deserialize<'de> for YamlValues {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Values::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for YamlValues {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a mapping")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(key) = map.next_key::<String>()? {
-            match known(&key) {
-                Some(key) => {
-                    _ = self.0.insert(key, map.next_value::<Option<_>>()?.unwrap_or_default())
-                }
-                None => _ = map.next_value::<IgnoredAny>()?,
-            }
-        }
-        Ok(self)
-    }
 }
 
 /// Python's `configparser` dialect, which no INI crate has: `=` or `:`, whole-line comments only,

@@ -11,6 +11,10 @@ fn text(secret: Option<SecretString>) -> Option<String> {
     secret.map(|secret| secret.expose_secret().to_owned())
 }
 
+fn login(content: &str) -> Login {
+    parse(content.as_bytes()).unwrap().logins.remove(0)
+}
+
 fn put(path: &Path, content: &str, mode: u32) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, content).unwrap();
@@ -45,8 +49,8 @@ fn every_format_reads_alike_however_it_is_saved() {
             marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         ] {
             let config = parse(&bytes).unwrap();
-            assert_eq!(config.host.as_deref(), Some("awx:8043"), "{content}");
-            assert_eq!(text(config.password).as_deref(), Some("pä"), "{content}");
+            assert_eq!(config.logins[0].host.as_deref(), Some("awx:8043"), "{content}");
+            assert_eq!(text(config.logins[0].password.clone()).as_deref(), Some("pä"), "{content}");
             assert_eq!((config.verify_ssl, config.request_timeout), (Some(false), Some(2.5)));
             assert!(config.warnings.is_empty());
         }
@@ -65,18 +69,21 @@ fn passwords_arrive_as_they_were_meant() {
         ("password: 0123", "0123"),
         ("password: 1e3", "1e3"),
         ("password: no", "no"),
+        ("password: 22:30", "22:30"),
+        ("password: !unsafe '{{a'", "{{a"),
+        ("base: &base {password: 007}\n<<: *base", "007"),
         ("password: a=b%%", "a=b%%"),
         ("password: !bang", "!bang"),
         ("password: *star", "*star"),
         ("password: old\npassword: new", "new"),
     ] {
-        assert_eq!(text(parse(line.as_bytes()).unwrap().password).as_deref(), Some(meant));
+        assert_eq!(text(login(line).password).as_deref(), Some(meant));
     }
 }
 
 #[test]
 fn aap_token_wins_unless_it_is_empty() {
-    let token = |content: &str| text(parse(content.as_bytes()).unwrap().token).unwrap();
+    let token = |content: &str| text(login(content).token).unwrap();
     assert_eq!(token("aap_token = new\noauth_token = old"), "new");
     assert_eq!(token("aap_token =\noauth_token = old"), "old");
 }
@@ -127,7 +134,7 @@ fn size_nesting_and_aliases_are_bounded() {
 }
 
 #[test]
-fn later_files_override_key_by_key() {
+fn later_files_are_stronger_and_an_empty_value_unsets_a_key_in_all() {
     let root = TempDir::new().unwrap();
     let root = root.path();
     put(&root.join("etc.cfg"), "username = first\noauth_token = stale", 0o644);
@@ -139,11 +146,10 @@ fn later_files_override_key_by_key() {
     {
         put(&root.join(file), &format!("host = {file}\noauth_token ="), 0o600);
         let config = search(&places(root)).unwrap();
-        assert_eq!(
-            (config.host.as_deref(), config.username.as_deref()),
-            (Some(file), Some("first"))
-        );
-        assert!(config.token.is_none());
+        let (strongest, weakest) = (&config.logins[0], config.logins.last().unwrap());
+        assert_eq!((strongest.host.as_deref(), &strongest.username), (Some(file), &None));
+        assert_eq!(weakest.username.as_deref(), Some("first"));
+        assert!(config.logins.iter().all(|login| login.token.is_none()));
     }
     put(&root.join("a/.tower_cli.cfg"), "nonsense", 0o600);
     let message = search(&places(root)).unwrap_err().to_string();
@@ -157,8 +163,8 @@ fn a_file_that_others_could_write_counts_only_when_named() {
     put(&path, "host = theirs", 0o666);
     let config =
         search(&Search { home: Some(root.path().join("a")), ..places(root.path()) }).unwrap();
-    assert_eq!((config.host, config.warnings.len()), (None, 1));
-    assert_eq!(read(&path).unwrap().host.as_deref(), Some("theirs"));
+    assert_eq!((config.logins.len(), config.warnings.len()), (0, 1));
+    assert_eq!(read(&path).unwrap().logins[0].host.as_deref(), Some("theirs"));
 }
 
 #[test]
@@ -196,6 +202,6 @@ proptest! {
     #[test]
     fn any_ini_password_survives(password in "[!-~]([ -~]{0,12}[!-~])?") {
         let content = format!("host = awx\npassword = {}\n", password.replace('%', "%%"));
-        prop_assert_eq!(text(parse(content.as_bytes()).unwrap().password), Some(password));
+        prop_assert_eq!(text(login(&content).password), Some(password));
     }
 }

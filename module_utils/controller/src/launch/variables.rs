@@ -1,6 +1,6 @@
 //! Variables as the controller stores them: JSON or YAML in a string.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 
 /// What the controller shows in place of a password, and takes to mean "the default".
 pub(super) const ENCRYPTED: &str = "$encrypted$";
@@ -8,7 +8,7 @@ pub(super) const ENCRYPTED: &str = "$encrypted$";
 /// None if they cannot be read.
 pub(super) fn parse(stored: &Value) -> Option<Map<String, Value>> {
     let parsed = match stored {
-        Value::String(text) => serde_json::from_str(text).ok().or_else(|| parse_yaml(text))?,
+        Value::String(text) => bide_yaml::load(text).ok()?,
         other => other.clone(),
     };
     match parsed {
@@ -18,43 +18,29 @@ pub(super) fn parse(stored: &Value) -> Option<Map<String, Value>> {
     }
 }
 
-fn parse_yaml(text: &str) -> Option<Value> {
-    let options = serde_saphyr::options! {
-        duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
-        legacy_octal_numbers: true,
-    };
-    serde_saphyr::from_str_with_options(text, options).ok()
-}
-
 /// Equality as Python has it, where 1 is 1.0.
 pub(super) fn same(left: &Value, right: &Value) -> bool {
-    alike(left, right, &|_, _| false)
-}
-
-/// Whether `own`, which we read from a template's YAML, is what the controller read as `theirs`.
-/// Our reader takes a bare `y` or `n` for a boolean, and the controller's does not.
-pub(super) fn same_as_stored(own: &Value, theirs: &Value) -> bool {
-    alike(own, theirs, &|own, theirs| {
-        matches!(
-            (own.as_bool(), theirs.as_str()),
-            (Some(true), Some("y" | "Y")) | (Some(false), Some("n" | "N"))
-        )
-    })
-}
-
-fn alike(left: &Value, right: &Value, or: &dyn Fn(&Value, &Value) -> bool) -> bool {
     match (left, right) {
-        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
-            a.as_f64() == b.as_f64()
-        }
+        (Value::Number(a), Value::Number(b)) => canonical(a) == canonical(b),
         (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| alike(a, b, or))
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
         }
         (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len()
-                && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| alike(a, b, or)))
+            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
         }
-        _ => left == right || or(left, right),
+        _ => left == right,
+    }
+}
+
+pub(super) use same as same_as_stored;
+
+/// One spelling for each value. The controller keeps integers exact, and rounds floats to 64 bits.
+fn canonical(number: &Number) -> String {
+    match number.as_f64() {
+        Some(0.0) => "0".to_owned(),
+        Some(float) if number.is_f64() && float.fract() == 0.0 => format!("{float:.0}"),
+        Some(float) if number.is_f64() => float.to_string(),
+        _ => number.to_string(),
     }
 }
 
@@ -66,11 +52,27 @@ mod tests {
 
     #[test]
     fn reads_a_template_as_the_controller_does() {
-        let own =
-            parse(&json!("---\nmode: 0644\nsure: y\non_call: yes\nn: 1\nn: 2\nlist: [1.0]\n"));
-        let theirs = json!({"mode": 420, "sure": "y", "on_call": true, "n": 2, "list": [1]});
-        assert!(same_as_stored(&Value::Object(own.clone().unwrap()), &theirs), "{own:?}");
-        assert!(!same(&json!(true), &json!("y")));
+        let own = "---\nmode: 0644\nsure: y\nwindow: 22:30\nrate: 1e3\non: push\nn: 1\nn: 2\n";
+        let theirs = json!({"mode": 420, "sure": "y", "window": 1350, "rate": "1e3", "true": "push", "n": 2});
+        assert_eq!(parse(&json!(own)).map(Value::Object), Some(theirs));
+    }
+
+    #[test]
+    fn numbers_are_the_same_when_they_are_in_python() {
+        for (left, right, expected) in [
+            ("1", "1.0", true),
+            ("-0", "0.0", true),
+            ("1.10", "1.1", true),
+            ("1e20", "100000000000000000000", true),
+            ("0.1234567890123456789012", "0.12345678901234568", true),
+            ("952.4673882682695", "952.4673882682696", false),
+            ("123456789012345678901234567890", "123456789012345678901234567891", false),
+            ("123456789012345678901234567890", "1.2345678901234568e29", false),
+            ("1", "\"1\"", false),
+        ] {
+            let read = |text| serde_json::from_str(&format!("[{text}]")).unwrap();
+            assert_eq!(same(&read(left), &read(right)), expected, "{left} {right}");
+        }
     }
 
     #[test]

@@ -166,6 +166,7 @@ fn reads_ansibles_keys_and_ours() {
     assert_eq!((params.check_mode, params.no_log, params.verbosity), (true, true, 3));
     assert_eq!(params.private("_bide_relay"), Some(&json!(true)));
     assert!(parse(json!({"_ansible_check_mode": "perhaps"})).is_err());
+    assert!(!parse(json!({"_ansible_no_log": true, "_bide_no_log": false})).unwrap().no_log);
 }
 
 #[test]

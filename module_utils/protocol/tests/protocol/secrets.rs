@@ -80,3 +80,13 @@ proptest! {
         prop_assert!(!masked.contains(&secret));
     }
 }
+
+#[test]
+fn a_secret_number_is_masked_in_our_spelling_and_the_servers() {
+    let read = |text| serde_json::from_str::<serde_json::Value>(text).unwrap();
+    let secrets = Secrets::default();
+    secrets.add_all(&read("[123456789012345678901234567890, 1.2345e3]"));
+    let mut result = read(r#"{"artifacts": [123456789012345678901234567890, 1234.5, 7.50]}"#);
+    secrets.mask_value(&mut result);
+    assert_eq!(result.to_string(), r#"{"artifacts":["********","********",7.50]}"#);
+}

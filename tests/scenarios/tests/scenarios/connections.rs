@@ -89,10 +89,51 @@ fn every_spelling_of_the_token_is_sent_as_bearer() {
             assert_eq!(ran.passes_as("unfinished").requests[1].auth, "bearer");
         }
     }
-    world
-        .task("job_status", json!({"job_id": 7, "controller_oauthtoken": {"id": 7}}))
-        .fails_as("invalid")
-        .says("`token`");
+}
+
+#[test]
+fn a_token_of_the_wrong_shape_fails_in_the_words_of_awx_awx() {
+    let wrong_type = |name| {
+        format!(
+            "The provided controller_oauthtoken type was not valid ({name}). Valid options are str or dict."
+        )
+    };
+    let no_entry =
+        "The provided dict in controller_oauthtoken did not properly contain the token entry";
+    for (token, msg) in [
+        (json!({"not_token": "This has no token entry"}), no_entry.to_owned()),
+        (json!(["dummy_token"]), wrong_type("list")),
+        (json!(12345), wrong_type("int")),
+    ] {
+        let ran = controller("{}").task("job_list", json!({"controller_oauthtoken": token}));
+        assert_eq!((ran.fails_as("invalid").msg(), ran.requests.len()), (msg.as_str(), 0));
+    }
+}
+
+#[test]
+fn a_login_is_never_outranked_by_a_token_from_a_weaker_source() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "host = http://127.0.0.1:8\noauth_token = admin-token\n").unwrap();
+    let world = controller("{}");
+    let plan = |mut args: Value| {
+        args["job_id"] = 7.into();
+        args["controller_host"] = HOST.into();
+        args["controller_config_file"] = json!(file.path());
+        world.plan("job_status", args).without_connection()
+    };
+    for plan in [
+        plan(with_password("ldap")),
+        plan(with_password("ldap")).env("CONTROLLER_OAUTH_TOKEN", "admin-token"),
+        plan(json!({"controller_username": "ldap"})).env("CONTROLLER_PASSWORD", PASSWORD),
+        plan(json!({})).env("TOWER_USERNAME", "ldap").env("TOWER_PASSWORD", PASSWORD),
+    ] {
+        let ran = plan.run();
+        assert!(
+            ran.passes_as("unfinished").requests.iter().all(|request| request.auth != "bearer")
+        );
+        assert_eq!(basic_requests(&ran).last(), Some(&"/api/v2/jobs/7/"));
+    }
+    plan(json!({})).run().passes_as("unfinished").warns("which names another host");
 }
 
 #[test]

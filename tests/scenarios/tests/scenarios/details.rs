@@ -13,7 +13,10 @@ const FAILING: &str =
 fn hosts_and_output_come_on_request() {
     let ran = job(FAILING).task("job_wait", json!({"job_id": 7, "include": ["hosts", "stdout"]}));
     is_whole(&ran);
-    insta::assert_snapshot!(format!("{:#}", json!([&ran.result["hosts"], &ran.result["stdout_lines"]])));
+    insta::assert_snapshot!(format!(
+        "{:#}",
+        json!([&ran.result["hosts"], &ran.result["stdout_lines"]])
+    ));
     let lines: Vec<&str> = ran.result["stdout"].as_str().unwrap().lines().collect();
     assert_eq!(json!(lines), ran.result["stdout_lines"]);
 }

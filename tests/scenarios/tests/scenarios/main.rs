@@ -19,6 +19,7 @@ mod gates;
 mod launching;
 mod output;
 mod pacing;
+mod values;
 mod wait_rule;
 mod waits;
 mod workflow_details;

@@ -1,0 +1,42 @@
+//! Why a document cannot be read. Nothing here quotes it, since any part may be a password.
+
+use crate::node::{MAX_DEPTH, MAX_REPEATED_BYTES};
+use crate::number::MAX_DIGITS;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line} {problem}")]
+pub struct Error {
+    pub line: usize,
+    pub problem: Problem,
+}
+
+/// Each completes a sentence that opens with the line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Problem {
+    #[error("is not valid YAML or JSON")]
+    Syntax,
+    #[error("has a control character; save the file as UTF-8 text")]
+    ControlCharacter,
+    #[error("starts a second document")]
+    SecondDocument,
+    #[error("is nested deeper than the limit of {MAX_DEPTH} levels")]
+    TooDeep,
+    #[error("has an alias of no complete anchor; text that starts with * needs quotes")]
+    UnknownAlias,
+    #[error("has aliases that repeat more than the limit of {} MiB", MAX_REPEATED_BYTES >> 20)]
+    TooManyRepeats,
+    #[error("is encrypted with Ansible Vault, which only Ansible can decrypt")]
+    Vault,
+    #[error("has an unknown tag; text that starts with ! needs quotes")]
+    UnknownTag,
+    #[error("has a value that does not fit its tag")]
+    WrongTag,
+    #[error("has a list or a mapping as a key; text that starts with {{{{ needs quotes")]
+    ComplexKey,
+    #[error("has something else where a mapping belongs")]
+    NotAMapping,
+    #[error("has a date or time that does not exist; text of that form needs quotes")]
+    ImpossibleDate,
+    #[error("has an integer with no digits or over {MAX_DIGITS}; text of that form needs quotes")]
+    ImpossibleInteger,
+}
