@@ -97,7 +97,10 @@ impl Replay {
                 format!("{root}v2{}", rest.replace(id, &self.ids[&format!("node {id}")]))
             }
             Some((root, rest)) if has_made_ids => format!("{root}v2{}", self.translate(rest)),
-            _ => target.to_owned(),
+            _ => match target.split_once("jobs/?id=") {
+                Some((list, id)) => format!("{list}jobs/?id={}", self.translate(id)),
+                None => target.to_owned(),
+            },
         };
         for count in [1400, 1700] {
             target = target
