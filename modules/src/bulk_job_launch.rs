@@ -52,7 +52,8 @@ static SPEC: Spec = Spec {
         "Launches job templates, workflows, project updates and inventory syncs side by side, and passes only if all \
          succeed, unless O(wait) is off. The controller takes 100 at most, by default.",
         "A job's value that its template would ignore fails the task before the launch. So does a value for all jobs \
-         that no template takes; if only some do, a warning names the others.",
+         that no template takes; if only some do, a warning names the others. O(on_ignored) turns both failures into \
+         warnings.",
         launch::NOT_IDEMPOTENT,
     ],
     options: &[
@@ -73,12 +74,13 @@ static SPEC: Spec = Spec {
         Opt::new(
             "extra_vars",
             Kind::Dict,
-            "Variables for all jobs, whether or not they prompt for any.",
+            "Variables for all jobs, whether or not they prompt for any. They override a job's own, with a warning.",
         ),
         launch::LIMIT,
         launch::SCM_BRANCH,
         JOB_TAGS,
         SKIP_TAGS,
+        launch::ON_IGNORED,
         wait::wait(true),
         wait::TIMEOUT,
         wait::interval(2.0),

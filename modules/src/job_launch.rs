@@ -1,5 +1,7 @@
 use bide_controller::Client;
-use bide_controller::launch::{Names, Passwords, TemplateKind, TemplateLaunch, Values};
+use bide_controller::launch::{
+    Names, OnFailedKey, OnIgnored, Passwords, TemplateKind, TemplateLaunch, Values,
+};
 use bide_protocol::{Kind, Opt, Spec};
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -51,6 +53,7 @@ static SPEC: Spec = Spec {
         launch::EXECUTION_ENVIRONMENT,
         Opt::new("instance_groups", launch::NAMES, "Where the job may run, in order of preference."),
         Opt::new("job_timeout", Kind::Int, "Seconds after which the controller stops the job."),
+        launch::ON_IGNORED,
         wait::wait(false),
         wait::TIMEOUT,
         wait::interval(2.0),
@@ -94,6 +97,8 @@ struct Given {
     organization: Option<String>,
     credential_passwords: Passwords,
     idempotency_key: Option<String>,
+    on_failed_key: OnFailedKey,
+    on_ignored: OnIgnored,
     extra_vars: Map<String, Value>,
     job_type: Option<String>,
     limit: Option<String>,
@@ -116,6 +121,8 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
         names: task.params.get::<Names>()?,
         passwords: given.credential_passwords,
         idempotency_key: given.idempotency_key,
+        on_failed_key: given.on_failed_key,
+        on_ignored: given.on_ignored,
         values: Values {
             extra_vars: given.extra_vars,
             job_type: given.job_type,

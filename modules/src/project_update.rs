@@ -46,13 +46,14 @@ static SPEC: Spec = Spec {
 
 fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     let resolved = task.params.get::<ProjectUpdate>()?.resolve(client);
-    let before = resolved.as_ref().ok().map(|(_, revision)| Value::from(revision.as_str()));
+    let before = resolved.as_ref().ok().and_then(|(_, revision)| revision.clone());
     let mut launched = launching::launch(task, client, resolved.map(|(resolved, _)| resolved))?;
     let outcome = launching::follow(task, client, launched.as_mut(), |run| {
         Wording::new("Project Update", &run.name)
     })?;
     if let (Outcome::Successful, Some(launched)) = (outcome, launched) {
-        task.report.changed = launched.run.raw.get("scm_revision") != before.as_ref();
+        let after = launched.run.raw.get("scm_revision").and_then(Value::as_str);
+        task.report.changed = before.is_none() || after != before.as_deref();
     }
     Ok(outcome)
 }

@@ -1,5 +1,7 @@
 use bide_controller::Client;
-use bide_controller::launch::{Names, Passwords, TemplateKind, TemplateLaunch, Values};
+use bide_controller::launch::{
+    Names, OnFailedKey, OnIgnored, Passwords, TemplateKind, TemplateLaunch, Values,
+};
 use bide_protocol::{Kind, Opt, Returned, Spec};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -37,6 +39,7 @@ static SPEC: Spec = Spec {
         launch::SKIP_TAGS,
         launch::SCM_BRANCH,
         launch::LABELS,
+        launch::ON_IGNORED,
         wait::wait(true),
         wait::TIMEOUT,
         wait::interval(2.0),
@@ -82,6 +85,8 @@ struct Given {
     name: String,
     organization: Option<String>,
     idempotency_key: Option<String>,
+    on_failed_key: OnFailedKey,
+    on_ignored: OnIgnored,
     extra_vars: Map<String, Value>,
     limit: Option<String>,
     tags: Vec<String>,
@@ -98,6 +103,8 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
         names: task.params.get::<Names>()?,
         passwords: Passwords::default(),
         idempotency_key: given.idempotency_key,
+        on_failed_key: given.on_failed_key,
+        on_ignored: given.on_ignored,
         values: Values {
             extra_vars: given.extra_vars,
             limit: given.limit,

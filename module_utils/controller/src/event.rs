@@ -8,8 +8,10 @@ use crate::{ApprovalView, NodeView, RunView};
 
 #[derive(Clone, Debug)]
 pub enum Event {
-    /// This task started the run, or found the one that an earlier attempt had started.
+    /// This task started the run.
     Launched(RunView),
+    /// This task found the run by its idempotency key, and launched nothing.
+    Attached(RunView),
     /// The run as it stood when the wait began, and after each change of its status.
     Status(RunView),
     /// Why the controller holds a run back. `path` names its node, if it is one.

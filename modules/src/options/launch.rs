@@ -11,9 +11,9 @@ pub const ONCE_PER_KEY: &str = "Without O(idempotency_key) each use starts a new
     C(retries). Within one use the launch is never repeated: if its answer is lost, the task looks for the run, and \
     fails as V(launch_unknown) unless exactly one fits.";
 pub const PROMPTS: &str = "A value that the template does not prompt for fails the task before the launch, unless it \
-    equals the template's own. Objects are given by name, by id or as C(NAME++ORGANIZATION).";
+    equals the template's own or O(on_ignored) is V(warn). Objects are given by name, by id or as C(NAME++ORGANIZATION).";
 pub const CHECK_MODE: &str =
-    "Resolves names and checks values, launches nothing, and returns a null id.";
+    "Resolves names, checks values and roles, launches nothing, and returns a null id.";
 
 pub const JOB_TYPE: Opt =
     Opt::new("job_type", Kind::Str, "V(check) makes it a dry run on the controller.")
@@ -62,15 +62,34 @@ pub const CREDENTIAL_PASSWORDS: Opt = Opt::new(
 )
 .secret();
 
+pub const ON_IGNORED: Opt = Opt::new(
+    "on_ignored",
+    Kind::Str,
+    "What to do about a value that the template would ignore. V(warn) launches without it, as awx.awx does. Mind \
+     that a run without its O(limit) targets every host.",
+)
+.choices(&[Literal::Str("refuse"), Literal::Str("warn")])
+.default(Literal::Str("refuse"));
+
 pub static LAUNCH: Group = Group {
     name: "launch",
-    options: &[Opt::new(
-        "idempotency_key",
-        Kind::Str,
-        "A text that names this launch, such as a pipeline's id. If the template already has a run with this key, \
-         finished or not, the task attaches to it and is unchanged; if that run has other values, the task fails. The \
-         template must prompt for labels or for variables. Two tasks that start at the same moment may both launch.",
-    )],
+    options: &[
+        Opt::new(
+            "idempotency_key",
+            Kind::Str,
+            "A text that names this launch, such as a pipeline's id. If the template already has a run with this key, \
+             finished or not, the task attaches to it and is unchanged; if that run has other values, the task fails. \
+             The template must prompt for labels or for variables. Tasks that start at the same moment share one run \
+             if their users belong to the template's organization.",
+        ),
+        Opt::new(
+            "on_failed_key",
+            Kind::Str,
+            "V(launch) starts a new run if every run with the O(idempotency_key) has ended without success.",
+        )
+        .choices(&[Literal::Str("attach"), Literal::Str("launch")])
+        .default(Literal::Str("attach")),
+    ],
 };
 
 pub const LAUNCHED: &[Returned] = &[
@@ -79,6 +98,12 @@ pub const LAUNCHED: &[Returned] = &[
         Kind::Bool,
         "once the run is known",
         "Whether the answer to the launch was lost, and the run was found by a search.",
+    ),
+    Returned::new(
+        "attached",
+        Kind::Bool,
+        "once the run is known",
+        "Whether the task found its run by the idempotency key, and launched nothing.",
     ),
     Returned::new(
         "candidates",
@@ -95,8 +120,8 @@ pub const LAUNCHED: &[Returned] = &[
     Returned::new(
         "ignored_fields",
         Kind::List(&Kind::Str),
-        "if the template changed between the check and the launch",
-        "The values that the controller dropped.",
+        "if the launch went ahead without a value",
+        "The values that the template ignores.",
     ),
     Returned::new(
         "response",

@@ -29,6 +29,11 @@ pub fn launch(
         report.run = Some(RunView::new(run, &client.links()));
         report.changed = *origin != Origin::Attached;
         report.set("adopted", matches!(origin, Origin::Adopted { .. }));
+        report.set("attached", *origin == Origin::Attached);
+        if *origin == Origin::Attached {
+            report.msg =
+                Some(format!("{}. {}", attachment(run), client.links().page(run.reference())));
+        }
         if !ignored_fields.is_empty() {
             report.set("ignored_fields", ignored_fields);
         }
@@ -44,11 +49,25 @@ pub fn follow(
     wording: impl FnOnce(&Run) -> Wording,
 ) -> Ending {
     let Some(Launched { run, origin, .. }) = launched else { return Ok(Outcome::CheckMode) };
+    let is_attached = *origin == Origin::Attached;
     if !task.waits() {
+        if is_attached && run.status.is_final() && !run.outcome().passes() {
+            task.warn(format!(
+                "The {} that has this idempotency key has already ended as {}, and nothing was launched. \
+                 To try again, set on_failed_key to launch, or use a new key.",
+                run.reference(),
+                run.status
+            ));
+        }
         return Ok(Outcome::Unfinished);
     }
     let ownership = if origin.is_certain() { Ownership::Certain } else { Ownership::Presumed };
-    let wording = wording(run);
+    let mut wording = wording(run);
+    if is_attached {
+        for opening in [&mut wording.failed, &mut wording.timed_out] {
+            *opening += &format!(". {}", attachment(run));
+        }
+    }
     if *origin != Origin::Started {
         // It came from a list, whose rows do not say whether the events are saved.
         match client.run(run.reference()) {
@@ -60,6 +79,13 @@ pub fn follow(
         }
     }
     waiting::wait_for(task, client, run, &wording, ownership)
+}
+
+fn attachment(run: &Run) -> String {
+    format!(
+        "This task attached to {} by its idempotency key, and launched nothing",
+        run.reference()
+    )
 }
 
 /// The whole work of a launch module that adds nothing to the result.
@@ -89,6 +115,7 @@ fn rehearse(
     let earlier = resolved.rehearse(client)?;
     task.report.changed = earlier.is_none();
     task.report.set("id", None::<u64>);
+    task.report.set("attached", earlier.is_some());
     task.report.msg = Some(match earlier {
         Some(run) => {
             format!("Would attach to {}, which has this idempotency key.", run.reference())
@@ -105,7 +132,10 @@ fn fail(task: &mut Task<'_>, error: LaunchError) -> Failure {
         LaunchError::Controller(Error::OutOfTime | Error::Interrupted | Error::Unreachable(_)) => {
             failure.msg += " Nothing was launched.";
         }
-        LaunchError::Controller(_) | LaunchError::Invalid(_) | LaunchError::NotFound(_) => {}
+        LaunchError::Controller(_)
+        | LaunchError::Claimed(_)
+        | LaunchError::Invalid(_)
+        | LaunchError::NotFound(_) => {}
         LaunchError::Unresolved(miss) => {
             let query = miss.query.iter().map(|(key, value)| ((*key).to_owned(), json!(value)));
             report.set("query", query.collect::<Map<_, _>>());

@@ -101,6 +101,9 @@ impl Scribe {
             Event::Launched(run) => {
                 (self.about_run(run, "launched"), Record::Launched { run: run.into() })
             }
+            Event::Attached(run) => {
+                (self.about_run(run, "attached"), Record::Launched { run: run.into() })
+            }
             Event::Status(run) => {
                 let state = state(&run.status, run.outcome, Some(run.elapsed));
                 (self.about_run(run, &state), Record::Status { run: run.into() })

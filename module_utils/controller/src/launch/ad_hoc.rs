@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::credentials::{Credential, passwords_needed};
+use super::requirements::{Requirement, Role};
 use super::template::given;
 use super::values::without_blanks;
 use super::{Expected, LaunchError, Resolved, Trace};
@@ -24,6 +25,13 @@ pub(super) const FIELDS: [&str; 10] = [
     "become_enabled",
     "diff_mode",
 ];
+
+pub(super) fn requirements(inventory: Option<u64>, credential: Option<u64>) -> Vec<Requirement> {
+    vec![
+        Requirement::Role(Role::AdHoc, Resource::Inventory, Vec::from_iter(inventory)),
+        Requirement::Role(Role::Use, Resource::Credential, Vec::from_iter(credential)),
+    ]
+}
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct AdHocCommand {
@@ -89,6 +97,8 @@ impl AdHocCommand {
             action: "launch command",
             endpoint: runs.clone(),
             foreseen: self.foresee(&body, &Credential::from(&credential)),
+            requirements: requirements(Some(inventory.id), Some(credential.id)),
+            ignored_fields: Vec::new(),
             body,
             trace: Trace::manual(runs.with("inventory", inventory.id), expected),
             key: None,
@@ -101,6 +111,14 @@ impl AdHocCommand {
         if matches!(module, "command" | "shell") && !body.contains_key("module_args") {
             faults.push(format!("The {module} module needs module_args"));
         }
+        if credential.kind.as_ref().is_some_and(|kind| kind != "ssh") {
+            faults
+                .push(format!("The credential '{}' is not a machine credential", credential.name));
+        }
+        let reserved = self.extra_vars.keys().filter(|name| name.starts_with("ansible_"));
+        faults.extend(
+            reserved.map(|name| format!("An ad hoc command may not set {name} in extra_vars")),
+        );
         let needed = passwords_needed(std::slice::from_ref(credential));
         if !needed.is_empty() {
             let (name, needed) = (&credential.name, needed.join(", "));

@@ -6,10 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::check::check;
+use super::check::{Checked, check};
 use super::form::Form;
-use super::template::given;
+use super::ignored::{Ignored, OnIgnored};
+use super::requirements::{Requirement, Role};
+use super::template::{given, needs_role};
 use super::values::{Prompt, Values, without_blanks};
+use super::variables::same;
 use super::{Expected, LaunchError, Resolved, TemplateKind, Trace};
 use crate::api::{Endpoint, or_default};
 use crate::lookup::{Object, Resource, Scope};
@@ -33,6 +36,8 @@ pub struct BulkLaunch {
     pub skip_tags: Option<String>,
     #[serde(default, deserialize_with = "or_default")]
     pub extra_vars: Map<String, Value>,
+    #[serde(default)]
+    pub on_ignored: OnIgnored,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -46,9 +51,17 @@ pub struct BulkJob {
 }
 
 struct Template {
-    name: String,
+    row: Object,
     /// None for a project or an inventory source, which takes no values.
     form: Option<(TemplateKind, Form)>,
+}
+
+/// A job with its template, and with its survey answers converted.
+struct Entry<'a> {
+    /// As in `jobs[0]`.
+    place: String,
+    job: BulkJob,
+    template: &'a Template,
 }
 
 impl BulkLaunch {
@@ -72,13 +85,10 @@ impl BulkLaunch {
             skip_tags: self.skip_tags.clone(),
             ..Values::default()
         };
-        let (errors, warnings) = self.judge(&templates, &shared);
-        if !errors.is_empty() {
-            return Err(LaunchError::NotAccepted { resource: Resource::JobTemplate, errors });
-        }
-        warnings.into_iter().for_each(|warning| client.warn(warning));
+        let entries = self.entries(&templates);
+        let ignored_fields = self.judge(client, &entries, &shared)?;
 
-        let jobs: Vec<_> = self.jobs.iter().map(BulkJob::body).collect();
+        let jobs: Vec<_> = entries.iter().map(|entry| entry.job.body()).collect();
         let nodes = jobs.iter().map(expected_node).collect();
         let mut body = without_blanks(&json!({
             "jobs": jobs,
@@ -97,7 +107,9 @@ impl BulkLaunch {
             action: "launch bulk jobs",
             endpoint: Endpoint::new("bulk/job_launch"),
             body,
-            foreseen: Vec::new(),
+            foreseen: foresee(&entries),
+            requirements: self.requirements(owner, &shared),
+            ignored_fields,
             trace: Trace { nodes, ..Trace::manual(runs(), expected) },
             key: None,
         })
@@ -111,7 +123,7 @@ impl BulkLaunch {
         for row in rows {
             ids.remove(&row.id);
             let form = TemplateKind::of(&row).map(|kind| self.read_form(client, kind, &row));
-            templates.insert(row.id, Template { form: form.transpose()?, name: row.name });
+            templates.insert(row.id, Template { form: form.transpose()?, row });
         }
         if ids.is_empty() {
             return Ok(templates);
@@ -128,7 +140,7 @@ impl BulkLaunch {
         kind: TemplateKind,
         template: &Object,
     ) -> Result<(TemplateKind, Form), Error> {
-        let mut form = Form::read(client, kind, template.id)?;
+        let mut form = Form::read(client, kind, template)?;
         let jobs = || self.jobs.iter().filter(|job| job.unified_job_template == template.id);
         form.conceal(client, &self.extra_vars);
         jobs().for_each(|job| form.conceal(client, &job.extra_data));
@@ -146,40 +158,94 @@ impl BulkLaunch {
         Ok((kind, form))
     }
 
-    /// The errors and the warnings. A shared value that misses only some jobs is a warning, as on a workflow.
+    fn entries<'a>(&self, templates: &'a BTreeMap<u64, Template>) -> Vec<Entry<'a>> {
+        let entry = |(at, job): (usize, &BulkJob)| {
+            let (mut job, template) = (job.clone(), templates.get(&job.unified_job_template)?);
+            if let Some((_, form)) = &template.form {
+                job.extra_data = form.convert(&job.extra_data);
+            }
+            Some(Entry { place: format!("jobs[{at}]"), job, template })
+        };
+        self.jobs.iter().enumerate().filter_map(entry).collect()
+    }
+
+    /// Returns the fields that the launch goes without.
     fn judge(
         &self,
-        templates: &BTreeMap<u64, Template>,
+        client: &Client,
+        entries: &[Entry],
         shared: &Values,
-    ) -> (Vec<String>, Vec<String>) {
-        let jobs = self.jobs.iter().enumerate().filter_map(|(at, job)| {
-            let template = templates.get(&job.unified_job_template)?;
-            Some((format!("jobs[{at}] ('{}')", template.name), job, template))
-        });
-        let jobs: Vec<_> = jobs.collect();
-        let (mut errors, mut warnings) = (Vec::new(), Vec::new());
-        for (label, job, template) in &jobs {
-            let faults = job.faults(template, shared, &self.extra_vars);
-            errors.extend(faults.into_iter().map(|fault| format!("{label}: {fault}")));
+    ) -> Result<Vec<String>, LaunchError> {
+        let (mut ignored, mut faults, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+        for entry in entries {
+            let (label, checked) = (entry.label(), entry.check(shared));
+            // A wrong survey answer is dropped here, not refused.
+            ignored
+                .extend(checked.ignored.into_iter().chain(checked.wrong).map(|one| entry.own(one)));
+            faults.extend(checked.faults.iter().map(|fault| format!("{label}: {fault}")));
+            warnings.extend(entry.overridden_variables(&self.extra_vars));
         }
+        // A shared value that misses only some jobs is a warning, as on a workflow.
         for (prompt, value) in shared.given() {
-            let forms =
-                jobs.iter().filter_map(|(label, _, one)| Some((label, &one.form.as_ref()?.1)));
+            let forms = entries
+                .iter()
+                .filter_map(|one| Some((one.label(), &one.template.form.as_ref()?.1)));
             let (reached, missed): (Vec<_>, Vec<_>) =
                 forms.partition(|(_, form)| form.asks(prompt) || form.is_own(prompt, &value));
             let (field, missed) = (prompt.field, missed.iter().map(|(label, _)| label.as_str()));
             match missed.collect::<Vec<_>>().join(", ") {
-                _ if reached.is_empty() => errors.push(format!(
+                _ if reached.is_empty() => ignored.push(Ignored::new(field, format!(
                     "The field {field} was specified but no job's template allows for it to be overridden"
-                )),
+                ))),
                 missed if missed.is_empty() => {}
                 missed => warnings.push(format!(
                     "The {field} does not reach {missed}: the template does not prompt for it."
                 )),
             }
         }
-        (errors, warnings)
+        let fields = self.on_ignored.apply(client, Resource::JobTemplate, ignored, faults, &[])?;
+        warnings.into_iter().for_each(|warning| client.warn(warning));
+        Ok(fields)
     }
+
+    /// Here the template's own objects need a role too.
+    fn requirements(&self, organization: Option<u64>, shared: &Values) -> Vec<Requirement> {
+        let on = |role, resource, ids: fn(&Values) -> &[u64]| {
+            let all = self.jobs.iter().map(|job| &job.values).chain([shared]).flat_map(ids);
+            Requirement::Role(role, resource, Vec::from_iter(all.copied().collect::<BTreeSet<_>>()))
+        };
+        vec![
+            organization.map_or(Requirement::OneOrganization, |id| {
+                Requirement::Role(Role::Member, Resource::Organization, vec![id])
+            }),
+            on(Role::Use, Resource::Inventory, |values| values.inventory.as_slice()),
+            on(Role::Use, Resource::Credential, |values| &values.credentials),
+            on(Role::Read, Resource::Label, |values| &values.labels),
+            on(Role::Read, Resource::InstanceGroup, |values| &values.instance_groups),
+            on(Role::Read, Resource::ExecutionEnvironment, |values| {
+                values.execution_environment.as_slice()
+            }),
+        ]
+    }
+}
+
+fn foresee(entries: &[Entry]) -> Vec<String> {
+    let (mut faults, mut identifiers) = (Vec::new(), BTreeSet::new());
+    for entry in entries {
+        let (label, Template { row, form }) = (entry.label(), entry.template);
+        if row.text("type") == Some("system_job_template") {
+            faults.push(format!("{label}: A bulk launch takes no management job"));
+        } else if row.is_barred() && !row.is_unstartable() {
+            faults.push(format!(
+                "{label}: {}",
+                needs_role(if form.is_some() { "Execute" } else { "Update" })
+            ));
+        }
+        if given(&entry.job.identifier).is_some_and(|name| !identifiers.insert(name.trim())) {
+            faults.push(format!("{label}: An earlier job has the same identifier"));
+        }
+    }
+    faults
 }
 
 impl BulkJob {
@@ -192,37 +258,62 @@ impl BulkJob {
         body.extend(without_blanks(&self.values));
         body
     }
+}
 
-    /// The values that this job would run without. A wrong survey answer is dropped too, not refused.
-    fn faults(
-        &self,
-        template: &Template,
-        shared: &Values,
-        shared_variables: &Map<String, Value>,
-    ) -> Vec<String> {
-        let given = self.values.given();
-        let Some((kind, form)) = &template.form else {
-            let fields = given.iter().map(|(prompt, _)| prompt.field);
-            let fields = fields.chain((!self.extra_data.is_empty()).then_some("extra_data"));
-            return fields.map(|field| format!("An update takes no {field}")).collect();
+impl Entry<'_> {
+    fn label(&self) -> String {
+        format!("{} ('{}')", self.place, self.template.row.name)
+    }
+
+    /// Says whose value it is.
+    fn own(&self, Ignored { fields, reason }: Ignored) -> Ignored {
+        let place = |field: &String| {
+            format!("{}.{}", self.place, field.replacen("extra_vars.", "extra_data.", 1))
         };
-        let values = Values { extra_vars: self.extra_data.clone(), ..self.values.clone() };
-        let checked = check(form, *kind, &values, |field| match field {
+        Ignored {
+            fields: fields.iter().map(place).collect(),
+            reason: format!("{}: {reason}", self.label()),
+        }
+    }
+
+    fn check(&self, shared: &Values) -> Checked {
+        let BulkJob { extra_data, values, .. } = &self.job;
+        let given = values.given();
+        let Some((kind, form)) = &self.template.form else {
+            let fields = given.iter().map(|(prompt, _)| prompt.field);
+            let fields = fields.chain((!extra_data.is_empty()).then_some("extra_data"));
+            let ignored =
+                fields.map(|field| Ignored::new(field, format!("An update takes no {field}")));
+            return Checked { ignored: ignored.collect(), ..Checked::default() };
+        };
+        let values = Values { extra_vars: extra_data.clone(), ..values.clone() };
+        let mut checked = check(form, *kind, &values, |field| match field {
             "extra_vars" => "extra_data",
             other => other,
         });
         let shared = shared.given();
-        let fields = given.iter().filter(|(prompt, value)| {
+        let replaced = given.iter().filter(|(prompt, value)| {
             shared.iter().any(|(other, winner)| other == prompt && winner != value)
         });
-        let variables = self.extra_data.iter().filter(|(name, value)| {
-            shared_variables.get(*name).is_some_and(|winner| winner != *value)
-        });
-        let overruled = fields
-            .map(|(prompt, _)| prompt.field)
-            .chain(variables.map(|(name, _)| name.as_str()))
-            .map(|name| format!("Its {name} would be replaced by the one given for all jobs"));
-        checked.dropped.into_iter().chain(checked.wrong).chain(overruled).collect()
+        checked.ignored.extend(replaced.map(|(Prompt { field, .. }, _)| {
+            Ignored::new(
+                *field,
+                format!("Its {field} would be replaced by the one given for all jobs"),
+            )
+        }));
+        checked
+    }
+
+    /// The variables for all jobs outrank a job's own, as awx.awx documents.
+    fn overridden_variables(&self, shared: &Map<String, Value>) -> Option<String> {
+        let is_overridden = |(name, value): &(&String, &Value)| {
+            shared.get(*name).is_some_and(|winner| !same(winner, value))
+        };
+        let names = self.job.extra_data.iter().filter(is_overridden).map(|(name, _)| name.as_str());
+        let names = names.collect::<Vec<_>>().join(", ");
+        (!names.is_empty()).then(|| {
+            format!("{}: The extra_vars for all jobs override its own {names}.", self.label())
+        })
     }
 }
 

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::TemplateKind;
 use super::form::Form;
+use super::ignored::Ignored;
 use super::values::{Prompt, Values, is_blank};
 use super::variables::{ENCRYPTED, same};
 
@@ -13,9 +14,11 @@ pub(super) struct Checked {
     /// What to send.
     pub body: Map<String, Value>,
     /// Values that the run would go without.
-    pub dropped: Vec<String>,
+    pub ignored: Vec<Ignored>,
     /// Survey answers that break their question's rules.
-    pub wrong: Vec<String>,
+    pub wrong: Vec<Ignored>,
+    /// What no launch may go on with, though the controller would let it.
+    pub faults: Vec<String>,
 }
 
 /// `option` gives the user's name for a field of the API.
@@ -30,11 +33,27 @@ pub(super) fn check(
         if form.asks(prompt) {
             checked.body.insert(prompt.field.to_owned(), value);
         } else if !form.is_own(prompt, &value) {
-            checked.dropped.push(not_prompted(kind, option(prompt.field)));
+            checked
+                .ignored
+                .push(Ignored::new(prompt.field, not_prompted(kind, option(prompt.field))));
         }
     }
     checked.add_variables(form, kind, &values.extra_vars, option(Prompt::VARIABLES.field));
     checked
+}
+
+/// `values` without those that the run would go without.
+pub(super) fn effective(values: &Values, ignored: &[Ignored]) -> Values {
+    let is_kept = |field: &String| ignored.iter().all(|one| !one.fields.contains(field));
+    let given = values.given().into_iter().map(|(prompt, value)| (prompt.field.to_owned(), value));
+    let kept: Value = given.filter(|(field, _)| is_kept(field)).collect();
+    let mut extra_vars = values.extra_vars.clone();
+    extra_vars.retain(|name, _| is_kept(&variable_field(name)));
+    Values { extra_vars, ..serde_json::from_value(kept).unwrap_or_default() }
+}
+
+fn variable_field(name: &str) -> String {
+    format!("{}.{name}", Prompt::VARIABLES.field)
 }
 
 /// The required questions that have no answer. A default does not count as one.
@@ -62,10 +81,12 @@ impl Checked {
         let (mut taken, mut strangers) = (Map::new(), Vec::new());
         for (name, value) in given {
             if let Some(question) = form.question(name) {
-                self.wrong.extend(question.fault(value));
+                self.wrong.extend(
+                    question.fault(value).map(|fault| Ignored::new(variable_field(name), fault)),
+                );
                 let has_default = !is_blank(&question.default) || own.contains_key(name);
                 if question.required && question.is_placeholder(value) && !has_default {
-                    self.dropped.push(format!(
+                    self.faults.push(format!(
                         "{} has no default for {ENCRYPTED} to stand for: give the password",
                         question.title()
                     ));
@@ -81,16 +102,18 @@ impl Checked {
             self.body.insert(Prompt::VARIABLES.field.to_owned(), taken.into());
         }
         let asked: Vec<_> = form.questions.iter().map(|one| one.variable.as_str()).collect();
-        match (strangers.is_empty(), asked.is_empty()) {
-            (true, _) => {}
-            (false, true) => self.dropped.push(not_prompted(kind, option)),
-            (false, false) => self.dropped.push(format!(
+        let reason = match (strangers.is_empty(), asked.is_empty()) {
+            (true, _) => return,
+            (false, true) => not_prompted(kind, option),
+            (false, false) => format!(
                 "The field {option} has {}, but the {} takes only the answers to its survey: {}",
                 strangers.join(", "),
                 kind.resource(),
                 asked.join(", ")
-            )),
-        }
+            ),
+        };
+        let fields = strangers.into_iter().map(variable_field).collect();
+        self.ignored.push(Ignored { fields, reason });
     }
 }
 
@@ -123,6 +146,10 @@ pub(super) mod tests {
         check(form, TemplateKind::Job, &values(given), |field| field)
     }
 
+    fn reasons(checked: &Checked) -> Vec<String> {
+        checked.ignored.iter().map(|one| one.reason.clone()).collect()
+    }
+
     #[test]
     fn each_value_is_sent_where_prompted_for_and_refused_by_name_elsewhere() {
         let all = json!({
@@ -138,7 +165,10 @@ pub(super) mod tests {
             let mut rest = all.as_object().unwrap().clone();
             rest.remove(off.field);
             assert_eq!(checked.body, rest);
-            assert_eq!(checked.dropped, [not_prompted(TemplateKind::Job, off.field)]);
+            assert_eq!(reasons(&checked), [not_prompted(TemplateKind::Job, off.field)]);
+            let kept = effective(&values(&all), &checked.ignored);
+            let everywhere = form(&prompts, json!([]));
+            assert_eq!(check(&everywhere, TemplateKind::Job, &kept, |field| field).body, rest);
         }
     }
 
@@ -149,7 +179,7 @@ pub(super) mod tests {
         let own = json!({"inventory": 1, "limit": "web", "scm_branch": "main", "verbosity": 2,
             "forks": 0, "credentials": [1], "labels": [2], "extra_vars": {"base": 1.0}});
         let checked = run(&form, &own);
-        assert_eq!((checked.body, checked.dropped), (Map::new(), vec![]));
+        assert_eq!((checked.body, checked.ignored), (Map::new(), vec![]));
     }
 
     #[test]
@@ -158,7 +188,7 @@ pub(super) mod tests {
         let checked =
             run(&form, &json!({"extra_vars": {"region": "eu", "regoin": "us", "base": 2}}));
         assert_eq!(
-            checked.dropped,
+            reasons(&checked),
             [
                 "The field extra_vars has regoin, base, but the job template takes only the answers to its survey: region"
             ]
@@ -170,7 +200,7 @@ pub(super) mod tests {
     fn the_placeholder_needs_a_stored_password() {
         let dropped = |default| {
             let asked = json!([{"variable": "pw", "type": "password", "required": true, "default": default}]);
-            run(&form(&[], asked), &json!({"extra_vars": {"pw": ENCRYPTED}})).dropped.len()
+            run(&form(&[], asked), &json!({"extra_vars": {"pw": ENCRYPTED}})).faults.len()
         };
         assert_eq!([dropped(""), dropped(ENCRYPTED)], [1, 0]);
     }

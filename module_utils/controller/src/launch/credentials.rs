@@ -19,6 +19,12 @@ pub(super) struct Credential {
     vault_id: String,
     #[serde(default, deserialize_with = "or_default")]
     passwords_needed: Vec<String>,
+    /// As `ssh` or `scm`. None for a custom type, and on the launch page.
+    #[serde(skip)]
+    pub kind: Option<String>,
+    /// Whether its type is known to be one that no job takes.
+    #[serde(skip)]
+    is_unfit: bool,
 }
 
 impl From<&Object> for Credential {
@@ -35,10 +41,17 @@ impl From<&Object> for Credential {
             ("vault_password", vault_password),
         ];
         let asked = asked.into_iter().filter(|(name, _)| input(name) == Some("ASK"));
+        let kind = row.text("kind");
+        let is_off = |flag| row.raw.get(flag) == Some(&Value::Bool(false));
+        let is_unfit = kind.is_some_and(|kind| !matches!(kind, "ssh" | "vault" | "net"))
+            && is_off("cloud")
+            && is_off("kubernetes");
         Self {
+            kind: kind.map(str::to_owned),
+            is_unfit,
             id: row.id,
             name: row.name.clone(),
-            credential_type: row.raw.get("credential_type").and_then(Value::as_u64),
+            credential_type: row.id_of("credential_type"),
             passwords_needed: asked.map(|(_, password)| password).collect(),
             vault_id,
         }
@@ -49,6 +62,7 @@ impl Credential {
     /// A job holds one credential of each type, and of each vault id.
     fn rivals(&self, other: &Self) -> bool {
         self.id != other.id
+            && self.credential_type.is_some()
             && self.credential_type == other.credential_type
             && self.vault_id == other.vault_id
     }
@@ -85,7 +99,8 @@ pub(super) fn clashes(all: &[Credential]) -> Vec<String> {
 /// Those of the template's `own` that are left out with nothing in their place.
 pub(super) fn left_out(own: &[Credential], all: &[Credential]) -> Vec<String> {
     let is_covered = |own: &Credential| all.iter().any(|new| new.id == own.id || new.rivals(own));
-    let lost = own.iter().filter(|own| !is_covered(own)).map(|own| {
+    let are_types_known = own.iter().chain(all).all(|one| one.credential_type.is_some());
+    let lost = own.iter().filter(|own| are_types_known && !is_covered(own)).map(|own| {
         format!(
             "The field credentials neither keeps nor replaces the template's '{}': \
              add_credentials keeps the template's own",
@@ -93,6 +108,13 @@ pub(super) fn left_out(own: &[Credential], all: &[Credential]) -> Vec<String> {
         )
     });
     lost.collect()
+}
+
+pub(super) fn unfit(all: &[Credential]) -> Vec<String> {
+    let unfit = all.iter().filter(|credential| credential.is_unfit);
+    unfit
+        .map(|one| format!("The credential '{}' is of a type that no job takes", one.name))
+        .collect()
 }
 
 pub(super) fn passwords_needed(all: &[Credential]) -> Vec<String> {

@@ -33,6 +33,12 @@ pub enum LaunchError {
         run.kind, run.id, fields.join(", ")
     )]
     KeyTaken { run: Box<RunView>, fields: Vec<String> },
+    /// The wait for the run of the task that holds the key's claim was cut short.
+    #[error(
+        "{0} Nothing was launched: an earlier attempt or another task has claimed the idempotency key, and \
+         its run has not appeared yet. A rerun attaches to that run, or launches once the claim has expired."
+    )]
+    Claimed(Error),
     /// A run may exist, and it is not known which.
     #[error("{reason}")]
     Unknown { reason: String, candidates: Vec<RunView>, was_sent: bool },
@@ -41,7 +47,7 @@ pub enum LaunchError {
 impl LaunchError {
     pub fn outcome(&self) -> Outcome {
         match self {
-            Self::Controller(error) => error.outcome(),
+            Self::Controller(error) | Self::Claimed(error) => error.outcome(),
             Self::Invalid(_) => Outcome::Invalid,
             Self::NotFound(_) => Outcome::NotFound,
             Self::Unresolved(miss) if !miss.is_ambiguous() => Outcome::NotFound,

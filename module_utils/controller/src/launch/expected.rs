@@ -41,6 +41,8 @@ struct Variables {
 pub(super) struct Comparison {
     pub different: Vec<String>,
     pub unreadable: Vec<String>,
+    /// Variables that were not given, and differ from the template's own as we read its YAML.
+    pub unlike_template: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,6 +50,7 @@ enum Finding {
     Same,
     Different,
     Unreadable,
+    UnlikeTemplate,
 }
 
 impl Finding {
@@ -84,7 +87,7 @@ impl Expected {
                 // The controller settles these by itself.
                 (Prompt::INSTANCE_GROUPS | Prompt::SLICES, None) => continue,
                 (Prompt::ENVIRONMENT, None) if own.is_null() => continue,
-                (_, None) if form.asks(prompt) => (own, None),
+                (_, None) if form.asks(prompt) && form.shows(prompt) => (own, None),
                 (_, None) => continue,
             };
             expected.fields.push(Field { name: prompt.field, value, is_given, stand_in });
@@ -114,6 +117,10 @@ impl Expected {
         Self { variables: Some(Variables { field, given, form: None }), ..self }
     }
 
+    pub fn has_variables(&self) -> bool {
+        self.variables.is_some()
+    }
+
     /// Notes a value that no run shows, if it `is_given`.
     #[must_use]
     pub fn with_hidden(mut self, name: &'static str, is_given: bool) -> Self {
@@ -133,6 +140,7 @@ impl Expected {
                 Finding::Same => {}
                 Finding::Different => comparison.different.push(name),
                 Finding::Unreadable => comparison.unreadable.push(name),
+                Finding::UnlikeTemplate => comparison.unlike_template.push(name),
             }
         }
         comparison
@@ -189,8 +197,15 @@ impl Variables {
         };
         let own = self.form.as_ref().and_then(Form::own_variables);
         let names: BTreeSet<_> = self.given.keys().chain(shown.keys()).collect();
+        // A run has all of the template's variables, so one that it lacks may be there by another name.
+        let is_misread = own.iter().flat_map(Map::keys).any(|name| !shown.contains_key(name));
         let find = |name: &String| {
-            let finding = self.find_one(name, shown.get(name), own.as_ref());
+            let may_be_own = !self.given.contains_key(name)
+                && own.as_ref().is_some_and(|own| is_misread || own.contains_key(name));
+            let finding = match self.find_one(name, shown.get(name), own.as_ref()) {
+                Finding::Different if may_be_own => Finding::UnlikeTemplate,
+                finding => finding,
+            };
             (format!("{}.{name}", self.field), finding)
         };
         names.into_iter().filter(|name| !marks.contains(&name.as_str())).map(find).collect()
@@ -275,9 +290,9 @@ mod tests {
             (json!({"labels": [3]}), json!({"labels": labels(3, &[1, 2])}), "", "labels"),
             (vars(json!({"x": [1]})), vars(json!(r#"{"x": [1.0], "mark": 1}"#)), "", ""),
             (vars(json!({"x": 1})), json!({}), "extra_vars.x", ""),
-            (json!({}), vars(json!(r#"{"base": 2, "x": 1}"#)), "extra_vars.base extra_vars.x", ""),
-            (json!({}), vars(json!(r#"{"count": 4}"#)), "extra_vars.count", ""),
-            (json!({}), vars(json!(r#"{"pw": "$encrypted$"}"#)), "extra_vars.pw", ""),
+            (json!({}), vars(json!(r#"{"base": 2, "x": 1}"#)), "extra_vars.x", ""),
+            (json!({}), vars(json!(r#"{"base": 1, "count": 4}"#)), "extra_vars.count", ""),
+            (json!({}), vars(json!(r#"{"base": 1, "pw": "$encrypted$"}"#)), "extra_vars.pw", ""),
             (
                 vars(json!({"pw": "a"})),
                 vars(json!(r#"{"pw": "$encrypted$"}"#)),
@@ -287,6 +302,19 @@ mod tests {
         ] {
             let found = compare(given.clone(), changes.clone());
             assert_eq!(found, (different.into(), unreadable.into()), "{given} against {changes}");
+        }
+    }
+
+    #[test]
+    fn a_difference_that_rests_on_the_templates_yaml_is_told_apart() {
+        let form = form(&[Prompt::VARIABLES], json!([]));
+        let expected = Expected::of_template(&form, &Values::default());
+        for (shown, name) in [(r#"{"base": 2}"#, "base"), (r#"{"true": 1}"#, "true")] {
+            let unlike_template = vec![format!("extra_vars.{name}")];
+            assert_eq!(
+                expected.compare(&json!({"extra_vars": shown}), &[]),
+                Comparison { unlike_template, ..Comparison::default() }
+            );
         }
     }
 

@@ -17,8 +17,7 @@ const MOST_INSTANCE_GROUPS: usize = 1000;
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Form {
     pub defaults: Defaults,
-    #[serde(default, deserialize_with = "or_default")]
-    survey_enabled: bool,
+    survey_enabled: Option<bool>,
     #[serde(default, deserialize_with = "or_default")]
     pub node_templates_missing: Vec<u64>,
     #[serde(flatten)]
@@ -39,12 +38,11 @@ pub(super) struct Defaults {
     pub inventory: Slot,
     #[serde(default, deserialize_with = "or_default")]
     pub execution_environment: Slot,
+    /// The controller leaves this and `labels` out if there are none.
     #[serde(default, deserialize_with = "or_default")]
     pub credentials: Vec<Credential>,
     #[serde(default, deserialize_with = "or_default")]
     pub labels: Vec<Named>,
-    #[serde(default)]
-    extra_vars: Value,
     #[serde(flatten)]
     plain: Map<String, Value>,
 }
@@ -57,12 +55,45 @@ pub(super) struct Slot {
 }
 
 impl Form {
-    pub fn read(client: &Client, kind: TemplateKind, id: u64) -> Result<Self, Error> {
+    pub fn read(client: &Client, kind: TemplateKind, template: &Object) -> Result<Self, Error> {
+        let id = template.id;
         let mut form: Self = client.get(&kind.below(id, "launch"))?;
-        if form.survey_enabled {
+        form.fill_from(template);
+        if form.survey_enabled == Some(true) {
             form.questions = client.get::<Survey>(&kind.below(id, "survey_spec"))?.spec;
         }
         Ok(form)
+    }
+
+    /// Takes what the page lacks from the template itself.
+    fn fill_from(&mut self, template: &Object) {
+        let copy = |into: &mut Map<String, Value>, name: &str| {
+            if let Some(value) = template.raw.get(name) {
+                into.entry(name).or_insert_with(|| value.clone());
+            }
+        };
+        for prompt in Prompt::ALL.into_iter().chain([Prompt::VARIABLES]) {
+            copy(&mut self.flags, prompt.flag);
+            copy(&mut self.defaults.plain, prompt.field);
+        }
+        let Defaults { inventory, execution_environment, .. } = &mut self.defaults;
+        for (slot, prompt) in
+            [(inventory, Prompt::INVENTORY), (execution_environment, Prompt::ENVIRONMENT)]
+        {
+            slot.id = slot.id.or_else(|| template.id_of(prompt.field));
+            slot.name = slot.name.take().or_else(|| Some(template.related(prompt.field)?.name));
+        }
+        let own = template.raw.get("survey_enabled").and_then(Value::as_bool);
+        self.survey_enabled = self.survey_enabled.or(own);
+    }
+
+    /// The same variables, with each survey answer in its question's type where that loses nothing.
+    pub fn convert(&self, variables: &Map<String, Value>) -> Map<String, Value> {
+        let convert = |(name, answer): (&String, &Value)| {
+            let converted = self.question(name).and_then(|question| question.convert(answer));
+            (name.clone(), converted.unwrap_or_else(|| answer.clone()))
+        };
+        variables.iter().map(convert).collect()
     }
 
     /// Keeps the answers to password questions out of all output.
@@ -85,17 +116,17 @@ impl Form {
         values: &Values,
     ) -> Result<(), Error> {
         let has_branch = values.given().iter().any(|(prompt, _)| *prompt == Prompt::BRANCH);
-        if let Some(project) = template.related("project")
+        if let Some(project) = template.id_of("project")
             && has_branch
             && self.own(Prompt::BRANCH) == ""
         {
-            match client.get::<Object>(&Endpoint::new(format_args!("projects/{}", project.id))) {
-                Ok(project) => self.project_branch = Some(project.text("scm_branch").to_owned()),
+            match client.get::<Object>(&Endpoint::new(format_args!("projects/{project}"))) {
+                Ok(project) => self.project_branch = project.text("scm_branch").map(str::to_owned),
                 Err(error) if error.is_out_of_sight() => {}
                 Err(error) => return Err(error),
             }
         }
-        if !values.instance_groups.is_empty() && !self.asks(Prompt::INSTANCE_GROUPS) {
+        if !values.instance_groups.is_empty() {
             let list = TemplateKind::Job.below(template.id, "instance_groups");
             let groups: Vec<Named> = client.list(list, MOST_INSTANCE_GROUPS)?;
             self.instance_groups = groups.iter().map(|group| group.id).collect();
@@ -117,7 +148,14 @@ impl Form {
 
     /// None if they cannot be read.
     pub fn own_variables(&self) -> Option<Map<String, Value>> {
-        variables::parse(&self.defaults.extra_vars)
+        variables::parse(self.defaults.plain.get(Prompt::VARIABLES.field)?)
+    }
+
+    /// Whether the template's own value is known.
+    pub fn shows(&self, prompt: Prompt) -> bool {
+        [Prompt::INVENTORY, Prompt::ENVIRONMENT, Prompt::CREDENTIALS, Prompt::LABELS]
+            .contains(&prompt)
+            || self.defaults.plain.contains_key(prompt.field)
     }
 
     /// The template's own value, in the form that a launch gives it.

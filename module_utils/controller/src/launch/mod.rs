@@ -4,6 +4,7 @@
 //! request ── resolve ──> Resolved ── rehearse ──> the earlier run with its key, if any
 //!                           │
 //!                         launch ─┬─ an earlier run has the key ──────────> Launched (attached)
+//!                                 ├─ another task holds the key's claim ──> Launched (attached), to its run
 //!                                 ├─ the controller answers ──────────────> Launched (started)
 //!                                 └─ the answer is lost ─┬─ one run fits ─> Launched (adopted)
 //!                                                        └─ otherwise ────> LaunchError::Unknown
@@ -18,17 +19,20 @@ mod credentials;
 mod error;
 mod expected;
 mod form;
+mod ignored;
 mod key;
 mod reach;
 mod recovery;
 mod relaunch;
+mod requirements;
+mod rows;
 mod survey;
 mod template;
 mod updates;
 mod values;
 mod variables;
 
-use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::ControlFlow::{Break, Continue};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -39,14 +43,17 @@ pub use self::bulk::{BulkJob, BulkLaunch};
 pub use self::credentials::Passwords;
 pub use self::error::LaunchError;
 use self::expected::Expected;
-use self::key::Key;
+pub use self::ignored::OnIgnored;
+pub use self::key::OnFailedKey;
+use self::key::{Claim, Decision, Key};
 use self::recovery::Trace;
 pub use self::relaunch::Relaunch;
+use self::requirements::Requirement;
 pub use self::template::{Names, TemplateKind, TemplateLaunch};
 pub use self::updates::{InventorySourceUpdate, ProjectUpdate};
 pub use self::values::Values;
 use crate::api::{Endpoint, Run, RunKind, RunRef};
-use crate::{Client, Error, Event, RunView, Written};
+use crate::{Client, Error, Event, Refusal, RunView, Written};
 
 const READ_BACK_TIME: Duration = Duration::from_secs(5);
 
@@ -60,6 +67,9 @@ pub struct Resolved {
     body: Map<String, Value>,
     /// Why the controller is going to say no. It still gets the last word, for playbooks read its answer.
     foreseen: Vec<String>,
+    requirements: Vec<Requirement>,
+    /// The values that the user agreed to go without.
+    ignored_fields: Vec<String>,
     trace: Trace,
     key: Option<Key>,
 }
@@ -68,7 +78,7 @@ pub struct Resolved {
 pub struct Launched {
     pub run: Run,
     pub origin: Origin,
-    /// Values that the controller dropped after all, because the template changed after the check.
+    /// Values that the run goes without: with [`OnIgnored::Warn`], or because the template changed after the check.
     pub ignored_fields: Vec<String>,
 }
 
@@ -85,7 +95,7 @@ pub enum Origin {
     Started,
     /// The answer was lost, and this is the only run that fits.
     Adopted { by_key: bool },
-    /// An earlier launch with the same idempotency key started it.
+    /// Another launch with the same idempotency key started it.
     Attached,
 }
 
@@ -103,43 +113,79 @@ impl Resolved {
 
     /// All of a launch but its writes. Returns the run that it would attach to.
     pub fn rehearse(self, client: &Client) -> Result<Option<Run>, LaunchError> {
-        let earlier = self.earlier_run(client, 0)?;
-        if earlier.is_none() && !self.foreseen.is_empty() {
-            return Err(LaunchError::Foreseen { subject: self.subject, errors: self.foreseen });
+        if let Some(key) = &self.key
+            && let Decision::Attach(run) = key.decide(client, &self.trace.expected)?
+        {
+            return Ok(Some(*run));
         }
-        Ok(earlier)
+        let findings = requirements::check(client, &self.requirements)?;
+        let errors = [self.foreseen, findings.unmet].concat();
+        if !errors.is_empty() {
+            return Err(LaunchError::Foreseen { subject: self.subject, errors });
+        }
+        findings.unknown.into_iter().for_each(|warning| client.warn(warning));
+        Ok(None)
     }
 
-    /// Starts the run, at most once. After any error but [`LaunchError::Unknown`], none was started.
-    pub fn launch(self, client: &Client) -> Result<Launched, LaunchError> {
-        let launched = self.attach_or_send(client)?;
-        client.observer().event(Event::Launched(RunView::new(&launched.run, &client.links())));
+    /// Starts the run, at most once. After any error but [`LaunchError::Unknown`], this task started none.
+    pub fn launch(mut self, client: &Client) -> Result<Launched, LaunchError> {
+        let mut body = std::mem::take(&mut self.body);
+        let Some(key) = &self.key else {
+            return Ok(self.announce(client, self.send(client, body, None, None)?));
+        };
+        let attached = |run| Ok(self.announce(client, Launched::found(run, Origin::Attached)));
+        let (mark, expected) = (self.trace.mark(client)?, &self.trace.expected);
+        let last_failed = match key.decide(client, expected)? {
+            Decision::Attach(run) => return attached(*run),
+            Decision::Launch { last_failed } => last_failed,
+        };
+        let newest = mark.unwrap_or_default();
+        let mut claim = Claim::prepare(client, key, expected, last_failed, newest, &mut body)?;
+        if let Some(run) = claim.acquire(client)? {
+            return attached(run);
+        }
+        let sent = self.send(client, body, mark, Some(&mut claim));
+        if matches!(sent, Err(LaunchError::Refused { .. })) {
+            claim.release(client);
+        }
+        let launched = self.announce(client, sent?);
+        if launched.origin != Origin::Attached {
+            claim.warn_of_twins(client, &launched.run);
+        }
         Ok(launched)
     }
 
-    fn attach_or_send(mut self, client: &Client) -> Result<Launched, LaunchError> {
-        let mut mark = None;
-        if let Some(key) = &self.key {
-            mark = self.trace.mark(client)?;
-            if let Some(run) = self.earlier_run(client, 0)? {
-                return Ok(Launched::found(run, Origin::Attached));
-            }
-            key.put_into(client, &mut self.body)?;
-        }
-        let body = Value::Object(std::mem::take(&mut self.body));
-        let cause = match client
-            .post_after(&self.endpoint, body, || self.catch_up(client, &mut mark))
-        {
-            Ok(Break(earlier)) => return Ok(Launched::found(earlier?, Origin::Attached)),
+    fn announce(&self, client: &Client, mut launched: Launched) -> Launched {
+        let run = RunView::new(&launched.run, &client.links());
+        let is_attached = launched.origin == Origin::Attached;
+        client.observer().event(if is_attached {
+            Event::Attached(run)
+        } else {
+            Event::Launched(run)
+        });
+        launched.ignored_fields.extend(self.ignored_fields.iter().cloned());
+        launched
+    }
+
+    fn send(
+        &self,
+        client: &Client,
+        body: Map<String, Value>,
+        mut mark: Option<u64>,
+        mut claim: Option<&mut Claim>,
+    ) -> Result<Launched, LaunchError> {
+        let prepare = || {
+            let competing = self.catch_up(client, &mut mark, claim.as_deref_mut());
+            Ok(competing.transpose().map_or(Continue(()), Break))
+        };
+        let cause = match client.post_after(&self.endpoint, body.into(), prepare) {
+            Ok(Break(competing)) => return Ok(Launched::found(competing?, Origin::Attached)),
             Ok(Continue(Written::Done(answer))) => match run_in(client, &answer) {
                 Ok(run) => return Ok(started(client, run, &answer)),
                 Err(cause) => cause,
             },
             Ok(Continue(Written::InDoubt(cause))) => cause,
-            Err(Error::Refused(refusal)) => {
-                let Self { action, foreseen, .. } = self;
-                return Err(LaunchError::Refused { action, refusal: Box::new(refusal), foreseen });
-            }
+            Err(Error::Refused(refusal)) => return Err(self.explain(client, refusal)),
             Err(error) => return Err(error.into()),
         };
         let run = self.trace.recover(client, mark, self.key.as_ref(), &cause)?;
@@ -147,23 +193,30 @@ impl Resolved {
     }
 
     /// Moves `mark` to the newest run, before each attempt. What started while we searched or were turned
-    /// away is not ours to adopt, but it may have our key.
+    /// away is not ours to adopt, but it may have our key: then it is returned.
     fn catch_up(
         &self,
         client: &Client,
         mark: &mut Option<u64>,
-    ) -> Result<ControlFlow<Result<Run, LaunchError>>, Error> {
+        claim: Option<&mut Claim>,
+    ) -> Result<Option<Run>, LaunchError> {
         let before = std::mem::replace(mark, self.trace.mark(client)?);
-        if before == *mark {
-            return Ok(Continue(()));
+        let Some(claim) = claim else { return Ok(None) };
+        if before != *mark
+            && let Some(run) = claim.competing_run(client)?
+        {
+            return Ok(Some(run));
         }
-        let earlier = self.earlier_run(client, before.unwrap_or_default());
-        Ok(earlier.transpose().map_or(Continue(()), Break))
+        claim.renew(client)
     }
 
-    fn earlier_run(&self, client: &Client, after: u64) -> Result<Option<Run>, LaunchError> {
-        let Some(key) = &self.key else { return Ok(None) };
-        key.earlier_run(client, &self.trace.expected, after)
+    /// The controller's 403 does not say which role is missing.
+    fn explain(&self, client: &Client, refusal: Refusal) -> LaunchError {
+        let mut foreseen = self.foreseen.clone();
+        if let Ok(findings) = client.glance(|| requirements::check(client, &self.requirements)) {
+            foreseen.extend(findings.unmet);
+        }
+        LaunchError::Refused { action: self.action, refusal: Box::new(refusal), foreseen }
     }
 }
 

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::LaunchError;
 use super::expected::{Comparison, Expected};
 use super::key::Key;
+use super::{LaunchError, rows};
 use crate::api::{Endpoint, Page, Run, RunRef, User};
 use crate::{Client, Error, RunView};
 
@@ -175,6 +175,9 @@ impl Trace {
         let newer = newer.with("created_by", user).with("order_by", "id");
         let mut runs: Vec<Run> = client.list(newer.clone(), MOST_NEWER_RUNS)?;
         runs.retain(|run| run.id > mark && run.summary_fields.source_workflow_job.is_none());
+        if self.expected.has_variables() {
+            runs = rows::with_variables(client, runs)?;
+        }
         if let Some(key) = key {
             runs = key.bearers(client, newer, runs)?;
         }
@@ -186,7 +189,8 @@ impl Trace {
             if comparison.different.is_empty() && !self.nodes.is_empty() {
                 compare_nodes(&self.nodes, &read_nodes(client, run.id)?, &mut comparison);
             }
-            let is_candidate = comparison.different.is_empty();
+            let is_candidate = comparison.different.is_empty()
+                && (key.is_some() || comparison.unlike_template.is_empty());
             let group = if is_candidate { &mut sighting.candidates } else { &mut sighting.others };
             group.push(Newcomer { run, comparison });
         }
@@ -204,7 +208,7 @@ fn describe_fault(error: &Error) -> String {
 fn who_am_i(client: &Client) -> Result<u64, Error> {
     let me: Page<User> = client.get(&Endpoint::new("me"))?;
     let unknown = || Error::Unreachable("The controller does not say who is logged in.".to_owned());
-    me.results.first().map(|user| user.id).ok_or_else(unknown)
+    me.results.first().map(|user| user.id).filter(|id| *id != 0).ok_or_else(unknown)
 }
 
 pub(super) fn read_nodes(client: &Client, workflow: u64) -> Result<Vec<Value>, Error> {

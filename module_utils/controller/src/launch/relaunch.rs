@@ -4,11 +4,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::recovery::read_nodes;
+use super::requirements::{Requirement, Role};
 use super::{
     Expected, LaunchError, Passwords, Resolved, TemplateKind, Trace, ad_hoc, bulk, updates,
     variables,
 };
-use crate::api::{Endpoint, Named, Run, RunKind, or_default};
+use crate::api::{Endpoint, Named, Run, RunKind};
+use crate::lookup::Resource;
 use crate::{Client, Error};
 
 const MOST_FAILED_HOSTS: usize = 1000;
@@ -38,8 +40,7 @@ pub struct Relaunch {
 /// The `relaunch` page of a job or an ad hoc command.
 #[derive(Deserialize)]
 struct Needs {
-    #[serde(default, deserialize_with = "or_default")]
-    passwords_needed_to_start: Vec<String>,
+    passwords_needed_to_start: Option<Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -78,6 +79,7 @@ impl Relaunch {
                 )));
             }
         };
+        resolved.foreseen.extend(lacks_role(&run));
         self.add_passwords(client, &run, &mut resolved)?;
         Ok(resolved)
     }
@@ -90,7 +92,8 @@ impl Relaunch {
     ) -> Result<(), Error> {
         let needed = match run.kind {
             RunKind::Job | RunKind::AdHocCommand => {
-                client.get::<Needs>(&resolved.endpoint)?.passwords_needed_to_start
+                let needed = client.get::<Needs>(&resolved.endpoint)?.passwords_needed_to_start;
+                needed.unwrap_or_else(|| self.passwords.0.keys().cloned().collect())
             }
             _ => Vec::new(),
         };
@@ -116,11 +119,16 @@ impl Relaunch {
 
     fn of_job(&self, client: &Client, run: &Run) -> Result<Resolved, Error> {
         let mut expected = copy_of(run, &JOB_FIELDS);
-        if let Some(shown) = run.raw.pointer("/summary_fields/credentials") {
-            let all = Vec::<Named>::deserialize(shown).unwrap_or_default();
+        let shown = run.raw.pointer("/summary_fields/credentials");
+        if let Some(Ok(all)) = shown.map(Vec::<Named>::deserialize) {
             expected = expected.with("credentials", all.iter().map(|one| one.id).collect());
         }
         let (mut body, mut foreseen) = (Map::new(), Vec::new());
+        for field in ["project", "inventory"] {
+            if run.raw.get(field).is_some_and(Value::is_null) {
+                foreseen.push(format!("Its {field} was deleted"));
+            }
+        }
         if self.only_failed {
             body.insert("hosts".to_owned(), "failed".into());
             let list = run.reference().below("job_host_summaries").with("failed", true);
@@ -133,7 +141,7 @@ impl Relaunch {
             let hosts = failed.rows.into_iter().map(|host| host.host_name);
             expected = expected.with("limit", hosts.collect());
         }
-        let runs = match id_in(run, "job_template") {
+        let runs = match template_of(run, "job_template") {
             Some(template) => Endpoint::new("jobs").with("job_template", template),
             None => Endpoint::new("jobs").with("job_template__isnull", true),
         };
@@ -143,20 +151,43 @@ impl Relaunch {
 
 fn of_workflow(client: &Client, run: &Run) -> Result<Resolved, Error> {
     let expected = copy_of(run, &bulk::SHARED_FIELDS);
-    let trace = match (id_in(run, "workflow_job_template"), id_in(run, "job_template")) {
+    let mut requirements = Vec::new();
+    let trace = match (workflow_of(run), id_in(run, "job_template")) {
         (Some(template), _) => relaunches(TemplateKind::Workflow.runs(template), expected),
         (None, Some(sliced)) => {
+            requirements.push(Requirement::Role(
+                Role::Execute,
+                Resource::JobTemplate,
+                vec![sliced],
+            ));
             // The values of the slices stay hidden, so two sliced jobs can look alike and differ.
             let expected = expected.with_hidden("the values of the slices", true);
             relaunches(Endpoint::new("workflow_jobs").with("job_template", sliced), expected)
         }
         (None, None) => {
+            requirements.push(Requirement::Superuser);
             let nodes = read_nodes(client, run.id)?;
             let nodes = nodes.iter().filter_map(Value::as_object).map(bulk::expected_node);
             Trace { nodes: nodes.collect(), ..relaunches(bulk::runs(), expected) }
         }
     };
-    Ok(again(run, trace))
+    Ok(Resolved { requirements, ..again(run, trace) })
+}
+
+/// The controller says on each run whether this user may start it again. It is wrong about a sliced job and
+/// a system job, and has no role to name for an ad hoc command or a bulk launch: these have requirements instead.
+fn lacks_role(run: &Run) -> Option<String> {
+    let role = match run.kind {
+        RunKind::Job => "Execute role on its job template",
+        RunKind::WorkflowJob if workflow_of(run).is_some() => {
+            "Execute role on its workflow job template"
+        }
+        RunKind::ProjectUpdate => "Update role on its project",
+        RunKind::InventoryUpdate => "Update role on its inventory",
+        _ => return None,
+    };
+    let may_start = run.raw.pointer("/summary_fields/user_capabilities/start")?.as_bool()?;
+    (!may_start).then(|| format!("This user needs the {role}, and a token that may write"))
 }
 
 /// The controller records the copy of a command as a manual launch.
@@ -164,15 +195,24 @@ fn of_command(run: &Run) -> Resolved {
     let runs = Endpoint::new("ad_hoc_commands");
     let runs =
         id_in(run, "inventory").into_iter().fold(runs, |runs, id| runs.with("inventory", id));
-    again(run, Trace::manual(runs, copy_of(run, &ad_hoc::FIELDS)))
+    Resolved {
+        requirements: ad_hoc::requirements(id_in(run, "inventory"), id_in(run, "credential")),
+        ..again(run, Trace::manual(runs, copy_of(run, &ad_hoc::FIELDS)))
+    }
 }
 
 fn of_system_job(run: &Run) -> Result<Resolved, LaunchError> {
     let template = source(run, "system_job_template")?;
     let runs = Endpoint::new("system_jobs").with("system_job_template", template);
+    // They say what a cleanup keeps, so a launch without them could delete more.
+    let variables = variables_of(run).ok_or_else(|| {
+        let run = run.reference();
+        LaunchError::NotFound(format!("Unable to relaunch {run}; its variables cannot be read."))
+    })?;
     Ok(Resolved {
+        requirements: vec![Requirement::Superuser],
         endpoint: Endpoint::new(format_args!("system_job_templates/{template}/launch")),
-        body: Map::from_iter([("extra_vars".to_owned(), variables_of(run).into())]),
+        body: Map::from_iter([("extra_vars".to_owned(), variables.into())]),
         ..again(run, Trace::manual(runs, copy_of(run, &[])))
     })
 }
@@ -184,6 +224,8 @@ fn again(run: &Run, trace: Trace) -> Resolved {
         endpoint: run.reference().below("relaunch"),
         body: Map::new(),
         foreseen: Vec::new(),
+        requirements: Vec::new(),
+        ignored_fields: Vec::new(),
         trace,
         key: None,
     }
@@ -193,23 +235,43 @@ fn relaunches(runs: Endpoint, expected: Expected) -> Trace {
     Trace { launch_type: "relaunch", ..Trace::manual(runs, expected) }
 }
 
+/// What the original does not show cannot be compared.
 fn copy_of(run: &Run, fields: &[&'static str]) -> Expected {
     let original = run.raw.as_object().cloned().unwrap_or_default();
-    Expected::like(&original, fields).with_variables("extra_vars", variables_of(run))
+    let (shown, hidden): (Vec<_>, Vec<_>) =
+        fields.iter().partition(|field| original.contains_key(**field));
+    let expected = Expected::like(&original, &shown);
+    let expected = hidden.into_iter().fold(expected, |all, field| all.with_hidden(field, true));
+    match variables_of(run) {
+        Some(variables) => expected.with_variables("extra_vars", variables),
+        None => expected.with_hidden("extra_vars", true),
+    }
 }
 
-fn variables_of(run: &Run) -> Map<String, Value> {
-    run.raw.get("extra_vars").and_then(variables::parse).unwrap_or_default()
+fn variables_of(run: &Run) -> Option<Map<String, Value>> {
+    variables::parse(run.raw.get("extra_vars")?)
 }
 
+/// The id of a related object, from its field or else from its summary.
 fn id_in(run: &Run, field: &str) -> Option<u64> {
-    run.raw.get(field)?.as_u64()
+    let summary = || run.raw.get("summary_fields")?.get(field)?.get("id");
+    run.raw.get(field).or_else(summary)?.as_u64()
+}
+
+/// Every kind of run also names its template as `unified_job_template`.
+fn template_of(run: &Run, field: &str) -> Option<u64> {
+    id_in(run, field).or_else(|| id_in(run, "unified_job_template"))
+}
+
+fn workflow_of(run: &Run) -> Option<u64> {
+    template_of(run, "workflow_job_template").filter(|_| id_in(run, "job_template").is_none())
 }
 
 /// What a run without a relaunch of its own was started from.
 fn source(run: &Run, field: &str) -> Result<u64, LaunchError> {
-    id_in(run, field).ok_or_else(|| {
+    template_of(run, field).ok_or_else(|| {
+        let fate = if run.raw.get(field).is_some() { "was deleted" } else { "is not shown" };
         let (run, source) = (run.reference(), field.replace('_', " "));
-        LaunchError::NotFound(format!("Unable to relaunch {run}; its {source} was deleted."))
+        LaunchError::NotFound(format!("Unable to relaunch {run}; its {source} {fate}."))
     })
 }

@@ -1,7 +1,7 @@
 //! A template's survey, and what the controller makes of an answer.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::values::is_blank;
 use super::variables::ENCRYPTED;
@@ -66,6 +66,33 @@ impl Question {
         format!("{} is required: give {} in extra_vars{default}", self.title(), self.variable)
     }
 
+    /// The answer in this question's type, if it has another and nothing is lost. A float is never made
+    /// text, since YAML has already turned `1.10` into `1.1`; nor is a boolean, which may have been `yes`.
+    pub fn convert(&self, answer: &Value) -> Option<Value> {
+        let choice = |one: &Value| {
+            let (choices, text) = (self.choices(), as_text(one));
+            let alike = choices.iter().find(|choice| text.is_some() && as_text(choice) == text);
+            alike.filter(|_| !choices.contains(one)).unwrap_or(one).clone()
+        };
+        let converted = match (self.kind, answer) {
+            (Kind::Text | Kind::Textarea | Kind::Password, Value::Number(_)) => {
+                as_text(answer)?.into()
+            }
+            (Kind::Integer, Value::String(text)) => whole_number(text)?.into(),
+            (Kind::Integer, Value::Number(number)) => {
+                whole_number(number.to_string().strip_suffix(".0")?)?.into()
+            }
+            (Kind::Float, Value::String(text)) => {
+                whole_number(text).or_else(|| decimal(text))?.into()
+            }
+            (Kind::MultipleChoice, _) => choice(answer),
+            (Kind::MultiSelect, Value::Array(all)) => all.iter().map(choice).collect(),
+            (Kind::MultiSelect, Value::String(_) | Value::Number(_)) => vec![choice(answer)].into(),
+            _ => return None,
+        };
+        (converted != *answer).then_some(converted)
+    }
+
     /// What is wrong with an answer. It never quotes the answer.
     pub fn fault(&self, answer: &Value) -> Option<String> {
         let choices = self.choices();
@@ -81,7 +108,7 @@ impl Question {
                     Some("a whole number".to_owned())
                 }
                 Some(number) => self.bound(number, ""),
-                None => Some("a number, not one in quotes".to_owned()),
+                None => Some("a number".to_owned()),
             },
             Kind::MultipleChoice => {
                 (!choices.contains(answer)).then(|| format!("one of {}", offered()))
@@ -124,6 +151,28 @@ impl Question {
     }
 }
 
+/// A string, or the digits of a whole number.
+fn as_text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => Some(whole_number(&number.to_string())?.to_string()),
+        _ => None,
+    }
+}
+
+/// Only if the number is written exactly as `text`, so not `007` or `+7`.
+fn whole_number(text: &str) -> Option<Number> {
+    let is_digits = text.trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit());
+    text.parse::<Number>().ok().filter(|number| is_digits && number.to_string() == text)
+}
+
+/// Only if a float holds all of its digits.
+fn decimal(text: &str) -> Option<Number> {
+    let digits = text.contains('.').then(|| text.trim_end_matches('0').trim_end_matches('.'))?;
+    let float: f64 = text.parse().ok()?;
+    Number::from_f64(float).filter(|_| float.to_string() == digits)
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -148,7 +197,7 @@ mod tests {
             (&json!({"type": "password", "max": 4}), json!(ENCRYPTED), None),
             (&count, json!(10), None),
             (&count, json!(11), Some("at most 10")),
-            (&count, json!("3"), Some("a number, not one in quotes")),
+            (&count, json!("3"), Some("a number")),
             (&count, json!(3.0), Some("a whole number")),
             (&json!({"type": "float", "min": "", "max": null}), json!(3), None),
             (&one, json!("prod"), None),
@@ -159,6 +208,36 @@ mod tests {
         ] {
             let wanted = wanted.map(|wanted| format!("The survey question v takes {wanted}"));
             assert_eq!(question(fields.clone()).fault(&answer), wanted, "{fields} {answer}");
+        }
+    }
+
+    #[test]
+    fn converts_an_answer_only_where_nothing_is_lost() {
+        for (kind, answer, converted) in [
+            ("integer", json!("10"), Some(json!(10))),
+            ("integer", json!("-3"), Some(json!(-3))),
+            ("integer", json!(3.0), Some(json!(3))),
+            ("integer", json!(3.5), None),
+            ("integer", json!("010"), None),
+            ("integer", json!("1e3"), None),
+            ("integer", json!(" 1"), None),
+            ("integer", json!(""), None),
+            ("float", json!("2.50"), Some(json!(2.5))),
+            ("float", json!("2"), Some(json!(2))),
+            ("float", json!("0.12345678901234567890123"), None),
+            ("float", json!("nan"), None),
+            ("text", json!(10), Some(json!("10"))),
+            ("password", json!(1234), Some(json!("1234"))),
+            ("text", json!(1.1), None),
+            ("text", json!(true), None),
+            ("multiplechoice", json!(8), Some(json!("8"))),
+            ("multiplechoice", json!(9), None),
+            ("multiselect", json!("a"), Some(json!(["a"]))),
+            ("multiselect", json!(["a", 8]), Some(json!(["a", "8"]))),
+            ("multiselect", json!(["a"]), None),
+        ] {
+            let question = question(json!({"type": kind, "choices": ["a", "8"]}));
+            assert_eq!(question.convert(&answer), converted, "{kind} {answer}");
         }
     }
 

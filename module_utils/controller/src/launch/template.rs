@@ -3,11 +3,14 @@
 use std::fmt;
 
 use serde::Deserialize;
+use serde_json::Value;
 
-use super::check::{check, unanswered};
+use super::check::{Checked, check, effective, unanswered};
 use super::credentials::{self, Credential, Passwords};
 use super::form::{Form, Slot};
-use super::key::{self, Key};
+use super::ignored::{Ignored, OnIgnored};
+use super::key::{self, Key, OnFailedKey};
+use super::requirements::{Requirement, Role};
 use super::values::{Prompt, Values};
 use super::{Expected, LaunchError, Resolved, Trace, reach};
 use crate::Client;
@@ -23,7 +26,7 @@ pub enum TemplateKind {
 impl TemplateKind {
     /// The kind of a row of `unified_job_templates`. None for projects and inventory sources.
     pub(super) fn of(template: &Object) -> Option<Self> {
-        match template.text("type") {
+        match template.text("type")? {
             "job_template" => Some(Self::Job),
             "workflow_job_template" => Some(Self::Workflow),
             _ => None,
@@ -77,6 +80,8 @@ pub struct TemplateLaunch {
     pub names: Names,
     pub passwords: Passwords,
     pub idempotency_key: Option<String>,
+    pub on_failed_key: OnFailedKey,
+    pub on_ignored: OnIgnored,
 }
 
 /// The launch values that are objects, each by its name or id.
@@ -101,31 +106,23 @@ impl TemplateLaunch {
             Key::validate(key, &self.values.extra_vars)?;
         }
         let template = self.find_template(client)?;
-        let mut form = Form::read(client, *kind, template.id)?;
+        let mut form = Form::read(client, *kind, &template)?;
         form.conceal(client, &self.values.extra_vars);
         let organization = given(&self.organization);
         let finder = Finder { client, form: &form, scope: Scope::Preferring(organization) };
-        let (values, credentials) = finder.fill_in(&self.values, &self.names)?;
+        let (mut values, mut credentials) = finder.fill_in(&self.values, &self.names)?;
+        values.extra_vars = form.convert(&values.extra_vars);
         form.complete(client, &template, &values)?;
 
-        let mut checked = check(&form, *kind, &values, |field| match field {
-            "credentials" if self.names.credentials.is_empty() => "add_credentials",
-            _ => kind.option(field),
-        });
+        let Checked { mut body, ignored, wrong, faults } = self.check(&form, &values, &credentials);
+        let values = effective(&values, &ignored);
+        if !form.asks(Prompt::CREDENTIALS) {
+            credentials.clone_from(&form.defaults.credentials);
+        }
         let mut foreseen = self.foresee(&template, &form, &values, &credentials);
-        foreseen.append(&mut checked.wrong);
-        checked.dropped.extend(credentials::clashes(&credentials));
-        let left_out = credentials::left_out(&form.defaults.credentials, &credentials);
-        if form.asks(Prompt::CREDENTIALS) {
-            foreseen.extend(left_out);
-        } else {
-            // They stay out of the request, so the controller cannot object.
-            checked.dropped.extend(left_out);
-        }
-        if !checked.dropped.is_empty() {
-            let errors = checked.dropped.into_iter().chain(foreseen).collect();
-            return Err(LaunchError::NotAccepted { resource: kind.resource(), errors });
-        }
+        foreseen.extend(wrong.into_iter().map(|answer| answer.reason));
+        let ignored_fields =
+            self.on_ignored.apply(client, kind.resource(), ignored, faults, &foreseen)?;
 
         let mut warnings = Vec::new();
         if *kind == TemplateKind::Workflow {
@@ -133,12 +130,18 @@ impl TemplateLaunch {
         }
         let has_passwords = !passwords.0.is_empty();
         if has_passwords {
-            checked.body.insert("credential_passwords".to_owned(), passwords.0.clone().into());
+            body.insert("credential_passwords".to_owned(), passwords.0.clone().into());
             warnings.extend(passwords.unused(&credentials::passwords_needed(&credentials)));
         }
         warnings.into_iter().for_each(|warning| client.warn(warning));
         let expected = Expected::of_template(&form, &values)
             .with_hidden("credential_passwords", has_passwords);
+        let key = self.idempotency_key.as_ref();
+        let key = key.map(|key| Key::new(key, self.on_failed_key, *kind, &template, &form));
+        let mut requirements = requirements(*kind, &template, &form, &values);
+        requirements.extend(
+            key.iter().filter(|key| key.needs_label()).map(|_| Requirement::AnyOrganization),
+        );
         Ok(Resolved {
             subject: format!("{} '{}'", kind.resource(), template.name),
             action: match kind {
@@ -146,11 +149,29 @@ impl TemplateLaunch {
                 TemplateKind::Workflow => "launch workflow",
             },
             endpoint: kind.below(template.id, "launch"),
-            body: checked.body,
+            body,
             foreseen,
+            requirements,
+            ignored_fields,
             trace: Trace::manual(kind.runs(template.id), expected),
-            key: self.idempotency_key.as_ref().map(|key| Key::new(key, *kind, &template, &form)),
+            key,
         })
+    }
+
+    fn check(&self, form: &Form, values: &Values, credentials: &[Credential]) -> Checked {
+        let mut checked = check(form, self.kind, values, |field| match field {
+            "credentials" if self.names.credentials.is_empty() => "add_credentials",
+            _ => self.kind.option(field),
+        });
+        if form.asks(Prompt::CREDENTIALS) {
+            checked.faults.extend(credentials::clashes(credentials));
+        } else {
+            // They stay out of the request, so the controller cannot object.
+            let left_out = credentials::left_out(&form.defaults.credentials, credentials);
+            let ignored = |reason| Ignored::new(Prompt::CREDENTIALS.field, reason);
+            checked.ignored.extend(left_out.into_iter().map(ignored));
+        }
+        checked
     }
 
     fn find_template(&self, client: &Client) -> Result<Object, LaunchError> {
@@ -176,15 +197,65 @@ impl TemplateLaunch {
                 || variable == key::VARIABLE && self.idempotency_key.is_some()
         });
         faults.extend(self.passwords.missing(&credentials::passwords_needed(credentials)));
-        let inventory = values.inventory.or(form.defaults.inventory.id);
-        if self.kind == TemplateKind::Job && inventory.is_none() {
+        faults.extend(credentials::left_out(&form.defaults.credentials, credentials));
+        faults.extend(credentials::unfit(credentials));
+        let lacks = |field| self.kind == TemplateKind::Job && template.lacks(field);
+        if lacks("inventory") && values.inventory.is_none() {
             faults.push("The job template has no inventory of its own: give inventory".to_owned());
         }
-        if template.is_barred() {
-            faults.push("This user needs the Execute role on it".to_owned());
+        if lacks("project") {
+            faults.push("The job template has no project".to_owned());
+        }
+        let is_fixed = template.summary("project", "allow_override") == Some(&Value::Bool(false));
+        let branch = values.given().into_iter().find(|(prompt, _)| *prompt == Prompt::BRANCH);
+        let is_other = branch.is_some_and(|(prompt, branch)| !form.is_own(prompt, &branch));
+        if is_fixed && is_other && form.project_branch.is_some() {
+            faults.push("Its project does not allow another scm_branch".to_owned());
+        }
+        if template.is_barred() && !template.is_unstartable() {
+            faults.push(needs_role("Execute"));
         }
         faults
     }
+}
+
+/// For an object that the controller does not let this user start, which it also says of any to a read token.
+pub(super) fn needs_role(role: &str) -> String {
+    format!("This user needs the {role} role on it, and a token that may write")
+}
+
+/// The template's own objects need no role.
+fn requirements(
+    kind: TemplateKind,
+    template: &Object,
+    form: &Form,
+    values: &Values,
+) -> Vec<Requirement> {
+    let uses = |resource, prompt, given: &[u64]| {
+        let own = form.own(prompt);
+        let is_own =
+            |id: &u64| own == *id || own.as_array().is_some_and(|all| all.contains(&(*id).into()));
+        Requirement::Role(
+            Role::Use,
+            resource,
+            given.iter().copied().filter(|id| !is_own(id)).collect(),
+        )
+    };
+    let mut all = vec![
+        uses(Resource::Inventory, Prompt::INVENTORY, values.inventory.as_slice()),
+        uses(Resource::Credential, Prompt::CREDENTIALS, &values.credentials),
+        uses(Resource::InstanceGroup, Prompt::INSTANCE_GROUPS, &values.instance_groups),
+    ];
+    let is_sliced =
+        values.job_slice_count.is_some_and(|count| count > 1 && form.own(Prompt::SLICES) != count);
+    let inventory = values.inventory.or(form.defaults.inventory.id);
+    all.extend(inventory.map(|id| Requirement::Inventory { id, is_sliced }));
+    if let Some(project) = template.id_of("project").filter(|_| kind == TemplateKind::Job) {
+        let status =
+            template.summary("project", "status").and_then(Value::as_str).map(str::to_owned);
+        all.push(Requirement::Revision { template: template.id, project, status });
+    }
+    all
 }
 
 /// An option that names an object. Empty means none, as in awx.awx.

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use serde_json::Map;
 
-use super::template::given;
+use super::requirements::Requirement;
+use super::template::{given, needs_role};
 use super::{Expected, LaunchError, Resolved, Trace};
 use crate::Client;
 use crate::api::Endpoint;
@@ -16,18 +17,19 @@ pub struct ProjectUpdate {
 }
 
 impl ProjectUpdate {
-    /// Also returns the revision that the project has now.
-    pub fn resolve(&self, client: &Client) -> Result<(Resolved, String), LaunchError> {
+    /// Also returns the revision that the project has now, if the controller shows it.
+    pub fn resolve(&self, client: &Client) -> Result<(Resolved, Option<String>), LaunchError> {
         let project = client
             .look_up(Resource::Project, &self.name, Scope::Within(given(&self.organization)))
             .map_err(LaunchError::missing("Unable to find project"))?;
         let mut resolved = of_project(project.id, &project.name);
-        if project.text("scm_type").is_empty() {
+        if project.text("scm_type") == Some("") {
+            resolved.requirements.clear();
             resolved.foreseen.push("A manual project has no source to update from".to_owned());
         } else {
             resolved.foreseen.extend(lacks_role(&project));
         }
-        Ok((resolved, project.text("scm_revision").to_owned()))
+        Ok((resolved, project.text("scm_revision").map(str::to_owned)))
     }
 }
 
@@ -55,7 +57,7 @@ impl InventorySourceUpdate {
 }
 
 fn lacks_role(object: &Object) -> Option<String> {
-    object.is_barred().then(|| "This user needs the Update role on it".to_owned())
+    object.is_barred().then(|| needs_role("Update"))
 }
 
 pub(super) fn of_project(id: u64, name: &str) -> Resolved {
@@ -75,10 +77,13 @@ fn update(
     action: &'static str,
     runs: Endpoint,
 ) -> Resolved {
+    let endpoint = Endpoint::new(format_args!("{}/{id}/update", resource.collection()));
     Resolved {
         subject: format!("an update of {resource} '{name}'"),
         action,
-        endpoint: Endpoint::new(format_args!("{}/{id}/update", resource.collection())),
+        requirements: vec![Requirement::Updatable(endpoint.clone())],
+        ignored_fields: Vec::new(),
+        endpoint,
         body: Map::new(),
         foreseen: Vec::new(),
         trace: Trace::manual(runs, Expected::default()),

@@ -105,7 +105,10 @@ fn belongs(row: &Object, organization: &str) -> bool {
 /// `rest` is the organization, empty for none. Named URLs put a credential's `TYPE+KIND`, or a source's
 /// inventory, before it.
 fn qualifies(row: &Object, rest: &str) -> bool {
-    let owner = row.organization().map(|owner| owner.name).unwrap_or_default();
+    let owner = match row.organization() {
+        Some(owner) if owner.name.is_empty() => return false,
+        owner => owner.map(|owner| owner.name).unwrap_or_default(),
+    };
     let middle = rest.strip_suffix(&owner).and_then(|start| start.strip_suffix(SEPARATOR));
     let is_its_middle = |middle: &str| {
         let kind = middle.rsplit_once('+').map(|(kind, _)| kind);
@@ -188,6 +191,14 @@ mod tests {
             assert_eq!(chosen(text, ANYWHERE), [id], "{text}");
         }
         assert!(chosen("prod++Vault+vault++Ops", ANYWHERE).is_empty());
+    }
+
+    #[test]
+    fn an_organization_without_a_summary_is_not_taken_for_none() {
+        let row = Object::try_from(json!({"id": 1, "name": "prod", "organization": 2})).unwrap();
+        let fits = |text, scope| Reference::new(text).fits(&row, scope);
+        assert!(!fits("prod++", ANYWHERE));
+        assert!(fits("prod", Scope::Within(Some("2"))));
     }
 
     #[test]

@@ -44,6 +44,8 @@ impl Miss {
                 "No {resource} that this user may see has the name or id '{text}'. \
                  Names are case sensitive."
             )
+        } else if elsewhere.iter().filter_map(Object::organization).any(|own| own.name.is_empty()) {
+            format!("Cannot tell whether that organization has {}. Give an id.", list(elsewhere))
         } else {
             format!("That organization has no such {resource}; there is only {}.", list(elsewhere))
         }

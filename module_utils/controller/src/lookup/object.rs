@@ -68,9 +68,23 @@ impl TryFrom<Value> for Object {
 }
 
 impl Object {
-    /// A text field, or "" if it has none.
-    pub fn text(&self, field: &str) -> &str {
-        self.raw.get(field).and_then(Value::as_str).unwrap_or_default()
+    pub fn text(&self, field: &str) -> Option<&str> {
+        self.raw.get(field)?.as_str()
+    }
+
+    /// The id of a related object, from its field or else from its summary.
+    pub fn id_of(&self, name: &str) -> Option<u64> {
+        self.raw.get(name).or_else(|| self.summary(name, "id"))?.as_u64()
+    }
+
+    /// Whether the row says that there is no such related object. A missing field does not say so.
+    pub fn lacks(&self, name: &str) -> bool {
+        self.raw.get(name).is_some_and(Value::is_null)
+    }
+
+    /// One field of a related object's summary.
+    pub fn summary(&self, name: &str, field: &str) -> Option<&Value> {
+        self.raw.get("summary_fields")?.get(name)?.get(field)
     }
 
     /// A related object. Its summary shows even to a user who may not read the object itself.
@@ -78,20 +92,39 @@ impl Object {
         Named::deserialize(self.raw.get("summary_fields")?.get(name)?).ok()
     }
 
+    /// Its name is empty if the row does not show it.
     pub fn organization(&self) -> Option<Named> {
-        self.related("organization")
+        let id = self.id_of("organization")?;
+        Some(Named {
+            id,
+            name: self.related("organization").map(|owner| owner.name).unwrap_or_default(),
+        })
     }
 
     /// Whether the controller says that this user may not start it.
     pub fn is_barred(&self) -> bool {
-        self.raw.pointer("/summary_fields/user_capabilities/start") == Some(&Value::Bool(false))
+        self.summary("user_capabilities", "start") == Some(&Value::Bool(false))
+    }
+
+    /// Whether it is barred for everyone, as a manual project or an incomplete job template is.
+    pub fn is_unstartable(&self) -> bool {
+        let asks_inventory = self.raw.get("ask_inventory_on_launch") == Some(&Value::Bool(true));
+        match self.text("type") {
+            Some("job_template") => {
+                self.lacks("project") || self.lacks("inventory") && !asks_inventory
+            }
+            _ => self.text("scm_type") == Some(""),
+        }
     }
 
     /// Enough to tell it from its namesakes.
     pub fn describe(&self) -> String {
         let Self { id, name, .. } = self;
         let kind = self.related("credential_type").map(|kind| format!(", {}", kind.name));
-        let owner = self.organization().map(|owner| format!(", organization {}", owner.name));
+        let owner = self.organization().map(|owner| match owner.name.as_str() {
+            "" => format!(", organization id {}, whose name is not shown", owner.id),
+            name => format!(", organization {name}"),
+        });
         format!("'{name}' (id {id}{}{})", kind.unwrap_or_default(), owner.unwrap_or_default())
     }
 }

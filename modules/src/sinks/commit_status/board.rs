@@ -76,7 +76,7 @@ impl Board {
     /// The statuses that this event changes. The task's own never ends here: only the report has the verdict.
     pub fn hear(&mut self, event: &Event) -> Vec<Status> {
         match event {
-            Event::Launched(run) | Event::Status(run) => {
+            Event::Launched(run) | Event::Attached(run) | Event::Status(run) => {
                 self.has_started |= !run.status.is_queued();
                 if self.run.as_ref().is_none_or(|known| known.id == run.id) {
                     self.run = Some(run.clone());
