@@ -1,7 +1,7 @@
 use bide_scenarios::World;
 use serde_json::json;
 
-use super::{sent, wrote_nothing};
+use super::{sent, with, wrote_nothing};
 
 const TEMPLATES: &str = r#"
 inventories: [{name: Lab, hosts: [a, b]}]
@@ -55,8 +55,21 @@ fn a_value_that_would_be_dropped_is_refused() {
             "Its limit would be replaced",
         ),
     ] {
-        wrote_nothing(world.task("bulk_job_launch", args).fails_as("refused").says(fault));
+        wrote_nothing(world.task("bulk_job_launch", args.clone()).fails_as("refused").says(fault));
+        let ran = world.task("bulk_job_launch", with(&args, json!({"on_ignored": "warn"})));
+        let ignored = &ran.passes_as("successful").warns(fault).result["ignored_fields"];
+        assert_eq!(ignored.as_array().unwrap().len(), 1);
     }
+}
+
+#[test]
+fn variables_for_all_jobs_override_a_jobs_own_with_a_warning() {
+    let world = World::new(TEMPLATES);
+    let job = json!({"unified_job_template": 1, "extra_data": {"v": 1, "w": 2}});
+    let ran = world.task("bulk_job_launch", json!({"jobs": [job], "extra_vars": {"v": 3, "w": 2}}));
+    ran.passes_as("successful")
+        .warns("jobs[0] ('Open'): The extra_vars for all jobs override its own v.");
+    assert_eq!(world.run(ran.id() + 1).values["extra_vars"], json!({"v": 3, "w": 2}));
 }
 
 #[test]

@@ -1,3 +1,4 @@
+use bide_controller::Event;
 use bide_scenarios::{Ran, World};
 use serde_json::{Value, json};
 
@@ -18,6 +19,7 @@ job_templates:
   - {{name: Asked, survey: [{{variable: {VARIABLE}, type: text, required: true}}, {{variable: pin, type: password}}]}}
   - {{name: Neither}}
   - {{name: Fails, ask: [labels], run: {{status: failed}}}}
+  - {{name: Flaky, ask: [labels, extra_vars], run: {{status: failed}}, reruns: [{{status: error}}, {{}}]}}
 workflows:
   - {{name: Release, ask: [labels, extra_vars], nodes: [{{job_template: Variables}}]}}
   - {{name: Ownerless, organization: null, ask: [labels]}}
@@ -51,6 +53,46 @@ fn a_rerun_fails_as_the_earlier_run_did() {
     let world = world("");
     launch(&world, "Fails", "k", json!({"wait": true})).fails_as("failed");
     wrote_nothing(launch(&world, "Fails", "k", json!({"wait": true})).fails_as("failed"));
+}
+
+#[test]
+fn a_task_that_attaches_says_so() {
+    let world = world("");
+    assert_eq!(launch(&world, "Fails", "k", json!({})).result["attached"], false);
+    let running = launch(&world, "Fails", "k", json!({}));
+    assert_eq!(running.says("attached to job 1").result["attached"], true);
+    assert!(matches!(&running.events[..], [(_, Event::Attached(run))] if run.id == 1));
+    launch(&world, "Fails", "k", json!({"wait": true}))
+        .fails_as("failed")
+        .says("attached to job 1");
+    launch(&world, "Fails", "k", json!({}))
+        .passes_as("unfinished")
+        .warns("has already ended as failed");
+}
+
+#[test]
+fn a_failed_key_is_tried_again_on_request_until_a_run_succeeds() {
+    let world = world("");
+    let again = |user, version| {
+        let args = json!({"on_failed_key": "launch", "wait": true, "extra_vars": {"v": version}});
+        launch(&world, "Flaky", "k", as_user(user, args))
+    };
+    assert_eq!(again("member", 1).fails_as("failed").id(), 1);
+    assert_eq!(again("member", 2).fails_as("error").id(), 2);
+    // This one has the key in the variable, and those before it in a label.
+    assert_eq!(again("runner", 2).passes_as("successful").id(), 3);
+    let last = again("member", 2);
+    wrote_nothing(last.passes_as("successful"));
+    assert_eq!((last.id(), last.warnings()), (3, vec![]));
+    assert_eq!(launch(&world, "Flaky", "k", json!({"extra_vars": {"v": 2}})).id(), 3);
+}
+
+#[test]
+fn a_long_history_does_not_stop_a_template_that_cannot_hold_the_variable() {
+    let world = world("{job_template: Labels, age: 600, count: 2001}");
+    let first = launch(&world, "Labels", "k", json!({}));
+    assert!(first.passes_as("unfinished").changed());
+    assert_eq!(launch(&world, "Labels", "k", json!({})).id(), first.id());
 }
 
 #[test]
@@ -198,7 +240,7 @@ fn a_run_that_takes_the_key_while_we_are_turned_away_is_attached_to() {
     for (key, id) in [("k", 1), ("other", 2)] {
         let world =
             world(&format!("{{job_template: Variables, at: 5, extra_vars: {{{VARIABLE}: k}}}}"));
-        world.fault("{method: POST, nth: 1, status: 429, retry_after: 10}");
+        world.fault("{method: POST, path: /launch/, nth: 1, status: 429, retry_after: 10}");
         let ran = launch(&world, "Variables", key, json!({}));
         assert_eq!((ran.id(), ran.changed(), launched(&world).len() as u64), (id, id == 2, id));
     }
@@ -221,7 +263,7 @@ fn a_lost_answer_about_the_label_makes_no_second_one() {
             "{{method: POST, path: /labels/, nth: 1, status: 502, acted: {acted}}}"
         ));
         assert_eq!(sent(&launch(&world, "Labels", "k", json!({}))), json!({"labels": [2]}));
-        assert_eq!(world.call("GET", "labels/", &Value::Null)["count"], 2);
+        assert_eq!(world.call("GET", "labels/", &Value::Null)["count"], 3);
     }
 }
 

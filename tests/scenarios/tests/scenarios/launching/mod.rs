@@ -1,15 +1,62 @@
 //! Everything up to the moment that a task has its run.
 
 mod bulk;
+mod check_mode;
+mod controllers;
 mod keys;
 mod lost_answers;
 mod names;
 mod prompts;
+mod races;
 mod relaunches;
 mod results;
 
-use bide_scenarios::{Ran, World};
+use std::sync::Arc;
+
+use bide_scenarios::{Ran, TaskPlan, World};
+use bide_transport::{Fault, Method, Network, Request, Response, Socket, SocketRequest};
 use serde_json::Value;
+
+struct Intercepted<F>(Arc<dyn Network>, Arc<F>);
+
+impl<F> Network for Intercepted<F>
+where
+    F: Fn(&Request, &dyn Network) -> Result<Response, Fault> + Send + Sync,
+{
+    fn send(&self, request: &Request) -> Result<Response, Fault> {
+        self.1(request, &*self.0)
+    }
+
+    fn open_socket(&self, request: SocketRequest) -> Box<dyn Socket> {
+        self.0.open_socket(request)
+    }
+}
+
+/// Has `send` handle each of the task's requests.
+fn intercept(
+    plan: TaskPlan,
+    send: impl Fn(&Request, &dyn Network) -> Result<Response, Fault> + Send + Sync + 'static,
+) -> TaskPlan {
+    let send = Arc::new(send);
+    plan.wrap_network(move |network| Arc::new(Intercepted(network, send.clone())))
+}
+
+/// Has `edit` change what each read returns, given its address.
+fn edit_answers(
+    plan: TaskPlan,
+    edit: impl Fn(&str, &mut Value) + Send + Sync + 'static,
+) -> TaskPlan {
+    intercept(plan, move |request, network| {
+        let mut response = network.send(request)?;
+        if request.method == Method::Get
+            && let Ok(mut answer) = serde_json::from_slice(&response.body)
+        {
+            edit(&request.url, &mut answer);
+            response.body = answer.to_string().into();
+        }
+        Ok(response)
+    })
+}
 
 /// The body of the task's last write.
 fn sent(ran: &Ran) -> Value {

@@ -1,10 +1,7 @@
-use std::sync::Arc;
-
 use bide_scenarios::World;
-use bide_transport::{Fault, Method, Network, Request, Response, Socket, SocketRequest};
 use serde_json::json;
 
-use super::{as_user, launched, opens, sent, with, wrote_nothing};
+use super::{as_user, edit_answers, launched, opens, sent, with, wrote_nothing};
 
 const TEMPLATES: &str = r#"
 instance_groups: [default, edge]
@@ -104,7 +101,7 @@ fn check_mode_foresees_what_the_controller_would_refuse() {
     for (args, fault) in [
         (json!({"name": "Survey"}), "region is required"),
         (
-            json!({"name": "Survey", "extra_vars": {"region": "us", "count": "3"}}),
+            json!({"name": "Survey", "extra_vars": {"region": "us", "count": "three"}}),
             "count takes a number",
         ),
         (json!({"name": "Open", "credentials": "Safe"}), "nor replaces the template's 'Key'"),
@@ -170,32 +167,62 @@ fn a_password_that_nothing_asks_for_gets_a_warning() {
         .warns("No credential asks for ssh_pasword");
 }
 
-/// Has the launch page claim a prompt for `limit`, as it would just before someone turned it off.
-struct StalePage(Arc<dyn Network>);
-
-impl Network for StalePage {
-    fn send(&self, request: &Request) -> Result<Response, Fault> {
-        let mut response = self.0.send(request)?;
-        if request.method == Method::Get && request.url.ends_with("/launch/") {
-            let page = serde_json::from_slice(&response.body).unwrap();
-            response.body = with(&page, json!({"ask_limit_on_launch": true})).to_string().into();
-        }
-        Ok(response)
-    }
-
-    fn open_socket(&self, request: SocketRequest) -> Box<dyn Socket> {
-        self.0.open_socket(request)
-    }
-}
-
 #[test]
 fn a_value_that_is_ignored_after_all_is_reported() {
     let plan = World::new(TEMPLATES).plan("job_launch", json!({"name": "Fixed", "limit": "b"}));
-    let ran = plan.wrap_network(|network| Arc::new(StalePage(network))).run();
+    // As just before someone turned the prompt off.
+    let plan = edit_answers(plan, |url, answer| {
+        if url.ends_with("/launch/") {
+            answer["ask_limit_on_launch"] = true.into();
+        }
+    });
+    let ran = plan.run();
     assert_eq!(
         ran.passes_as("unfinished").warns("without limit").result["ignored_fields"],
         json!(["limit"])
     );
+}
+
+#[test]
+fn a_value_that_the_template_ignores_is_left_out_with_a_warning_if_the_task_says_so() {
+    let world = World::new(&format!(
+        "{TEMPLATES}  - {{name: Loud, diff_mode: true, ask: [labels, forks]}}"
+    ));
+    let args = json!({"name": "Loud", "diff_mode": false, "forks": 2, "extra_vars": {"v": 1},
+        "credentials": "Asking key", "idempotency_key": "k"});
+    wrote_nothing(world.task("job_launch", args.clone()).fails_as("refused").says("diff_mode"));
+    let args = with(&args, json!({"on_ignored": "warn"}));
+    world
+        .plan("job_launch", args.clone())
+        .check_mode()
+        .run()
+        .passes_as("check_mode")
+        .warns("diff_mode");
+    let ran = world.task("job_launch", args.clone());
+    ran.passes_as("unfinished").warns("The run goes without diff_mode.");
+    assert_eq!(sent(&ran), json!({"forks": 2, "labels": [2]}));
+    assert_eq!(ran.result["ignored_fields"], json!(["diff_mode", "credentials", "extra_vars.v"]));
+    assert_eq!(world.task("job_launch", args).id(), ran.id());
+
+    let args = json!({"name": "Inner", "tags": "x", "on_ignored": "warn"});
+    let ran = World::new(WORKFLOWS).task("workflow_launch", args);
+    assert_eq!(sent(ran.passes_as("successful").warns("goes without job_tags")), json!({}));
+}
+
+#[test]
+fn survey_answers_get_their_questions_type() {
+    let world = World::new(
+        "job_templates: [{name: Asks, id: 1, ask: [labels], survey: [{variable: count, type: integer},
+          {variable: note, type: text}, {variable: zones, type: multiselect, choices: [a, b]}]}]",
+    );
+    let answers = json!({"count": "10", "note": 10, "zones": "a"});
+    let converted = json!({"count": 10, "note": "10", "zones": ["a"]});
+    let args = json!({"name": "Asks", "extra_vars": answers, "idempotency_key": "k"});
+    let ran = world.task("job_launch", args.clone());
+    assert_eq!(sent(ran.passes_as("unfinished"))["extra_vars"], converted);
+    assert_eq!(world.task("job_launch", args).id(), ran.id());
+    let jobs = json!({"jobs": [{"unified_job_template": 1, "extra_data": answers}], "wait": false});
+    assert_eq!(sent(&world.task("bulk_job_launch", jobs))["jobs"][0]["extra_data"], converted);
 }
 
 const WORKFLOWS: &str = r#"
@@ -212,6 +239,10 @@ workflows:
   - name: Inner
     ask: [limit]
     nodes: [{identifier: deep, job_template: Deaf}]
+  - name: Cleared
+    limit: ""
+    ask: [limit]
+    nodes: [{identifier: one, job_template: Asks, limit: a}, {identifier: all, job_template: Asks}, {identifier: outer, workflow: Outer}]
   - name: Loop
     ask: [limit]
     nodes: [{identifier: again, workflow: Loop}, {identifier: gone, deleted_template: true}]
@@ -232,6 +263,17 @@ fn a_limit_that_misses_a_node_gets_a_warning_that_names_it() {
         .task("workflow_launch", as_user("runner", args))
         .passes_as("unfinished")
         .warns("may not reach node fine");
+}
+
+#[test]
+fn a_workflows_cleared_limit_gets_a_warning_that_names_the_nodes_that_lose_theirs() {
+    let world = World::new(WORKFLOWS);
+    let ran = world.task("workflow_launch", json!({"name": "Cleared", "wait": false}));
+    ran.warns("replaces the limit of node one ('Asks'), node fine ('Asks') in node outer ('Outer'), so every host");
+    assert!(matches!(ran.events[0], (_, bide_controller::Event::Warning(_))));
+    let given =
+        world.task("workflow_launch", json!({"name": "Cleared", "limit": "b", "wait": false}));
+    assert!(!given.warnings().concat().contains("empty text"));
 }
 
 #[test]
