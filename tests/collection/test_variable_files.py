@@ -25,7 +25,7 @@ twice: 1
 twice: 2
 first: &first {x: 1, y: 1}
 second: &second {<<: *first, y: 2, z: 2}
-merged: {x: 3, <<: [*first, *second], "<<": quoted}
+merged: {x: 3, <<: [{y: 4}, *second], "<<": quoted}
 folded: >-
   one
   two

@@ -66,8 +66,8 @@ fn keys_become_text_and_the_last_counts() {
 
 #[test]
 fn own_keys_win_over_merged_ones_and_earlier_sources_over_later() {
-    let text = "- &a {x: 1, y: 1}\n- &b {y: 2, z: 2}\n- {x: 3, <<: [*a, *b], '<<': 4}";
-    assert_eq!(load(text).unwrap()[2].to_string(), r#"{"y":1,"z":2,"x":3,"<<":4}"#);
+    let text = "- &a {x: 1, y: 1}\n- &b {<<: *a, y: 2, z: 2}\n- {x: 3, <<: [*a, *b], '<<': 4}";
+    assert_eq!(load(text).unwrap()[2].to_string(), r#"{"x":3,"y":1,"z":2,"<<":4}"#);
 }
 
 #[test]
