@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::form::Form;
 use super::values::{Prompt, Values, is_blank};
-use super::variables::{self, ENCRYPTED, same, same_as_stored};
+use super::variables::{self, ENCRYPTED, same};
 use crate::api::Named;
 
 #[derive(Clone, Debug, Default)]
@@ -229,7 +229,7 @@ impl Variables {
             (None, Some(shown), Some(_)) => {
                 let default = question.map(|one| &one.default).filter(|value| !value.is_null());
                 let mut fallbacks = default.into_iter().chain(own.and_then(|own| own.get(name)));
-                match fallbacks.any(|value| shown == ENCRYPTED || same_as_stored(value, shown)) {
+                match fallbacks.any(|value| shown == ENCRYPTED || same(value, shown)) {
                     false if own.is_none() => Finding::Unreadable,
                     is_same => Finding::of(is_same),
                 }

@@ -32,8 +32,6 @@ pub(super) fn same(left: &Value, right: &Value) -> bool {
     }
 }
 
-pub(super) use same as same_as_stored;
-
 /// One spelling for each value. The controller keeps integers exact, and rounds floats to 64 bits.
 fn canonical(number: &Number) -> String {
     match number.as_f64() {
