@@ -75,6 +75,7 @@ impl World {
             finished: None,
             canceled_on: None,
             explanation: String::new(),
+            traceback: String::new(),
             deleted: false,
             play: None,
             completed: false,
@@ -241,7 +242,10 @@ impl World {
             return Some(());
         }
         if let Some(problem) = self.template(template).and_then(|it| self.project_problem(it)) {
-            self.active_mut(id)?.explanation = problem.into();
+            let run = self.active_mut(id)?;
+            run.explanation = problem.into();
+            run.traceback =
+                format!("Traceback (most recent call last):\nRuntimeError: {problem}\n");
             return self.finish(id, Status::Error);
         }
         let project = self.template(template).and_then(|it| self.template(it.project));

@@ -64,6 +64,9 @@ impl World {
         let run = self.active_mut(id)?;
         let Play { ending, times_out, .. } = *run.play.as_ref()?;
         run.completed = !times_out && ending != Status::Canceled;
+        if run.completed {
+            run.traceback.clone_from(&run.behavior.result_traceback);
+        }
         run.explanation = match times_out {
             true => "Job terminated due to timeout".into(),
             false => run.behavior.job_explanation.clone(),

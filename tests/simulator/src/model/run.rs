@@ -196,6 +196,7 @@ pub struct Run {
     pub finished: Option<Time>,
     pub canceled_on: Option<Time>,
     pub explanation: String,
+    pub traceback: String,
     pub deleted: bool,
     pub play: Option<Play>,
     /// Whether the playbook got to its end, so that it has statistics and artifacts.
@@ -239,10 +240,6 @@ impl Run {
             && self.behavior.late_events.keys().copied().all(is_in);
         self.kind == Kind::Approval
             || self.finished.is_some_and(|end| end + lag <= now && none_lost)
-    }
-
-    pub fn traceback(&self) -> &str {
-        if self.completed { &self.behavior.result_traceback } else { "" }
     }
 
     pub fn shown_vars(&self) -> Vars {

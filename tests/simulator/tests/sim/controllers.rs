@@ -152,7 +152,9 @@ workflows: [{name: W, nodes: [{identifier: a, job_template: A}]}]",
     assert_eq!(it.get("job_templates/1/")["summary_fields"]["project"]["status"], "failed");
     assert_eq!(it.post("job_templates/1/launch/", json!({})).json(), refusal);
     it.launch("workflow_job_templates/2", json!({}));
-    assert_eq!(it.get("jobs/2/")["job_explanation"], problem);
+    let job = it.get("jobs/2/");
+    assert!(job["status"] == "error" && job["job_explanation"] == problem);
+    assert!(job["result_traceback"].as_str().unwrap().trim_end().ends_with(problem));
 
     it.post("projects/3/update/", json!({}));
     it.at(5.0).launch("job_templates/1", json!({}));

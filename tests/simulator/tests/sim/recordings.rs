@@ -146,7 +146,9 @@ impl Replay {
                         pairs.push((format!("node {value}"), actual.to_string()));
                         true
                     }
-                    ("retried_jobs", _) => self.translate(&value.to_string()) == actual.to_string(),
+                    ("retried_jobs", _) => {
+                        self.translate(&value.to_string()).parse::<Value>().unwrap() == *actual
+                    }
                     ("job_explanation", Some((ours, theirs))) => {
                         let digit = |c: char| c.is_ascii_digit();
                         ours.split(digit)

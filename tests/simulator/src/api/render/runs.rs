@@ -63,7 +63,7 @@ impl View<'_> {
         let is_new_command = kind == Kind::AdHoc && !run.launch.is_relaunch;
         if form == Form::Detail || (form == Form::Created && !is_new_command) {
             json.fixed(r#""job_args":"","job_cwd":"","job_env":{}"#);
-            json.put("result_traceback", run.traceback());
+            json.put("result_traceback", &run.traceback);
             if kind != Kind::Workflow {
                 json.put("event_processing_finished", run.event_processing_finished(world.now));
             }
