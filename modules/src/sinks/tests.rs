@@ -208,6 +208,16 @@ fn secrets_are_masked_before_a_message_is_cut_and_after_colors_are_removed() {
 }
 
 #[test]
+fn attaching_has_its_own_line_and_keeps_the_event_type() {
+    let events = [Event::Attached(run(Status::Running))];
+    let line = progress(&events, &Secrets::default(), Format::Plain);
+    assert_eq!(line, "workflow job 7 'Release': attached. https://awx.test/7\n");
+    let text = file(&events, &Secrets::default(), "", json!({}));
+    let record: Value = serde_json::from_str(text.lines().nth(1).unwrap()).unwrap();
+    assert_eq!(record["type"], "launched");
+}
+
+#[test]
 fn server_text_cannot_act_on_a_terminal_or_split_a_line() {
     let name = "a\x1b[2Jb\u{9b}2Jc\u{2028}d\u{202e}e\x7f\né";
     let events = [Event::Launched(RunView { name: name.into(), ..run(Status::Pending) })];
