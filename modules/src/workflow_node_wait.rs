@@ -20,6 +20,8 @@ static SPEC: Spec = Spec {
          denied, expired or canceled, and only the first of these passes.",
         "The task fails at once if the node can no longer run, or if there is no such node. Nested workflows are searched \
          unless a node of the outer workflow matches.",
+        "On Ascender, a node that is retried is waited for through all its attempts, and one that was carried over from \
+         an earlier run passes at once.",
         "If several nodes match, the task warns, and passes only if at least one ran and all that ran succeeded.",
         "O(on_timeout) and O(on_interrupt) cancel the whole workflow job.",
     ],
@@ -113,7 +115,9 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     )?;
     if let Some(mut failure) = cut_short {
         failure.msg += &format!(
-            "{} {}",
+            "{}{}{} {}",
+            target.unmatched(&watched),
+            watched.focus.as_ref().map(|(_, job)| waiting::why_queued(job)).unwrap_or_default(),
             waiting::still_open(task, &watched.workflow),
             client.links().page(target.workflow)
         );
@@ -124,11 +128,10 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
             task.report.set("job_data", &job.raw);
             match job.outcome() {
                 outcome if outcome.is_success() => Ok(outcome),
-                outcome => {
-                    Err(Failure::new(outcome, format!("{}. {cause}", target.wording.failed)))
-                }
+                outcome => Err(Failure::new(outcome, target.wording.run_failed(task, job, &cause))),
             }
         }
+        (NodeVerdict::CarriedOver, _) => Ok(nodes::carried_over(task, &watched)),
         (verdict, _) => Err(target.miss(verdict, &watched, client)),
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::api::{Endpoint, Run, RunKind, RunRef, Status};
+use crate::api::{Endpoint, Page, Run, RunKind, RunRef, Status, User};
 use crate::{Client, Error, Event};
 
 pub const CANCEL_TIME: Duration = Duration::from_secs(25);
@@ -52,6 +52,12 @@ fn next_step(run: &Run, last_sent: Option<(Duration, bool)>, now: Duration) -> S
 
 /// What stops `run`. An approval has no cancel of its own: it ends with its workflow.
 pub fn target_of(client: &Client<'_>, run: Run) -> Result<Run, Error> {
+    if run.kind == RunKind::Unknown {
+        let run = run.reference();
+        return Err(Error::Misconfigured(format!(
+            "Cannot cancel {run}: bide.awx does not know its kind."
+        )));
+    }
     match &run.summary_fields.source_workflow_job {
         Some(workflow) if run.kind == RunKind::WorkflowApproval && !run.status.is_final() => {
             client.warn(format!(
@@ -62,6 +68,29 @@ pub fn target_of(client: &Client<'_>, run: Run) -> Result<Run, Error> {
         }
         _ => Ok(run),
     }
+}
+
+/// Whether the controller is known to refuse this user's cancel. It takes one from whoever
+/// launched the run, and from admins of what it was launched from.
+pub fn is_forbidden(client: &Client<'_>, run: &Run) -> Result<bool, Error> {
+    let me: Page<User> = client.get(&Endpoint::new("me"))?;
+    let (Some(me), Some(launcher)) = (me.results.first(), &run.summary_fields.created_by) else {
+        return Ok(false);
+    };
+    let source = match run.kind {
+        RunKind::AdHocCommand => ("inventories", "inventory"),
+        _ => ("unified_job_templates", "unified_job_template"),
+    };
+    let Some(id) = run.raw.get(source.1).and_then(Value::as_u64).filter(|_| me.id != launcher.id)
+    else {
+        return Ok(false);
+    };
+    let rows: Vec<Value> = client.list_by_id(&Endpoint::new(source.0), &[id])?;
+    let denies = |object: &Value, action| {
+        object.pointer(&format!("/summary_fields/user_capabilities/{action}"))
+            == Some(&json!(false))
+    };
+    Ok(rows.iter().any(|source| denies(source, "edit")) && denies(&run.raw, "delete"))
 }
 
 /// Cancels all of `runs` that are not over, until the client's deadline.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::api::{Run, Status};
+use crate::api::Run;
 use crate::{Client, Error, Outcome, Written};
 
 const READ_BACK_TIME: Duration = Duration::from_secs(30);
@@ -28,59 +28,71 @@ impl Decision {
     }
 }
 
-/// Decides a pending approval and brings it up to date. Says whether this task's decision took effect.
-/// Sending twice is safe, because the controller takes one decision only.
+/// Whether this user's decision stands on the approval, as a final status or as one vote of several.
+fn is_recorded(approval: &Run, decision: Decision) -> bool {
+    if approval.status.is_final() {
+        return approval.outcome() == decision.outcome() && approval.timed_out != Some(true);
+    }
+    // One denial decides, so a vote on a pending approval is in favor.
+    decision == Decision::Approve && approval.user_has_voted == Some(true)
+}
+
+/// Why the controller would refuse this decision on a pending approval, as far as its detail shows.
+pub fn predicted_refusal(approval: &Run, decision: Decision) -> Option<&'static str> {
+    if approval.can_approve_or_deny == Some(false) {
+        Some("This user needs the Approve role on its workflow.")
+    } else if decision == Decision::Deny && approval.user_has_voted == Some(true) {
+        Some("This user has already voted to approve it.")
+    } else {
+        None
+    }
+}
+
+/// Decides or votes on a pending approval, and brings it up to date. Says whether this task's
+/// request took effect. Sending twice is safe, because the controller takes one from each user.
 pub fn decide(client: &Client<'_>, approval: &mut Run, decision: Decision) -> Result<bool, Error> {
-    let (action, status) = match decision {
-        Decision::Approve => ("approve", Status::Successful),
-        Decision::Deny => ("deny", Status::Failed),
+    let action = match decision {
+        Decision::Approve => "approve",
+        Decision::Deny => "deny",
     };
     let reference = approval.reference();
+    let is_settled = |approval: &Run| approval.status.is_final() || is_recorded(approval, decision);
     let mut doubt = None;
     for _ in 0..MOST_SENDS {
         match client.post(&reference.below(action), json!({})) {
-            Ok(Written::Done(_)) => {
-                let read = client
-                    .best_effort(|| client.run(reference))
-                    .ok()
-                    .filter(|run| run.status.is_final());
-                *approval = read.unwrap_or_else(|| Run { status, ..approval.clone() });
-                return Ok(true);
-            }
-            Ok(Written::InDoubt(cause)) => doubt = Some(cause),
-            // "Too late", in the same words whichever way it ended.
+            Ok(Written::Done(_)) => doubt = Some("was accepted".to_owned()),
+            Ok(Written::InDoubt(cause)) => doubt = Some(format!("got no answer ({cause})")),
+            // "Too late", or "you have voted already".
             Err(error) if doubt.is_none() && error.is_refused_with(400) => {
                 *approval = client.regardless(READ_BACK_TIME, || client.run(reference))?;
-                return if approval.status.is_final() { Ok(false) } else { Err(error) };
+                return if is_settled(approval) { Ok(false) } else { Err(error) };
             }
             Err(error) if doubt.is_none() => return Err(error),
             Err(_) => break,
         }
-        client.pause(PAUSE);
         let Ok(read) = client.run(reference) else { break };
         *approval = read;
-        if approval.status.is_final() {
-            return Ok(approval.outcome() == decision.outcome());
+        if is_settled(approval) {
+            return Ok(is_recorded(approval, decision));
         }
+        client.pause(PAUSE);
     }
-    if client.regardless(READ_BACK_TIME, || await_end(client, approval)) {
-        return Ok(approval.outcome() == decision.outcome());
+    client.regardless(READ_BACK_TIME, || {
+        while let Ok(read) = client.run(reference) {
+            *approval = read;
+            if is_settled(approval) || client.is_out_of_time() {
+                break;
+            }
+            client.pause(PAUSE);
+        }
+    });
+    if is_settled(approval) {
+        return Ok(is_recorded(approval, decision));
     }
     Err(Error::Unreachable(format!(
-        "The answer to our request to {action} {reference} was lost ({}), and it was last seen {}. \
+        "The request to {action} {reference} {}, but the approval was last seen {}. \
          The request may still take effect; running the task again is safe.",
         doubt.unwrap_or_default(),
         approval.status
     )))
-}
-
-fn await_end(client: &Client<'_>, approval: &mut Run) -> bool {
-    while let Ok(read) = client.run(approval.reference()) {
-        *approval = read;
-        if approval.status.is_final() || client.deadline().has_passed(client.clock().now()) {
-            break;
-        }
-        client.pause(PAUSE);
-    }
-    approval.status.is_final()
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::api::{Run, RunKind, Status};
+use crate::api::{Run, RunKind, Status, Vote};
 use crate::{Links, Outcome};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -17,6 +17,7 @@ pub struct RunView {
     pub elapsed: f64,
     pub started_at: Option<String>,
     pub finished_at: Option<String>,
+    pub queued_reason: Option<String>,
     pub ui_url: String,
 }
 
@@ -31,6 +32,7 @@ impl RunView {
             elapsed: run.elapsed,
             started_at: run.started.clone(),
             finished_at: run.finished.clone(),
+            queued_reason: run.queued_reason().map(str::to_owned),
             ui_url: links.page(run.reference()),
         }
     }
@@ -45,35 +47,77 @@ pub struct ApprovalView {
     pub outcome: Outcome,
     pub decided_by: Option<String>,
     pub expires_at: Option<String>,
+    /// These three are null where they could not be read.
+    pub timed_out: Option<bool>,
+    pub required_votes: Option<u64>,
+    pub votes: Option<Vec<Vote>>,
     pub ui_url: String,
 }
 
 impl ApprovalView {
     pub fn new(approval: &Run, path: Option<&str>, links: &Links) -> Self {
+        let decider = approval.summary_fields.approved_or_denied_by.as_ref();
+        let decided_by = decider.map(|user| user.username.clone());
+        // Where the controller counts no votes, the one decision is the only vote.
+        let takes_one_vote = !approval.is_summary && !approval.counts_votes();
+        let decision = match approval.outcome() {
+            Outcome::Approved => Some("approve"),
+            Outcome::Denied => Some("deny"),
+            _ => None,
+        };
+        let vote = |vote: &str| Vote {
+            user: decided_by.clone(),
+            vote: Some(vote.to_owned()),
+            comment: Some(String::new()),
+        };
         Self {
             id: approval.id,
             name: approval.name.clone(),
             path: path.map(str::to_owned),
             outcome: approval.outcome(),
-            decided_by: approval
-                .summary_fields
-                .approved_or_denied_by
-                .as_ref()
-                .map(|user| user.username.clone()),
             expires_at: approval.approval_expiration.clone(),
+            timed_out: approval.timed_out,
+            required_votes: approval.required_approvals.or(takes_one_vote.then_some(1)),
+            votes: takes_one_vote.then(|| decision.map(vote).into_iter().collect()),
+            decided_by,
             ui_url: links.page(approval.reference()),
         }
+    }
+
+    pub fn is_approved_by_timeout(&self) -> bool {
+        self.outcome == Outcome::Approved && self.timed_out == Some(true)
+    }
+
+    /// An approval's status does not tell a decision from a timeout.
+    pub fn timeout_warning(&self) -> Option<String> {
+        let Self { name, outcome, ui_url, .. } = self;
+        if self.is_approved_by_timeout() {
+            return Some(format!(
+                "The approval '{name}' was approved by its timeout, and not by its approvers. {ui_url}"
+            ));
+        }
+        let is_unexplained = self.timed_out.is_none() && self.decided_by.is_none();
+        (is_unexplained && matches!(outcome, Outcome::Approved | Outcome::Denied)).then(|| {
+            format!("The controller does not say whether the approval '{name}' was {outcome} by a user or timed out. {ui_url}")
+        })
     }
 
     /// How it stands, as in "denied by alice".
     pub fn standing(&self) -> String {
         match (self.outcome, &self.decided_by) {
+            _ if self.is_approved_by_timeout() => "approved by its timeout".to_owned(),
             (Outcome::Approved | Outcome::Denied, Some(user)) => {
                 format!("{} by {user}", self.outcome)
             }
             (Outcome::Expired, _) => "expired with no decision".to_owned(),
             (Outcome::AwaitingApproval | Outcome::Unfinished, _) => {
-                "awaiting a decision".to_owned()
+                match (self.required_votes.filter(|required| *required > 1), &self.votes) {
+                    (Some(required), Some(votes)) => {
+                        format!("awaiting a decision, with {} of {required} votes", votes.len())
+                    }
+                    (Some(required), None) => format!("awaiting {required} votes"),
+                    (None, _) => "awaiting a decision".to_owned(),
+                }
             }
             (outcome, _) => outcome.to_string(),
         }
@@ -96,8 +140,19 @@ pub struct NodeView {
     pub elapsed: Option<f64>,
     pub ui_url: Option<String>,
     pub artifacts: Map<String, Value>,
+    /// How many jobs it has started.
+    pub attempts: u64,
+    pub carried_over: bool,
     /// The paths of the nodes that follow this one.
     pub success_nodes: Vec<String>,
     pub failure_nodes: Vec<String>,
     pub always_nodes: Vec<String>,
+    pub condition_nodes: Vec<String>,
+}
+
+impl NodeView {
+    /// Whether its job failed, and another will start.
+    pub fn is_retrying(&self) -> bool {
+        self.outcome == Outcome::Unfinished && self.status.as_ref().is_some_and(Status::is_final)
+    }
 }

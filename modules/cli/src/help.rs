@@ -38,7 +38,11 @@ pub fn of_option(option: &Opt, is_key: bool) -> (String, String) {
         if option.secret { (Some(form), "or its value in") } else { (None, "env") };
     let notes = [
         (option.required && !is_key).then(|| " [required]".to_owned()),
-        option.default.map(|value| format!(" [default: {}]", literal(value))),
+        option
+            .default
+            .map(literal)
+            .filter(|text| !text.is_empty())
+            .map(|text| format!(" [default: {text}]")),
         secret.map(|form| format!(" [the file holds {form}]")),
         option.env.first().map(|name| format!(" [{variable}: {name}]")),
     ];

@@ -75,7 +75,7 @@ impl Task {
     }
 
     fn show(&self, report: &Report, secrets: &Secrets) {
-        let result: view::TaskResult = view::of(report.to_json(), secrets);
+        let result = view::of_report(report, secrets);
         let text = match self.output {
             Output::Mermaid => mermaid::draw(&result),
             _ => summary::draw(&result, &Screen::of(&io::stdout())),

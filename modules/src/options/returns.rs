@@ -36,6 +36,12 @@ pub const RUN: &[Returned] = &[
     Returned::new("elapsed", Kind::Float, KNOWN, "The seconds that it has run."),
     Returned::new("started_at", Kind::Str, KNOWN, "When it started, or null."),
     Returned::new("finished_at", Kind::Str, KNOWN, "When it finished, or null."),
+    Returned::new(
+        "queued_reason",
+        Kind::Str,
+        KNOWN,
+        "Why it is still pending, or null. The controller says so after about 30 seconds.",
+    ),
     Returned::new("ui_url", Kind::Str, KNOWN, "Its page in the web interface."),
 ];
 
@@ -74,6 +80,34 @@ pub const APPROVAL: &[Returned] = &[Returned::new(
         "The user who approved or denied it, or null.",
     ),
     Returned::new("expires_at", Kind::Str, "always", "When it expires, or null."),
+    Returned::new(
+        "timed_out",
+        Kind::Bool,
+        "always",
+        "Whether its timeout ended it. On Ascender a timeout can approve. Null if unknown.",
+    ),
+    Returned::new(
+        "required_votes",
+        Kind::Int,
+        "always",
+        "How many users must approve. It is 1 except on Ascender, and null if unknown.",
+    ),
+    Returned::new(
+        "votes",
+        Kind::List(&Kind::Dict),
+        "always",
+        "The votes so far, oldest first. Null if they could not be read.",
+    )
+    .contains(&[
+        Returned::new("user", Kind::Str, "always", "Who voted."),
+        Returned::new("vote", Kind::Str, "always", "V(approve) or V(deny)."),
+        Returned::new(
+            "comment",
+            Kind::Str,
+            "always",
+            "The voter's comment. Only Ascender keeps one.",
+        ),
+    ]),
     Returned::new("ui_url", Kind::Str, "always", "Its page in the web interface."),
 ])];
 
@@ -135,6 +169,9 @@ pub const DETAILS: &[Returned] = &[Returned::new(
         "Those that follow its failure.",
     ),
     Returned::new("always_nodes", Kind::List(&Kind::Str), "always", "Those that follow either."),
+    Returned::new("condition_nodes", Kind::List(&Kind::Str), "always", "On Ascender, those that follow if a test of an artifact passes."),
+    Returned::new("attempts", Kind::Int, "always", "How many jobs it has started. Ascender can retry a node."),
+    Returned::new("carried_over", Kind::Bool, "always", "Whether it passed in the run that was resumed, and so has no job in this one."),
 ]),
 Returned::new("artifacts", Kind::Dict, INCLUDED, "What the run gave to C(set_stats). For a workflow, that of all its jobs, nested ones too; the job that \
      finished last wins a key. Artifacts marked C(no_log) are left out."),
@@ -146,7 +183,7 @@ Returned::new("failures", Kind::List(&Kind::Dict), INCLUDED, "What went wrong, a
     Returned::new("msg", Kind::Str, "always", "The task's message, or else what the controller or the output says."),
     Returned::new("rc", Kind::Int, "always", "The task's return code, or null."),
     Returned::new("stderr", Kind::Str, "always", "The end of the task's error output or of a traceback, or null."),
-    Returned::new("handled", Kind::Bool, "always", "Whether a failure or always branch of a workflow took it up."),
+    Returned::new("handled", Kind::Bool, "always", "Whether a failure, always or conditional branch of a workflow took it up."),
     Returned::new("ui_url", Kind::Str, "always", "The page that shows it."),
 ]),
 Returned::new("failures_omitted", Kind::Int, "with RV(failures)", "How many more there are. A job that was not looked into counts as one."),

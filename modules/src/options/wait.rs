@@ -40,6 +40,15 @@ pub static WAIT: Group = Group {
         Opt::new("on_interrupt", Kind::Str, "What happens to the run when the task is interrupted.")
             .choices(LEAVE_OR_CANCEL)
             .default(Literal::Str("leave")),
+        Opt::new(
+            "fail_on",
+            Kind::List(&Kind::Str),
+            "The warnings that fail the task as V(failed), though the run passed. V(handled_failure) is a failed job, or a \
+             denied or expired approval, in a workflow that succeeded. V(no_hosts) is a job that touched no host. \
+             V(incomplete) is a detail in O(include) that could not all be read. The task also fails if it cannot check one.",
+        )
+        .choices(&[Literal::Str("handled_failure"), Literal::Str("no_hosts"), Literal::Str("incomplete")])
+        .default(Literal::List(&[])),
         Opt::new("websocket", Kind::Bool, "Whether to listen on the controller's websocket, to notice changes at once.")
             .default(Literal::Bool(true)),
     ],

@@ -43,9 +43,10 @@ struct Explained<'a> {
 }
 
 impl<'a> Explained<'a> {
-    fn new(entry: &'a Entry, run: Option<&'a Run>, found: &describe::Batch) -> Self {
+    fn new(entry: &'a Entry, run: Option<&'a Run>, found: &'a describe::Batch) -> Self {
         let details = run.and_then(|run| found.failed.get(&run.id));
-        let artifacts = run.map(|run| &run.artifacts);
+        let artifacts =
+            run.and_then(|run| found.artifacts.get(&run.id).unwrap_or(&run.artifacts).known());
         Self {
             entry,
             artifacts: artifacts.filter(|artifacts| found.wants_artifacts && !artifacts.is_empty()),
@@ -104,14 +105,18 @@ pub fn wait_for_all(
     let tally = format!("{failing} of {} runs did not succeed.", ids.len());
     let aftermath = aftermath.map(|text| format!(" {text}")).unwrap_or_default();
     let msg = match (standings.get(&id), &end) {
-        (Some(Standing::Done(_)), _) => {
+        (Some(Standing::Done(run)), _) => {
             let cause = found.cause.unwrap_or_default();
-            format!("{}. {tally}{aftermath} {cause}", wording.failed)
+            wording.run_failed(task, run, &format!("{tally}{aftermath} {cause}"))
         }
         (Some(Standing::Open(run)), Err(error)) => {
             task.report.run = run.as_ref().map(|run| RunView::new(run, &client.links()));
-            format!("{} {tally}{aftermath}", wording.before_any_run(error.clone()).msg)
+            let queued = run.as_deref().map(waiting::why_queued).unwrap_or_default();
+            format!("{}{queued} {tally}{aftermath}", wording.before_any_run(error.clone()).msg)
         }
+        (Some(Standing::Lost), _) => format!(
+            "Job {id} can no longer be read. Either it was deleted, or this user lost a role and it may go on. {tally}{aftermath}"
+        ),
         _ => format!(
             "Unable to wait on job {id}; that ID does not exist. It may be hidden from this user. {tally}{aftermath}"
         ),
@@ -158,7 +163,7 @@ fn entries(
             Entry::Read(RunView { outcome: open_outcome, ..RunView::new(run, &links) })
         }
         Some(Standing::Open(None)) => Entry::Unread { id, status: None, outcome: open_outcome },
-        Some(Standing::Missing) | None => {
+        Some(Standing::Missing | Standing::Lost) | None => {
             Entry::Unread { id, status: None, outcome: Outcome::NotFound }
         }
     };

@@ -138,6 +138,16 @@ pub fn cancel_run(
     let mut run = waiting::find(task, client, id, wording.likely, wording.missing)?;
     if !run.status.is_final() {
         if task.params.check_mode {
+            let target = cancel::target_of(client, run)?;
+            if cancel::is_forbidden(client, &target)? {
+                return Err(Failure::new(
+                    Outcome::Refused,
+                    format!(
+                        "The controller would refuse to cancel {}. This user did not launch it, and needs the Admin role on what it was launched from.",
+                        target.reference()
+                    ),
+                ));
+            }
             task.report.changed = true;
             return Ok(Outcome::CheckMode);
         }

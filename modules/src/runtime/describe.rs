@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use bide_controller::api::{Run, RunKind};
-use bide_controller::details::{Details, Inquiry, Key, MOST_FAILURES, Wanted};
+use bide_controller::api::{Artifacts, Run, RunKind};
+use bide_controller::details::{ConcernKind, Details, Inquiry, Key, MOST_FAILURES, Wanted};
 use bide_controller::tree::Tree;
 use bide_controller::{ApprovalView, Client, Error, Outcome, RunView};
 use serde::Deserialize;
 
 use super::waiting::{self, DEFAULT_SETTLE};
-use super::{Failure, Task};
+use super::{Ending, Failure, Task};
 
 const MOST_RUNS_EXPLAINED: usize = 20;
 const MOST_FAILURES_PER_ENTRY: usize = 5;
@@ -19,6 +19,21 @@ const MOST_FAILURES_PER_ENTRY: usize = 5;
 struct Given {
     #[serde(default)]
     include: Vec<Key>,
+    #[serde(default)]
+    fail_on: Vec<ConcernKind>,
+}
+
+/// Fails a task that would pass with `outcome`, if its run has a concern that `fail_on` lists.
+pub fn apply_fail_on(task: &Task<'_>, outcome: Outcome) -> Ending {
+    let Given { fail_on, .. } = task.params.get()?;
+    let mut concerns = task.report.details.iter().flat_map(|details| &details.concerns);
+    match concerns.find(|concern| fail_on.contains(&concern.kind)) {
+        Some(concern) => Err(Failure::new(
+            Outcome::Failed,
+            format!("`fail_on` lists {}. {}", concern.kind, concern.text),
+        )),
+        None => Ok(outcome),
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +65,7 @@ pub fn run(
     let details = inquire(task, client, effort, settle, |inquiry, wanted| {
         inquiry.run(run, &mut tree, wanted)
     })?;
-    Ok(report_run(task, client, run, &tree, details))
+    Ok(report_run(task, client, run, &tree, details, effort))
 }
 
 /// Describes the job of the node at `path`, if it has spawned, and the workflow around it.
@@ -68,8 +83,8 @@ pub fn node(
     })?;
     add_graph(task, client, tree);
     if let Some((path, job)) = focus {
-        node_job(task, client, path, job);
-        warn_of_withheld(task, job, &format!("{path}/"));
+        node_job(task, client, path, job, effort);
+        warn_of_timeouts(task, &format!("{path}/"));
     }
     let cause = cause(client, focus.map_or(workflow, |(_, job)| job), &details);
     task.report.add_details(details);
@@ -83,6 +98,8 @@ pub struct Batch {
     /// For the entries of the first runs that failed.
     pub failed: BTreeMap<u64, Details>,
     pub wants_artifacts: bool,
+    /// Those that the runs' rows lack.
+    pub artifacts: BTreeMap<u64, Artifacts>,
 }
 
 /// Explains the first of `runs` that failed, and describes `lead`, which gives the task its outcome.
@@ -94,12 +111,12 @@ pub fn batch(
     effort: Effort,
 ) -> Result<Batch, Failure> {
     let mut tree = Tree::new(lead.map_or(0, |run| run.id));
-    let (whole, failed, wants_artifacts) =
+    let (whole, failed, wants_artifacts, (artifacts, common)) =
         inquire(task, client, effort, Duration::ZERO, |inquiry, wanted| {
             let whole = lead.map(|run| inquiry.run(run, &mut tree, wanted));
             let keys: Vec<Key> =
                 wanted.keys.iter().copied().filter(|key| *key == Key::Failures).collect();
-            let brief = Wanted { keys: &keys, most_failures: MOST_FAILURES_PER_ENTRY };
+            let brief = Wanted { keys: &keys, most_failures: MOST_FAILURES_PER_ENTRY, ..wanted };
             let mut failed = BTreeMap::new();
             for run in runs.iter().filter(|run| !run.outcome().passes()) {
                 if failed.len() >= MOST_RUNS_EXPLAINED {
@@ -112,11 +129,15 @@ pub fn batch(
                     _ => inquiry.run(run, &mut Tree::new(run.id), brief),
                 });
             }
-            inquiry.check_hosts(runs.iter().copied());
-            (whole, failed, wanted.keys.contains(&Key::Artifacts))
+            (whole, failed, wanted.keys.contains(&Key::Artifacts), inquiry.many(runs, wanted))
         })?;
-    let cause = lead.zip(whole).map(|(run, details)| report_run(task, client, run, &tree, details));
-    Ok(Batch { cause, failed, wants_artifacts })
+    task.report.add_details(common);
+    for approval in runs.iter().filter(|run| run.kind == RunKind::WorkflowApproval) {
+        warn_of_timeout(task, &ApprovalView::new(approval, None, &client.links()));
+    }
+    let cause =
+        lead.zip(whole).map(|(run, details)| report_run(task, client, run, &tree, details, effort));
+    Ok(Batch { cause, failed, wants_artifacts, artifacts })
 }
 
 fn inquire<T>(
@@ -126,14 +147,20 @@ fn inquire<T>(
     default_settle: Duration,
     work: impl FnOnce(&mut Inquiry<'_>, Wanted<'_>) -> T,
 ) -> Result<T, Failure> {
-    let Given { include } = task.params.get()?;
-    let (_, options) = waiting::plan(task.params, default_settle)?;
+    let Given { include, fail_on } = task.params.get()?;
+    // A job's hosts are counted only once its events are saved.
+    let settle =
+        if fail_on.contains(&ConcernKind::NoHosts) { DEFAULT_SETTLE } else { default_settle };
+    let (_, options) = waiting::plan(task.params, settle)?;
     Ok(client.best_effort(|| {
         let mut inquiry = match effort {
             Effort::Full | Effort::OneLook => Inquiry::new(client, options.settle),
             Effort::AtHand => Inquiry::without_requests(client),
         };
-        work(&mut inquiry, Wanted { keys: &include, most_failures: MOST_FAILURES })
+        work(
+            &mut inquiry,
+            Wanted { keys: &include, most_failures: MOST_FAILURES, fail_on: &fail_on },
+        )
     }))
 }
 
@@ -143,14 +170,13 @@ fn report_run(
     run: &Run,
     tree: &Tree,
     details: Details,
+    effort: Effort,
 ) -> String {
     let links = client.links();
     task.report.run = Some(RunView::new(run, &links));
     match run.kind {
-        RunKind::WorkflowApproval => {
-            task.report.approval = Some(ApprovalView::new(run, None, &links))
-        }
-        RunKind::WorkflowJob => add_workflow_approval(task, client, run, tree),
+        RunKind::WorkflowApproval => add_approval(task, client, run, None, effort),
+        RunKind::WorkflowJob => add_workflow_approval(task, client, tree, effort),
         _ => {}
     }
     let cause = cause(client, run, &details);
@@ -159,12 +185,30 @@ fn report_run(
 }
 
 /// Reports a node's job as the task's run.
-pub fn node_job(task: &mut Task<'_>, client: &Client<'_>, path: &str, job: &Run) {
-    let links = client.links();
-    task.report.run = Some(RunView::new(job, &links));
+pub fn node_job(task: &mut Task<'_>, client: &Client<'_>, path: &str, job: &Run, effort: Effort) {
+    task.report.run = Some(RunView::new(job, &client.links()));
     if job.kind == RunKind::WorkflowApproval {
-        task.report.approval = Some(ApprovalView::new(job, Some(path), &links));
+        add_approval(task, client, job, Some(path), effort);
     }
+}
+
+fn add_approval(
+    task: &mut Task<'_>,
+    client: &Client<'_>,
+    approval: &Run,
+    path: Option<&str>,
+    effort: Effort,
+) {
+    let mut view = ApprovalView::new(approval, path, &client.links());
+    if approval.counts_votes() && effort != Effort::AtHand {
+        match client.best_effort(|| client.votes(approval.reference())) {
+            Ok(votes) => view.votes = Some(votes),
+            Err(error) => task
+                .warn(format!("The votes on {} could not be read. {error}", approval.reference())),
+        }
+    }
+    warn_of_timeout(task, &view);
+    task.report.approval = Some(view);
 }
 
 fn add_graph(task: &mut Task<'_>, client: &Client<'_>, tree: &Tree) {
@@ -175,32 +219,39 @@ fn add_graph(task: &mut Task<'_>, client: &Client<'_>, tree: &Tree) {
 }
 
 /// Reports the approval that holds a workflow, or else the one that stopped a branch of it.
-fn add_workflow_approval(task: &mut Task<'_>, client: &Client<'_>, workflow: &Run, tree: &Tree) {
+fn add_workflow_approval(task: &mut Task<'_>, client: &Client<'_>, tree: &Tree, effort: Effort) {
     add_graph(task, client, tree);
-    warn_of_withheld(task, workflow, "");
-    let approvals = &task.report.approvals;
-    let withheld = approvals.iter().find(|approval| is_withheld(approval));
-    let with = |outcome| approvals.iter().find(move |approval| approval.outcome == outcome);
-    task.report.approval =
-        with(Outcome::AwaitingApproval).or(withheld).or(with(Outcome::Canceled)).cloned();
-}
-
-fn is_withheld(approval: &ApprovalView) -> bool {
-    matches!(approval.outcome, Outcome::Denied | Outcome::Expired)
-}
-
-/// Names the approvals that a workflow succeeded without. Their paths start with `within`.
-fn warn_of_withheld(task: &Task<'_>, workflow: &Run, within: &str) {
-    for approval in task.report.approvals.iter().filter(|approval| is_withheld(approval)) {
-        let path = approval.path.as_deref().unwrap_or_default();
-        if workflow.outcome().is_success() && path.starts_with(within) {
-            let (name, standing) = (&approval.name, approval.standing());
-            task.warn(format!(
-                "The {} succeeded, but its approval '{name}' ({path}) was not given: {standing}.",
-                workflow.reference()
-            ));
-        }
+    warn_of_timeouts(task, "");
+    let places = tree.places();
+    let approvals = || {
+        places.iter().filter_map(|place| {
+            Some((place, place.node.job().filter(|job| job.kind == RunKind::WorkflowApproval)?))
+        })
+    };
+    let with =
+        |outcomes: &[Outcome]| approvals().find(|(_, job)| outcomes.contains(&job.outcome()));
+    let found = with(&[Outcome::AwaitingApproval])
+        .or(with(&[Outcome::Denied, Outcome::Expired]))
+        .or(with(&[Outcome::Canceled]));
+    if let Some((place, job)) = found {
+        let approval = tree.run(job).cloned().unwrap_or_else(|| Run::from(job));
+        add_approval(task, client, &approval, Some(&place.path), effort);
     }
+}
+
+/// Warns of the approvals whose paths start with `within`.
+fn warn_of_timeouts(task: &Task<'_>, within: &str) {
+    let is_within =
+        |approval: &&ApprovalView| approval.path.as_deref().unwrap_or_default().starts_with(within);
+    task.report
+        .approvals
+        .iter()
+        .filter(is_within)
+        .for_each(|approval| warn_of_timeout(task, approval));
+}
+
+fn warn_of_timeout(task: &Task<'_>, approval: &ApprovalView) {
+    approval.timeout_warning().into_iter().for_each(|warning| task.warn(warning));
 }
 
 fn cause(client: &Client<'_>, run: &Run, details: &Details) -> String {

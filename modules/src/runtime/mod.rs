@@ -98,7 +98,8 @@ fn on_controller(task: &mut Task<'_>, work: fn(&mut Task<'_>, &Client<'_>) -> En
     let (settings, tls) = connection::resolve(task)?;
     let network = (task.host.connect)(&tls).map_err(|fault| Failure::invalid(fault.message))?;
     let client = Client::new(settings, deadline, &*network, task.host.clock, task.journal);
-    let ending = guard(|| work(task, &client));
+    let ending =
+        guard(|| work(task, &client).and_then(|outcome| describe::apply_fail_on(task, outcome)));
     client.logout();
     ending.unwrap_or_else(|panic| Err(Failure::new(Outcome::Error, panic)))
 }

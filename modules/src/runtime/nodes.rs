@@ -57,9 +57,17 @@ impl Target {
             })?;
         let id = Some(workflow_job_id).filter(|&id| id != 0);
         task.report.set("workflow_job_id", id);
-        for key in
-            ["id", "type", "name", "status", "elapsed", "started_at", "finished_at", "ui_url"]
-        {
+        for key in [
+            "id",
+            "type",
+            "name",
+            "status",
+            "elapsed",
+            "started_at",
+            "finished_at",
+            "queued_reason",
+            "ui_url",
+        ] {
             task.report.set(key, None::<u64>);
         }
         let kind = if goal == NodeGoal::Finished { "Workflow Node" } else { "Workflow Approval" };
@@ -71,7 +79,9 @@ impl Target {
         let (_, options) = waiting::plan(task.params, DEFAULT_SETTLE)?;
         let missing = || {
             let path = client.locate(&self.workflow.below("workflow_nodes"));
-            format!("{} There is no {}.", Error::NotFound { path }, self.workflow)
+            let other = client.find_run(self.workflow.id, RunKind::WorkflowApproval).ok();
+            let hint = other.map(|other| what_id_is(&other)).unwrap_or_default();
+            format!("{} There is no {}.{hint}", Error::NotFound { path }, self.workflow)
         };
         let read = || client.run(self.workflow);
         let workflow = waiting::first_read(task, client, read, &self.wording, missing)?;
@@ -103,7 +113,13 @@ impl Target {
                     "A job of '{selector}' ({paths}) in {workflow} was deleted, so how it ended is not known. {link}"
                 ),
             ),
-            NodeVerdict::NotReached | NodeVerdict::Reached => {
+            NodeVerdict::InEarlierRun => Failure::new(
+                Outcome::NotFound,
+                format!(
+                    "'{selector}' ({paths}) is in a nested workflow that {workflow} carried over, so only the earlier run shows how it ended. {link}"
+                ),
+            ),
+            NodeVerdict::NotReached | NodeVerdict::Reached | NodeVerdict::CarriedOver => {
                 let why = why_not_reached(watched);
                 Failure::new(
                     Outcome::NotReached,
@@ -111,6 +127,22 @@ impl Target {
                 )
             }
         }
+    }
+
+    /// For a wait that timed out before any node matched: a sentence with a space before it, or nothing.
+    pub fn unmatched(&self, watched: &NodeWatched) -> String {
+        if !watched.matches.is_empty() || !watched.tree.is_read() {
+            return String::new();
+        }
+        let places = watched.tree.places();
+        let pending = places.iter().filter(|place| place.outcome() == Outcome::AwaitingApproval);
+        let pending = pending
+            .map(|place| format!("'{}' ({})", place.node.name().unwrap_or_default(), place.path));
+        format!(
+            " {} A nested workflow has not started yet. Pending approvals: {}.",
+            self.no_such_node(watched),
+            listed(pending.collect())
+        )
     }
 
     fn no_such_node(&self, watched: &NodeWatched) -> String {
@@ -143,6 +175,33 @@ impl Target {
         }
         msg
     }
+}
+
+fn what_id_is(run: &Run) -> String {
+    let workflow =
+        run.summary_fields.source_workflow_job.as_ref().filter(|workflow| workflow.id != 0);
+    let advice = workflow.map(|workflow| format!(" Its workflow_job_id is {}.", workflow.id));
+    format!(
+        " That id belongs to {} ('{}').{}",
+        run.reference(),
+        run.name,
+        advice.unwrap_or_default()
+    )
+}
+
+/// The outcome of matches that were all carried over.
+pub fn carried_over(task: &mut Task<'_>, watched: &NodeWatched) -> Outcome {
+    let places = watched.tree.places();
+    let carried =
+        places.iter().filter(|it| it.node.is_carried_over && watched.matches.contains(&it.path));
+    let (paths, outcomes): (Vec<_>, Vec<_>) =
+        carried.map(|it| (it.path.clone(), it.outcome())).unzip();
+    let workflow = watched.workflow.reference();
+    task.report.msg = Some(format!(
+        "{} passed in the run that {workflow} resumes, and was carried over.",
+        listed(paths)
+    ));
+    outcomes.last().copied().unwrap_or(Outcome::Successful)
 }
 
 fn why_not_reached(NodeWatched { workflow, tree, matches, .. }: &NodeWatched) -> String {

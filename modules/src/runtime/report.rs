@@ -14,6 +14,8 @@ pub struct Report {
     pub skipped: bool,
     pub outcome: Outcome,
     pub msg: Option<String>,
+    /// `msg` for a person, where awx.awx's opening would mislead.
+    pub plain_msg: Option<String>,
     pub warnings: Vec<String>,
     pub run: Option<RunView>,
     pub approval: Option<ApprovalView>,
@@ -36,6 +38,7 @@ impl Default for Report {
             skipped: false,
             outcome: Outcome::Error,
             msg: None,
+            plain_msg: None,
             warnings: Vec::new(),
             run: None,
             approval: None,
@@ -64,6 +67,10 @@ impl Report {
 
     pub(super) fn add_details(&mut self, mut details: Details) {
         self.nodes = details.nodes.take();
+        if let Some(earlier) = self.details.take() {
+            details.incomplete.extend(earlier.incomplete);
+            details.concerns.extend(earlier.concerns);
+        }
         self.details = Some(details);
     }
 

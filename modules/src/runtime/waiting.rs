@@ -85,6 +85,19 @@ impl Wording {
         }
     }
 
+    /// The message for a run that did not succeed. awx.awx says "failed" however it ended.
+    pub fn run_failed(&self, task: &mut Task<'_>, run: &Run, cause: &str) -> String {
+        let ending = match run.outcome() {
+            Outcome::Canceled => Some("was canceled"),
+            Outcome::Denied => Some("was denied"),
+            Outcome::Expired => Some("expired"),
+            _ => None,
+        };
+        task.report.plain_msg =
+            ending.map(|ending| format!("The {} {ending}. {cause}", run.reference()));
+        format!("{}. {cause}", self.failed)
+    }
+
     /// The failure of a task that was stopped before it had read its run.
     pub fn before_any_run(&self, error: Error) -> Failure {
         match error {
@@ -169,7 +182,7 @@ pub fn wait_for(
     if wording.has_job_data {
         task.report.set("job_data", &run.raw);
     }
-    Err(Failure::new(outcome, format!("{}. {cause}", wording.failed)))
+    Err(Failure::new(outcome, wording.run_failed(task, run, &cause)))
 }
 
 /// A wait on `run` ended with no verdict. Cancels it if the task says so, and tells what became of it.
@@ -181,7 +194,7 @@ pub fn cut_short(
     wording: &Wording,
     ownership: Ownership,
 ) -> Failure {
-    let (reference, status) = (run.reference(), run.status.clone());
+    let (reference, status, queued) = (run.reference(), run.status.clone(), why_queued(run));
     let opening = match error {
         Error::NotFound { .. } => {
             return Failure::new(
@@ -196,8 +209,16 @@ pub fn cut_short(
         canceling::after_wait(task, client, std::slice::from_mut(run), error, ownership);
     Failure::new(
         error.outcome(),
-        format!("{opening} The {reference} was last seen {status}. {aftermath}"),
+        format!("{opening} The {reference} was last seen {status}.{queued} {aftermath}"),
     )
+}
+
+/// A sentence with a space before it, or nothing.
+pub fn why_queued(run: &Run) -> String {
+    let sentence = |why: &str| {
+        format!(" The controller has queued {}: {}.", run.reference(), why.trim_end_matches('.'))
+    };
+    run.queued_reason().map(sentence).unwrap_or_default()
 }
 
 /// A timeout does not close a gate, which is easy to overlook.

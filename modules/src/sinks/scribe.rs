@@ -197,6 +197,11 @@ fn state(status: &Status, outcome: Outcome, elapsed: Option<f64>) -> String {
 
 fn about_node(node: &NodeView) -> String {
     match (node.kind, node.job_id, &node.status) {
+        _ if node.carried_over => format!("{}: carried over", node.path),
+        (Some(kind), Some(id), Some(status)) if node.is_retrying() => {
+            let subject = subject(Some(&node.path), kind, id);
+            format!("{subject}: {status} on attempt {}, and will be retried", node.attempts)
+        }
         (Some(kind), Some(id), Some(status)) => {
             format!(
                 "{}: {}",

@@ -25,6 +25,7 @@ fn run(status: Status) -> RunView {
         elapsed: 187.2,
         started_at: Some("2026-01-05T10:00:00.5Z".into()),
         finished_at: status.is_final().then(|| "2026-01-05T10:03:07.7Z".into()),
+        queued_reason: None,
         status,
         ui_url: "https://awx.test/7".into(),
     }
@@ -47,6 +48,9 @@ fn node(path: &str, kind: RunKind, job: Option<(u64, Status)>) -> NodeView {
         success_nodes: Vec::new(),
         failure_nodes: Vec::new(),
         always_nodes: Vec::new(),
+        condition_nodes: Vec::new(),
+        attempts: 1,
+        carried_over: false,
     }
 }
 
@@ -58,6 +62,9 @@ fn approval(outcome: Outcome, decided_by: Option<&str>) -> ApprovalView {
         outcome,
         decided_by: decided_by.map(Into::into),
         expires_at: decided_by.is_none().then(|| "2026-01-05T11:00:03.123456Z".into()),
+        timed_out: Some(false),
+        required_votes: Some(1),
+        votes: None,
         ui_url: "https://awx.test/9".into(),
     }
 }

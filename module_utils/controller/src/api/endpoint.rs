@@ -61,7 +61,10 @@ impl Display for Endpoint {
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Page<T> {
+    /// Some controllers count `unified_jobs` without its filters, and offer a `next` to match.
     pub count: Option<u64>,
+    /// Required: without it, the first page would pass for the whole list.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub next: Option<String>,
     pub previous: Option<String>,
     pub results: Vec<T>,

@@ -15,6 +15,9 @@ pub enum RunKind {
     AdHocCommand,
     SystemJob,
     WorkflowApproval,
+    /// A kind that a later controller may add. Only the list of all runs can show one.
+    #[serde(other)]
+    Unknown,
 }
 
 impl RunKind {
@@ -38,6 +41,7 @@ impl RunKind {
             Self::AdHocCommand => "ad_hoc_commands",
             Self::SystemJob => "system_jobs",
             Self::WorkflowApproval => "workflow_approvals",
+            Self::Unknown => "unified_jobs",
         }
     }
 
@@ -48,7 +52,7 @@ impl RunKind {
             Self::ProjectUpdate | Self::InventoryUpdate | Self::AdHocCommand | Self::SystemJob => {
                 Some("events")
             }
-            Self::WorkflowJob | Self::WorkflowApproval => None,
+            Self::WorkflowJob | Self::WorkflowApproval | Self::Unknown => None,
         }
     }
 }
@@ -63,6 +67,7 @@ impl fmt::Display for RunKind {
             Self::AdHocCommand => "ad hoc command",
             Self::SystemJob => "system job",
             Self::WorkflowApproval => "approval",
+            Self::Unknown => "run",
         })
     }
 }

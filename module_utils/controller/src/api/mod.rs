@@ -9,7 +9,7 @@ mod status;
 pub use endpoint::{Endpoint, Page};
 pub use kind::{RunKind, RunRef};
 pub use node::{Node, NodeJob, NodeTemplate};
-pub use run::{Named, Run, RunSummaries, User};
+pub use run::{Artifacts, Named, Run, RunSummaries, User, Vote};
 pub use status::Status;
 
 use serde::{Deserialize, Deserializer};

@@ -1,4 +1,4 @@
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value};
 
 use super::{NodeJob, RunKind, RunRef, Status, or_default};
@@ -27,17 +27,28 @@ pub struct Run {
     /// Missing from list rows.
     #[serde(default, deserialize_with = "or_default")]
     pub result_traceback: String,
-    /// Empty when they are marked `no_log`: the controller then sends a notice in their place.
-    #[serde(default, deserialize_with = "object_or_empty")]
-    pub artifacts: Map<String, Value>,
-    #[serde(default, deserialize_with = "or_default")]
-    pub timed_out: bool,
+    #[serde(default)]
+    pub artifacts: Artifacts,
+    /// On a job, how many slices it is one of.
+    pub job_slice_count: Option<u64>,
+    /// On a workflow job, whether a job template started it, for slices or a federated inventory.
+    pub is_sliced_job: Option<bool>,
+    /// On an approval. Ascender can approve on a timeout, so it does not mean failure.
+    pub timed_out: Option<bool>,
     pub approval_expiration: Option<String>,
+    pub can_approve_or_deny: Option<bool>,
+    /// These three are on approvals where the controller counts votes.
+    pub required_approvals: Option<u64>,
+    pub approvals_received: Option<u64>,
+    pub user_has_voted: Option<bool>,
     #[serde(default, deserialize_with = "or_default")]
     pub summary_fields: RunSummaries,
     /// The object as it came, for awx.awx's `job_data` and for fields that only one kind has.
     #[serde(skip)]
     pub raw: Value,
+    /// It was made from a node's summary of its job, which has only a few fields.
+    #[serde(skip)]
+    pub is_summary: bool,
 }
 
 impl<'de> Deserialize<'de> for Run {
@@ -48,11 +59,42 @@ impl<'de> Deserialize<'de> for Run {
     }
 }
 
-fn object_or_empty<'de, D: Deserializer<'de>>(from: D) -> Result<Map<String, Value>, D::Error> {
-    Ok(match Value::deserialize(from)? {
-        Value::Object(fields) => fields,
-        _ => Map::new(),
-    })
+/// What a job gave to `set_stats`.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(from = "Value")]
+pub enum Artifacts {
+    /// The answer left them out, as the list rows of Ascender and of some AWX versions do.
+    #[default]
+    Unknown,
+    /// They are marked `no_log`, and the controller sends a notice in their place.
+    Hidden,
+    Known(Map<String, Value>),
+}
+
+impl From<Value> for Artifacts {
+    fn from(value: Value) -> Self {
+        match value {
+            Value::Object(artifacts) => Self::Known(artifacts),
+            Value::Null => Self::Unknown,
+            _ => Self::Hidden,
+        }
+    }
+}
+
+impl Artifacts {
+    pub fn known(&self) -> Option<&Map<String, Value>> {
+        if let Self::Known(artifacts) = self { Some(artifacts) } else { None }
+    }
+}
+
+/// One user's answer to an approval. These keys are public interface.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Vote {
+    #[serde(rename(deserialize = "user_name"))]
+    pub user: Option<String>,
+    /// `approve` or `deny`.
+    pub vote: Option<String>,
+    pub comment: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -85,12 +127,28 @@ impl Run {
     }
 
     pub fn outcome(&self) -> Outcome {
-        self.status.outcome(self.kind, self.timed_out)
+        self.status.outcome(self.kind, self.timed_out == Some(true))
     }
 
     /// Whether the controller says that it is still saving this run's events.
     pub fn is_saving_events(&self) -> bool {
         self.event_processing_finished == Some(false)
+    }
+
+    /// Whether this is a finished job whose answer left its artifacts out.
+    pub fn lacks_artifacts(&self) -> bool {
+        self.kind == RunKind::Job && self.status.is_final() && self.artifacts == Artifacts::Unknown
+    }
+
+    /// Why the controller holds the run back. The explanation stays on it after it has started.
+    pub fn queued_reason(&self) -> Option<&str> {
+        Some(self.job_explanation.as_str()).filter(|why| self.status.is_queued() && !why.is_empty())
+    }
+
+    /// Whether this approval is on a controller that counts votes.
+    pub fn counts_votes(&self) -> bool {
+        self.required_approvals.or(self.approvals_received).is_some()
+            || self.user_has_voted.is_some()
     }
 
     /// The same run without its raw object, for keeping many.
@@ -115,11 +173,18 @@ impl From<&NodeJob> for Run {
             event_processing_finished: None,
             job_explanation: String::new(),
             result_traceback: String::new(),
-            artifacts: Map::new(),
+            artifacts: Artifacts::Unknown,
+            job_slice_count: None,
+            is_sliced_job: None,
             timed_out: job.timed_out,
             approval_expiration: None,
+            can_approve_or_deny: None,
+            required_approvals: None,
+            approvals_received: None,
+            user_has_voted: None,
             summary_fields: RunSummaries::default(),
             raw: serde_json::to_value(job).unwrap_or_default(),
+            is_summary: true,
         }
     }
 }

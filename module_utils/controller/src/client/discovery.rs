@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::Client;
 use super::exchange::{Access, Miss, parse_json};
+use super::links::Ui;
 use crate::Error;
 
 const PLAIN_ROOT: &str = "/api/";
@@ -15,13 +16,16 @@ const GATEWAY_ROOT: &str = "/api/controller/";
 pub(super) struct Api {
     pub base: String,
     pub is_gateway: bool,
+    pub ui: Ui,
 }
 
 impl Api {
     /// `root` is what precedes `v2/`.
     fn under(root: &str) -> Self {
         let root = format!("/{}/", root.trim_matches('/'));
-        Self { base: format!("{root}v2/"), is_gateway: root == GATEWAY_ROOT }
+        let is_gateway = root == GATEWAY_ROOT;
+        let ui = if is_gateway { Ui::Gateway } else { Ui::Classic };
+        Self { base: format!("{root}v2/"), is_gateway, ui }
     }
 
     /// Where tokens may be made, best first. AAP 2.7 makes them at the gateway only.
@@ -43,6 +47,8 @@ impl Api {
 struct Root {
     current_version: Option<String>,
     apis: Option<Services>,
+    /// AWX dropped its classic web interface, and then this link, in the autumn of 2024.
+    oauth2: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -53,12 +59,15 @@ struct Services {
 impl Root {
     fn api(&self) -> Option<Api> {
         match self.apis.as_ref().and_then(|services| services.controller.as_deref()) {
-            Some(link) => Some(Api { is_gateway: true, ..Api::under(api_path(link)?) }),
-            None => Some(Api::under(
-                api_path(self.current_version.as_deref()?)?
-                    .trim_end_matches('/')
-                    .strip_suffix("v2")?,
-            )),
+            Some(link) => {
+                Some(Api { is_gateway: true, ui: Ui::Gateway, ..Api::under(api_path(link)?) })
+            }
+            None => {
+                let path = api_path(self.current_version.as_deref()?)?;
+                let api = Api::under(path.trim_end_matches('/').strip_suffix("v2")?);
+                let has_new_ui = self.oauth2.is_none() && !api.is_gateway;
+                Some(Api { ui: if has_new_ui { Ui::New } else { api.ui }, ..api })
+            }
         }
     }
 }
@@ -116,6 +125,7 @@ impl Client<'_> {
             Ok(response) => Ok(Some(response)),
             Err(
                 Miss::Absent(_)
+                | Miss::Blocked { .. }
                 | Miss::Rejected
                 | Miss::Final(Error::NotFound { .. } | Error::Refused(_)),
             ) => Ok(None),
@@ -144,6 +154,19 @@ mod tests {
         let gateway =
             json!({"apis": {"gateway": "/api/gateway/", "controller": "/api/controller/"}});
         assert_eq!(base(gateway), Some(("/api/controller/v2/".into(), true)));
+    }
+
+    #[test]
+    fn links_follow_the_web_interface_that_the_server_has() {
+        let link = |root| {
+            let ui = serde_json::from_value::<Root>(root).unwrap().api().unwrap().ui;
+            let site = bide_transport::BaseUrl::parse("awx.test").unwrap();
+            crate::Links::new(&site, ui).page(crate::api::RunRef::workflow(7))
+        };
+        let classic = json!({"current_version": "/api/v2/", "oauth2": "/api/o/"});
+        assert_eq!(link(classic), "https://awx.test/#/jobs/workflow/7/output");
+        let newer = json!({"current_version": "/api/v2/"});
+        assert_eq!(link(newer), "https://awx.test/jobs/workflow/7/output");
     }
 
     #[test]

@@ -34,6 +34,12 @@ pub(super) enum Miss {
     },
     /// A 404 that is not the controller's own: an unknown path, or an ingress with nothing behind it yet.
     Absent(String),
+    /// A 403 from something in front of the controller, which says nothing about the user's roles.
+    Blocked {
+        cause: String,
+        /// A web application firewall may block the answer to a request that it let through.
+        maybe_acted_on: bool,
+    },
     /// A 401.
     Rejected,
     Final(Error),
@@ -95,9 +101,10 @@ impl Client<'_> {
                     Ok(body) => Written::Done(body),
                     Err(what) => Written::InDoubt(self.unexpected(&request, &what)),
                 }),
-                Err(Miss::Passing { cause, maybe_acted_on: true, .. }) => {
-                    Ok(Written::InDoubt(cause))
-                }
+                Err(
+                    Miss::Passing { cause, maybe_acted_on: true, .. }
+                    | Miss::Blocked { cause, maybe_acted_on: true },
+                ) => Ok(Written::InDoubt(cause)),
                 Err(miss) => Err(miss),
             };
             written.map(ControlFlow::Continue)
@@ -125,7 +132,7 @@ impl Client<'_> {
                 Ok(result) => return Ok(result),
                 Err(Miss::Final(error)) => return Err(error),
                 Err(Miss::Passing { cause, retry_after, .. }) => (cause, retry_after),
-                Err(Miss::Absent(cause)) => (cause, None),
+                Err(Miss::Absent(cause) | Miss::Blocked { cause, .. }) => (cause, None),
                 Err(Miss::Rejected) if access == Access::LoggedIn && self.replace_token()? => {
                     continue;
                 }
@@ -201,6 +208,10 @@ impl Client<'_> {
         let status = response.status;
         let body: Value = serde_json::from_slice(&response.body).unwrap_or_default();
         let detail = body.get("detail").and_then(Value::as_str);
+        // The gateway's own errors are under another key.
+        let gateway_detail = body.get("details").and_then(Value::as_str);
+        let says =
+            |text: Option<&str>, words| text.is_some_and(|it| it.to_lowercase().contains(words));
         let passing = |cause, maybe_acted_on| Miss::Passing {
             cause,
             retry_after: response.retry_after(),
@@ -212,14 +223,22 @@ impl Client<'_> {
             404 => Miss::Absent(format!(
                 "{path} was answered with a 404 that is not the controller's own"
             )),
-            // AAP's answer when it cannot check a login for want of its database.
-            403 if detail
-                .is_some_and(|text| text.to_lowercase().contains("connect to database")) =>
+            403 if says(detail.or(gateway_detail), "connect to database") => passing(
+                format!("the controller cannot reach its database (HTTP 403): {path}"),
+                // The gateway refuses before it forwards.
+                gateway_detail.is_none(),
+            ),
+            // A job's output is refused in plain text, with the usual error spelt as Python prints it.
+            403 if detail.is_none()
+                && !says(gateway_detail, "scope")
+                && !response.body.starts_with(b"{'detail'") =>
             {
-                passing(
-                    format!("the controller cannot reach its database (HTTP 403): {path}"),
-                    true,
-                )
+                Miss::Blocked {
+                    cause: format!(
+                        "a proxy or gateway in front of the controller refused {path} (HTTP 403)"
+                    ),
+                    maybe_acted_on: gateway_detail.is_none() && !response.body.is_empty(),
+                }
             }
             _ if response.is_passing_failure() => {
                 let what = if status >= 500 { "a server error" } else { "a request to try later" };
@@ -229,8 +248,23 @@ impl Client<'_> {
                 )
             }
             _ => {
+                let body = self.masked(body.clone());
                 Miss::Final(Error::Refused(Refusal { method: request.method, path, status, body }))
             }
+        }
+    }
+
+    /// An error may echo a secret, and half of one is no longer recognized once the text is cut.
+    fn masked(&self, body: Value) -> Value {
+        match body {
+            Value::String(text) => self.observer.mask(&text).into(),
+            Value::Array(items) => items.into_iter().map(|item| self.masked(item)).collect(),
+            Value::Object(fields) => {
+                let mask =
+                    |(name, value): (String, _)| (self.observer.mask(&name), self.masked(value));
+                fields.into_iter().map(mask).collect()
+            }
+            other => other,
         }
     }
 

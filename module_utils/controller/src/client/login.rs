@@ -110,9 +110,11 @@ impl Client<'_> {
             let answer = self.attempt(&request, Access::AsGiven);
             match answer.and_then(|response| parse_json(&response.body).map_err(Miss::passing)) {
                 Ok(token) => Ok(Some(token)),
-                Err(Miss::Absent(_) | Miss::Final(Error::NotFound { .. } | Error::Refused(_))) => {
-                    Ok(None)
-                }
+                Err(
+                    Miss::Absent(_)
+                    | Miss::Blocked { .. }
+                    | Miss::Final(Error::NotFound { .. } | Error::Refused(_)),
+                ) => Ok(None),
                 // The password was good a moment ago, so let the next request judge it.
                 Err(Miss::Rejected) if self.has_accepted_us.get() => Ok(None),
                 Err(miss @ Miss::Passing { maybe_acted_on: true, .. }) => {

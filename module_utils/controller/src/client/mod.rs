@@ -90,6 +90,8 @@ pub struct Client<'a> {
     budget: Cell<Budget>,
     has_answered: Cell<bool>,
     has_accepted_us: Cell<bool>,
+    /// Whether list rows take `include=artifacts`. None until rows without artifacts are met.
+    takes_include: Cell<Option<bool>>,
 }
 
 impl<'a> Client<'a> {
@@ -114,6 +116,7 @@ impl<'a> Client<'a> {
             budget: Cell::new(Budget::until(deadline)),
             has_answered: Cell::new(false),
             has_accepted_us: Cell::new(false),
+            takes_include: Cell::new(None),
         }
     }
 
@@ -131,7 +134,7 @@ impl<'a> Client<'a> {
 
     pub fn links(&self) -> Links {
         let site = self.settings.ui.as_ref().unwrap_or(&self.settings.host);
-        Links::new(site, self.api.get().is_some_and(|api| api.is_gateway))
+        Links::new(site, self.api.get().map(|api| api.ui).unwrap_or_default())
     }
 
     /// An endpoint as messages name it: its path on the server, with its query.

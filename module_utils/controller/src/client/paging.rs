@@ -14,8 +14,6 @@ const MOST_PAGES: usize = 500;
 #[derive(Clone, Debug)]
 pub struct Listing<T> {
     pub rows: Vec<T>,
-    /// How long the controller says the whole list is.
-    pub count: u64,
     pub is_complete: bool,
 }
 
@@ -28,12 +26,13 @@ impl Client<'_> {
     ) -> Result<(), Error> {
         let mut endpoint = first.clone();
         for _ in 0..MOST_PAGES {
-            let page: Page<T> = self.get(&endpoint)?;
+            let mut page: Page<T> = self.get(&endpoint)?;
+            // A controller that counts without the filters offers pages past the last row.
+            page.next.take_if(|_| page.results.is_empty());
             let next = page.next.as_deref().map(|link| first.following(link));
-            let is_empty = page.results.is_empty();
             match (visit(page), next) {
                 (ControlFlow::Break(()), _) | (_, None) => return Ok(()),
-                (_, Some(Some(next))) if next != endpoint && !is_empty => endpoint = next,
+                (_, Some(Some(next))) if next != endpoint => endpoint = next,
                 _ => break,
             }
         }
@@ -49,12 +48,11 @@ impl Client<'_> {
         list: Endpoint,
         most: usize,
     ) -> Result<Listing<T>, Error> {
-        let mut listing = Listing { rows: Vec::new(), count: 0, is_complete: true };
+        let mut listing = Listing { rows: Vec::new(), is_complete: true };
         self.pages(
             &list.with("page_size", most.clamp(1, Endpoint::LARGEST_PAGE)),
             |page: Page<T>| {
                 listing.rows.extend(page.results);
-                listing.count = page.count.unwrap_or_default().max(listing.rows.len() as u64);
                 listing.is_complete = page.next.is_none() && listing.rows.len() <= most;
                 if listing.rows.len() >= most {
                     ControlFlow::Break(())
@@ -70,9 +68,10 @@ impl Client<'_> {
     /// Every row. More than `most` is an error.
     pub fn list<T: DeserializeOwned>(&self, list: Endpoint, most: usize) -> Result<Vec<T>, Error> {
         let path = self.locate(&list);
-        let listing = self.list_start(list, most)?;
-        if listing.is_complete {
-            return Ok(listing.rows);
+        // Only one more row proves that there are more: `next` may lead to an empty page.
+        let rows = self.list_start(list, most + 1)?.rows;
+        if rows.len() <= most {
+            return Ok(rows);
         }
         Err(Error::TooLarge(format!(
             "The list at {path} has more than {most} rows, which is our limit."
@@ -87,10 +86,8 @@ impl Client<'_> {
     ) -> Result<Vec<T>, Error> {
         let mut rows = Vec::new();
         for ids in ids.chunks(Endpoint::LARGEST_PAGE) {
-            rows.extend(self.list::<T>(
-                list.clone().with_any("id__in", ids).with("order_by", "id"),
-                ids.len(),
-            )?);
+            let list = list.clone().with_any("id__in", ids).with("order_by", "id");
+            rows.extend(self.list_start::<T>(list, ids.len())?.rows);
         }
         Ok(rows)
     }

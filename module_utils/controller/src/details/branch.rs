@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::DateTime;
 use serde_json::{Map, Value};
 
+use super::{artifacts, gaps};
 use crate::api::{NodeJob, RunKind, Status};
-use crate::tree::{Place, Tree};
+use crate::tree::{Place, State, Tree};
 
 pub struct Branch<'t> {
     pub tree: &'t Tree,
@@ -60,9 +61,8 @@ impl<'t> Branch<'t> {
         suspects
     }
 
-    /// The artifacts of this workflow and of each inside it, merged as the controller merges them:
-    /// those of jobs that succeeded or failed, by the time they finished and then by id, with a
-    /// nested workflow counting as one job.
+    /// The artifacts of this workflow and of each inside it. Those of jobs that succeeded or failed
+    /// count, by the time they finished and then by id, with a nested workflow counting as one job.
     pub fn artifacts(&self) -> BTreeMap<u64, Map<String, Value>> {
         let levels = self.by_workflow();
         let inner = self.places.iter().rev().filter_map(|place| place.node.inner_workflow());
@@ -75,21 +75,40 @@ impl<'t> Branch<'t> {
                 let finished = finished.and_then(|time| DateTime::parse_from_rfc3339(time).ok());
                 (finished.is_none(), finished, job.id)
             });
-            let own = |job| self.tree.run(job).map(|run| &run.artifacts);
-            let parts = jobs.into_iter().filter_map(|job| merged.get(&job.id).or(own(job)));
-            let whole = parts.flat_map(Map::clone).collect();
+            let parts = jobs.into_iter().filter_map(|job| merged.get(&job.id).or(self.own(job)));
+            let whole = artifacts::merge(&parts.collect::<Vec<_>>());
             merged.insert(workflow, whole);
         }
         merged
     }
 
-    /// The jobs whose artifacts would count, but whose rows we do not have.
-    pub fn unread_jobs(&self) -> Vec<u64> {
-        let jobs = self.jobs().map(|(_, job)| job);
-        jobs.filter(|job| job.kind == RunKind::Job && passes_on_artifacts(job))
-            .filter(|job| self.tree.run(job).is_none())
-            .map(|job| job.id)
-            .collect()
+    fn own(&self, job: &NodeJob) -> Option<&'t Map<String, Value>> {
+        self.tree.run(job)?.artifacts.known()
+    }
+
+    /// The artifacts to which the slices of one job gave different values.
+    pub fn slice_conflicts(&self) -> BTreeSet<&'t str> {
+        let of_level = |places: Vec<&Place<'t>>| {
+            let slices = places.iter().filter(|place| place.node.identifier.is_empty());
+            let jobs = slices.filter_map(|place| self.own(place.node.job()?));
+            artifacts::conflicts(&jobs.collect::<Vec<_>>())
+        };
+        self.by_workflow().into_values().flat_map(of_level).collect()
+    }
+
+    /// The runs whose artifacts would count but are not known, each with the reason.
+    pub fn missing_artifacts(&self) -> Vec<(u64, &'static str)> {
+        let missing = |place: &Place<'t>| {
+            let node = place.node;
+            if node.is_carried_over && node.kind() != Some(RunKind::WorkflowApproval) {
+                return Some((place.workflow, gaps::CARRIED_OVER));
+            }
+            let job =
+                node.job().filter(|job| job.kind == RunKind::Job && passes_on_artifacts(job))?;
+            let row = self.tree.run(job);
+            Some((job.id, row.map_or(Some(gaps::OUT_OF_SIGHT), gaps::of_artifacts)?))
+        };
+        self.places.iter().filter_map(missing).collect()
     }
 }
 
@@ -112,15 +131,28 @@ fn suspects_in<'b>(
         .filter(|place| place.node.job().is_some())
         .map(|place| place.node.id)
         .collect();
+    let skipped: BTreeSet<u64> =
+        places.iter().filter(|place| place.node.is_skipped()).map(|place| place.node.id).collect();
     let mut suspects = Vec::new();
-    for &place in places {
+    for &place in
+        places.iter().filter(|place| !matches!(place.state, State::Retrying | State::CarriedOver))
+    {
         let node = place.node;
-        let mut handlers = node.failure_nodes.iter().chain(&node.always_nodes);
-        // A canceled workflow takes no more branches.
-        let handled = handlers.any(|id| *status != Status::Canceled || spawned.contains(id));
+        // A conditional edge whose test fails has its child skipped.
+        let conditional = node.conditional_failure_nodes().filter(|id| !skipped.contains(id));
+        let mut handlers =
+            node.failure_nodes().iter().chain(node.always_nodes()).copied().chain(conditional);
+        let handled = match status {
+            // The controller fails a workflow over any failure that nothing handles.
+            Status::Successful => true,
+            // A canceled workflow takes no more branches.
+            Status::Canceled => handlers.any(|id| spawned.contains(&id)),
+            _ => handlers.next().is_some(),
+        };
         let Some(job) = node.job() else {
-            let counts = *status == Status::Failed || (*status == Status::Successful && handled);
-            if counts && node.template().is_none() && !node.do_not_run {
+            let counts =
+                *status == Status::Failed || (*status == Status::Successful && !node.is_dead_end());
+            if counts && node.template().is_none() && !node.is_skipped() {
                 suspects.push(Suspect { place, handled, has_failed_job: false });
             }
             continue;
@@ -143,8 +175,7 @@ fn suspects_in<'b>(
     if *status == Status::Failed && suspects.iter().all(|suspect| suspect.handled) {
         let orphans = places.iter().filter(|place| {
             let node = place.node;
-            let is_dead_end = node.failure_nodes.is_empty() && node.always_nodes.is_empty();
-            node.template().is_none() && node.job().is_some() && is_dead_end
+            node.template().is_none() && node.job().is_some() && node.is_dead_end()
         });
         suspects.extend(orphans.map(|place| Suspect {
             place,

@@ -30,7 +30,7 @@ pub struct Failure {
     pub job_id: Option<u64>,
     #[serde(flatten)]
     pub cause: Cause,
-    /// A failure or always branch took it up, here or in a workflow further out.
+    /// A failure, always or conditional branch took it up, here or in a workflow further out.
     pub handled: bool,
     pub ui_url: String,
     #[serde(skip)]
@@ -38,8 +38,14 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// As in `inner/deploy (job 815): web2, task 'Migrate': disk full. <link>`.
+    /// The summary as a sentence, with its link.
     pub fn line(&self) -> String {
+        let stop = if self.cause.gist.ends_with(['.', '!', '?']) { "" } else { "." };
+        format!("{}{stop} {}", self.summary(), self.ui_url)
+    }
+
+    /// As in `inner/deploy (job 815): web2, task 'Migrate': disk full`.
+    pub fn summary(&self) -> String {
         let run = self.kind.zip(self.job_id).map(|(kind, id)| RunRef { kind, id }.to_string());
         let place = match (&self.path, run) {
             (Some(path), Some(run)) => Some(format!("{path} ({run})")),
@@ -48,8 +54,7 @@ impl Failure {
         let Cause { host, task, gist, .. } = &self.cause;
         let task = task.as_ref().map(|task| format!("task '{task}'"));
         let culprit = join([host.clone(), task], ", ");
-        let stop = if gist.ends_with(['.', '!', '?']) { "" } else { "." };
-        format!("{}{stop} {}", join([place, Some(culprit), Some(gist.clone())], ": "), self.ui_url)
+        join([place, Some(culprit), Some(gist.clone())], ": ")
     }
 
     /// As in `web2: disk full`, for where there is little room.
@@ -137,7 +142,7 @@ impl Cause {
 fn verdict_on_approval(run: &Run) -> Option<String> {
     let decider = run.summary_fields.approved_or_denied_by.as_ref();
     (run.kind == RunKind::WorkflowApproval && run.status == Status::Failed).then(|| match decider {
-        _ if run.timed_out => "expired with no decision".to_owned(),
+        _ if run.timed_out == Some(true) => "expired with no decision".to_owned(),
         Some(user) => format!("denied by {}", user.username),
         None => "denied".to_owned(),
     })

@@ -189,7 +189,7 @@ impl Reader<'_> {
         let cause = guess
             .or_else(|| Cause::announced_in(&output))
             .or_else(|| Cause::ending(&output).filter(|_| !is_partial));
-        Finding::of(run, cause.unwrap_or_else(|| bare_status(run)))
+        Finding::of(run, explain_empty_slice(run, cause.unwrap_or_else(|| bare_status(run))))
     }
 
     fn investigate_update(&mut self, update: RunRef, room: usize, depth: usize) -> Finding {
@@ -266,6 +266,19 @@ impl Reader<'_> {
         self.gaps.note(KEY, run.id, reason);
         Some(cause)
     }
+}
+
+/// The controller slices the inventory before it applies the limit, and Ansible fails a slice that is left empty.
+fn explain_empty_slice(run: &Run, mut cause: Cause) -> Cause {
+    let slices = run.job_slice_count.filter(|slices| *slices > 1);
+    if let Some(slices) = slices.filter(|_| cause.gist.contains("no hosts to target")) {
+        let note = format!(
+            " This is one of {slices} slices, and the limit left it empty: lower job_slice_count, or widen the limit."
+        );
+        cause.gist += &note;
+        cause.msg += &note;
+    }
+    cause
 }
 
 fn bare_status(run: &Run) -> Cause {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::api::{Artifacts, Run};
 
 const MOST_GAPS: usize = 20;
 const MOST_IDS: usize = 50;
@@ -43,6 +44,18 @@ pub const STILL_SAVING: &str = "The controller had not saved all of the run's ev
 pub const STILL_RUNNING: &str = "The run had not finished.";
 pub const OUT_OF_SIGHT: &str = "This user may not read the run. The execute role on a workflow does \
     not cover its jobs: give the read role on their templates.";
+
+pub const CARRIED_OVER: &str =
+    "The artifacts of carried-over nodes are only on the run that was resumed.";
+pub const NO_EDGES: &str = "The controller did not list the edges between the nodes.";
+
+/// Why a run's artifacts are not known, if they are not.
+pub fn of_artifacts(run: &Run) -> Option<&'static str> {
+    if run.artifacts == Artifacts::Hidden {
+        return Some("The controller hides artifacts that are marked `no_log`.");
+    }
+    run.lacks_artifacts().then_some("The controller did not return the job's artifacts.")
+}
 
 #[derive(Debug, Default)]
 pub struct Gaps(pub Vec<Gap>);

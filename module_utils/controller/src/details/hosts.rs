@@ -1,17 +1,19 @@
 //! Each host's counts, and the warning for a run that had no hosts.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
 use super::branch::Branch;
 use super::gaps::{self, Key};
 use super::reader::Reader;
-use super::recap::{Hosts, runs_tasks, touched_no_host};
+use super::recap::{Hosts, runs_tasks, targets_hosts, touched_no_host};
+use super::{ConcernKind, Wanted};
 use crate::api::{Endpoint, Run, RunKind, RunRef, Status};
 
 pub const MOST_HOSTS: usize = 10_000;
 const MOST_JOBS_NAMED: usize = 10;
+const NO_HOSTS: ConcernKind = ConcernKind::NoHosts;
 const ADVICE: &str = "Check the inventory, the limit and the playbook's `hosts`.";
 
 #[derive(Deserialize)]
@@ -70,29 +72,103 @@ impl Reader<'_> {
         failed.into_iter().chain(others).take(MOST_HOSTS).collect()
     }
 
-    pub(super) fn warn_if_run_had_no_hosts(&self, run: &Run) {
-        if touched_no_host(run) {
-            let run = run.reference();
-            self.client.warn(format!("The {run} succeeded without touching any host. {ADVICE}"));
+    /// `run` is its own page, if that could be read.
+    pub(super) fn check_hosts_of_run(&mut self, run: &Run, wanted: Wanted<'_>) {
+        let name = run.reference();
+        match touched_no_host(run) {
+            Some(true) => {
+                self.raise(
+                    NO_HOSTS,
+                    format!("The {name} succeeded without touching any host. {ADVICE}"),
+                );
+            }
+            None if wanted.fail_on.contains(&NO_HOSTS) => {
+                self.check_hosts_of_many(HostCheck::of_runs([run]), wanted);
+            }
+            _ => {}
         }
     }
 
-    /// Names those of `jobs` that had no hosts. List rows lack the counts, but can be filtered on them.
-    pub(super) fn warn_if_jobs_had_no_hosts(&mut self, jobs: &[(u64, String)]) {
-        let ids: Vec<u64> = jobs.iter().map(|(id, _)| *id).collect();
-        let list = Endpoint::new(RunKind::Job.collection()).with("host_status_counts", "{}");
-        let rows: Vec<Row> = self.hint(|client| client.list_by_id(&list, &ids)).unwrap_or_default();
-        let idle: BTreeSet<u64> = rows.into_iter().map(|row| row.id).collect();
-        let mut names: Vec<String> =
-            jobs.iter().filter(|(id, _)| idle.contains(id)).map(|(_, name)| name.clone()).collect();
-        if names.len() > MOST_JOBS_NAMED {
-            let others = names.split_off(MOST_JOBS_NAMED).len();
-            names.push(format!("and {others} more"));
+    pub(super) fn check_hosts_of_many(&mut self, check: HostCheck, wanted: Wanted<'_>) {
+        let HostCheck { runs, mut idle } = check;
+        let is_job = |run: &&RunRef| run.kind == RunKind::Job;
+        let jobs: Vec<u64> = runs.keys().filter(is_job).map(|run| run.id).collect();
+        // List rows lack the counts, but can be filtered on them.
+        let mut listed = |key, value| -> Option<BTreeSet<u64>> {
+            let list = Endpoint::new(RunKind::Job.collection()).with(key, value);
+            let rows: Vec<Row> = self.try_to(|client| client.list_by_id(&list, &jobs)).ok()?;
+            Some(rows.into_iter().map(|row| row.id).collect())
+        };
+        let empty = listed("host_status_counts", "{}");
+        // The counts come after a job's last event, so only a gate is worth waiting for them.
+        let counted = wanted.fail_on.contains(&NO_HOSTS).then(|| {
+            empty
+                .as_ref()
+                .and_then(|_| listed("host_status_counts__isnull", "false"))
+                .unwrap_or_default()
+        });
+        for (run, name) in runs {
+            if empty.as_ref().is_some_and(|empty| empty.contains(&run.id)) {
+                idle.push(name);
+            } else if counted.as_ref().is_some_and(|counted| !counted.contains(&run.id)) {
+                match self.settled_page(run).map(|page| touched_no_host(&page)) {
+                    Ok(Some(is_idle)) => idle.extend(is_idle.then_some(name)),
+                    Ok(None) => self.cannot_rule_out(
+                        NO_HOSTS,
+                        &format!("The controller has not counted the hosts of {name}."),
+                    ),
+                    Err(error) => self.cannot_rule_out(NO_HOSTS, &gaps::reason(&error)),
+                }
+            }
         }
-        if !names.is_empty() {
-            let names = names.join(", ");
-            self.client
-                .warn(format!("These succeeded without touching any host: {names}. {ADVICE}"));
+        if idle.len() > MOST_JOBS_NAMED {
+            let others = idle.split_off(MOST_JOBS_NAMED).len();
+            idle.push(format!("and {others} more"));
+        }
+        if !idle.is_empty() {
+            let names = idle.join(", ");
+            self.raise(
+                NO_HOSTS,
+                format!("These succeeded without touching any host: {names}. {ADVICE}"),
+            );
+        }
+    }
+}
+
+/// Runs that succeeded, each with its name in a warning.
+#[derive(Default)]
+pub(super) struct HostCheck {
+    runs: BTreeMap<RunRef, String>,
+    /// Those already known to have had no hosts.
+    idle: Vec<String>,
+}
+
+impl HostCheck {
+    pub fn of_runs<'r>(runs: impl IntoIterator<Item = &'r Run>) -> Self {
+        let passed = runs
+            .into_iter()
+            .filter(|run| targets_hosts(run.kind) && run.status == Status::Successful);
+        let runs = passed.map(|run| (run.reference(), run.reference().to_string())).collect();
+        Self { runs, idle: Vec::new() }
+    }
+
+    /// A job template with a federated inventory runs as a workflow, which has no nodes if the limit
+    /// leaves no hosts.
+    pub fn add_workflow(&mut self, workflow: &Run, branch: &Branch<'_>) {
+        if workflow.is_sliced_job != Some(false) && branch.tree.is_empty(workflow.id) {
+            self.idle.push(workflow.reference().to_string());
+        }
+        for place in &branch.places {
+            let Some(job) = place.node.job().filter(|job| job.status == Status::Successful) else {
+                continue;
+            };
+            let name = format!("{} ({})", place.path, job.reference());
+            let is_job_template = place.node.template().is_some_and(|it| it.kind == RunKind::Job);
+            if job.kind == RunKind::Job {
+                self.runs.insert(job.reference(), name);
+            } else if is_job_template && branch.tree.is_empty(job.id) {
+                self.idle.push(name);
+            }
         }
     }
 }

@@ -8,9 +8,10 @@ use serde_json::{Map, Value};
 use super::branch::Branch;
 use super::failures::{Failures, has_failed};
 use super::gaps::{self, Key};
+use super::hosts::HostCheck;
 use super::reader::Reader;
 use super::recap::host_summary;
-use super::{Details, Wanted};
+use super::{ConcernKind, Details, Failure, Wanted};
 use crate::api::{Run, RunKind, Status};
 use crate::tree::Tree;
 use crate::{Client, Error, NodeView};
@@ -21,7 +22,7 @@ const LONGEST_GRACE: Duration = Duration::from_secs(5);
 
 /// Reads details within one budget. Make it inside [`Client::best_effort`].
 pub struct Inquiry<'c> {
-    reader: Reader<'c>,
+    pub(super) reader: Reader<'c>,
 }
 
 /// A tree, and why it may be out of date.
@@ -84,16 +85,9 @@ impl<'c> Inquiry<'c> {
         self.close(details)
     }
 
-    /// Warns of those among these list rows that passed without touching a host.
-    pub fn check_hosts<'r>(&mut self, rows: impl Iterator<Item = &'r Run>) {
-        let passed =
-            rows.filter(|run| run.kind == RunKind::Job && run.status == Status::Successful);
-        let jobs: Vec<_> = passed.map(|run| (run.id, run.reference().to_string())).collect();
-        self.reader.warn_if_jobs_had_no_hosts(&jobs);
-    }
-
-    fn close(&mut self, details: Details) -> Details {
-        Details { incomplete: self.reader.take_gaps(), ..details }
+    pub(super) fn close(&mut self, details: Details) -> Details {
+        let (incomplete, concerns) = self.reader.finish();
+        Details { incomplete, concerns, ..details }
     }
 
     fn update<'t>(&mut self, tree: &'t mut Tree, workflow: &Run) -> Nodes<'t> {
@@ -112,6 +106,12 @@ impl<'c> Inquiry<'c> {
         let hidden = workflows.filter(|id| tree.is_hidden(*id)).map(|id| (id, gaps::OUT_OF_SIGHT));
         for (id, reason) in hidden.chain(fault.as_deref().map(|reason| (id, reason))) {
             keys.iter().for_each(|key| self.reader.gaps.note(*key, id, reason));
+            self.reader.cannot_rule_out(ConcernKind::HandledFailure, reason);
+            self.reader.cannot_rule_out(ConcernKind::NoHosts, reason);
+        }
+        if !branch.places.iter().all(|place| place.node.has_edge_lists()) {
+            let affected = keys.iter().filter(|key| matches!(key, Key::Nodes | Key::Failures));
+            affected.for_each(|key| self.reader.gaps.note(*key, id, gaps::NO_EDGES));
         }
         tree.is_read().then_some(branch)
     }
@@ -120,7 +120,7 @@ impl<'c> Inquiry<'c> {
         let page = self.page_if_needed(run, wanted);
         let is_blind = matches!(page, Some(None));
         let run = page.as_ref().and_then(Option::as_ref).unwrap_or(run);
-        self.reader.warn_if_run_had_no_hosts(run);
+        self.reader.check_hosts_of_run(run, wanted);
         let failures = if is_blind {
             self.reader.failures_at_a_glance(run, path)
         } else {
@@ -129,7 +129,10 @@ impl<'c> Inquiry<'c> {
         let mut details = with_failures(run, failures, wanted);
         details.host_summary = host_summary(run);
         if wanted.has(Key::Artifacts) {
-            details.artifacts = Some(run.artifacts.clone());
+            details.artifacts = Some(run.artifacts.known().cloned().unwrap_or_default());
+            if let Some(reason) = gaps::of_artifacts(run).filter(|_| !is_blind) {
+                self.reader.gaps.note(Key::Artifacts, run.id, reason);
+            }
         }
         if wanted.has(Key::Hosts) {
             details.hosts = self.reader.hosts_of_run(run);
@@ -145,12 +148,9 @@ impl<'c> Inquiry<'c> {
         if run.event_processing_finished.is_some() || run.kind.events().is_none() {
             return None;
         }
-        // A list row has the artifacts. What a node tells of its job lacks even a finishing time.
-        let lacks_artifacts =
-            run.kind == RunKind::Job && run.status.is_final() && run.finished.is_none();
         let needs = [
             (Key::Failures, has_failed(run) && run.status != Status::Canceled),
-            (Key::Artifacts, wanted.has(Key::Artifacts) && lacks_artifacts),
+            (Key::Artifacts, wanted.has(Key::Artifacts) && run.lacks_artifacts()),
             (Key::Stdout, wanted.has(Key::Stdout)),
         ];
         let keys: Vec<Key> = needs.into_iter().filter_map(|(key, is)| is.then_some(key)).collect();
@@ -167,32 +167,36 @@ impl<'c> Inquiry<'c> {
         let Some(branch) = self.branch(run.id, nodes, wanted.keys) else {
             return with_failures(run, self.reader.failures_at_a_glance(run, path), wanted);
         };
-        let mut details = Details::default();
-        if wanted.has(Key::Failures) || has_failed(run) {
+        let mut failures = Failures::default();
+        if wanted.has(Key::Failures) || run.status.is_final() {
             let room = wanted.room_for_failures();
-            details = with_failures(
-                run,
-                self.reader.failures_of_workflow(run, path, &branch, room),
-                wanted,
-            );
+            failures = self.reader.failures_of_workflow(run, path, &branch, room);
         }
+        if run.status == Status::Successful {
+            self.raise_handled(run, &branch, &failures);
+            let mut check = HostCheck::default();
+            check.add_workflow(run, &branch);
+            self.reader.check_hosts_of_many(check, wanted);
+        }
+        let mut details = with_failures(run, failures, wanted);
         let mut merged = branch.artifacts();
         if wanted.has(Key::Nodes) {
             details.nodes = Some(self.views(&branch, &merged));
         }
         if wanted.has(Key::Artifacts) {
             details.artifacts = merged.remove(&run.id);
-            for id in branch.unread_jobs().into_iter().filter(|_| nodes.fault.is_none()) {
-                self.reader.gaps.note(Key::Artifacts, id, gaps::OUT_OF_SIGHT);
+            for (id, reason) in
+                branch.missing_artifacts().into_iter().filter(|_| nodes.fault.is_none())
+            {
+                self.reader.gaps.note(Key::Artifacts, id, reason);
             }
-        }
-        if run.status == Status::Successful {
-            let jobs = branch
-                .jobs()
-                .filter(|(_, job)| job.kind == RunKind::Job && job.status == Status::Successful);
-            let jobs: Vec<_> =
-                jobs.map(|(path, job)| (job.id, format!("{path} ({})", job.reference()))).collect();
-            self.reader.warn_if_jobs_had_no_hosts(&jobs);
+            let conflicts = Vec::from_iter(branch.slice_conflicts()).join(", ");
+            if !conflicts.is_empty() {
+                self.reader.client.warn(format!(
+                    "The slices of a job set different values for {conflicts}. `artifacts` has those of the slice \
+                     that finished last, and `nodes` has each slice's own."
+                ));
+            }
         }
         if wanted.has(Key::Hosts) {
             details.hosts = Some(self.reader.hosts_of_workflow(run.id, &branch));
@@ -201,6 +205,39 @@ impl<'c> Inquiry<'c> {
             details.stdout = Some(self.reader.stdout_of_workflow(&branch));
         }
         details
+    }
+
+    /// Names what a workflow succeeded in spite of: each approval that was not given, and the first other failure.
+    pub(super) fn raise_handled(
+        &mut self,
+        workflow: &Run,
+        branch: &Branch<'_>,
+        failures: &Failures,
+    ) {
+        let (run, links) = (workflow.reference(), self.reader.client.links());
+        let mut others = Vec::new();
+        for suspect in branch.suspects(&workflow.status) {
+            let path = &suspect.place.path;
+            match branch.tree.approval(suspect.place, &links) {
+                Some(approval) => {
+                    let (name, standing) = (&approval.name, approval.standing());
+                    let text = format!(
+                        "The {run} succeeded, but its approval '{name}' ({path}) was not given: {standing}."
+                    );
+                    self.reader.raise(ConcernKind::HandledFailure, text);
+                }
+                None => others.push(path),
+            }
+        }
+        let Some(&first) = others.first() else { return };
+        let cause = failures.listed.iter().find(|failure| failure.path.as_ref() == Some(first));
+        let cause = cause.map_or_else(|| format!("{first}. {}", links.page(run)), Failure::line);
+        let what = match others.len() {
+            1 => "a failure".to_owned(),
+            count => format!("{count} failures, of which the first was"),
+        };
+        let text = format!("The {run} succeeded, but only after it handled {what}: {cause}");
+        self.reader.raise(ConcernKind::HandledFailure, text);
     }
 
     /// A nested workflow's node gets what was merged inside it.

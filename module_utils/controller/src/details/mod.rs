@@ -3,13 +3,16 @@
 //! `blame`, `branch`, `cause`, `recap` and `text` interpret, and send nothing. The rest read through
 //! one `Reader`, which turns every error into a [`Gap`].
 
+mod artifacts;
 mod blame;
 mod branch;
 mod cause;
+mod concern;
 mod failures;
 mod gaps;
 mod hosts;
 mod inquiry;
+mod many;
 mod reader;
 mod recap;
 pub(crate) mod stdout;
@@ -18,6 +21,7 @@ pub(crate) mod text;
 use serde_json::{Map, Value, json};
 
 pub use self::cause::{Cause, Failure};
+pub use self::concern::{Concern, ConcernKind};
 pub use self::failures::{Failures, MOST_FAILURES};
 pub use self::gaps::{Gap, Key};
 pub use self::inquiry::Inquiry;
@@ -28,6 +32,8 @@ use crate::NodeView;
 pub struct Wanted<'a> {
     pub keys: &'a [Key],
     pub most_failures: usize,
+    /// The concerns that fail the task, which are worth more requests to rule out.
+    pub fail_on: &'a [ConcernKind],
 }
 
 impl Wanted<'_> {
@@ -50,6 +56,7 @@ pub struct Details {
     pub hosts: Option<Hosts>,
     pub stdout: Option<String>,
     pub incomplete: Vec<Gap>,
+    pub concerns: Vec<Concern>,
     /// Why the run did not succeed: its first failure that nothing handled.
     pub cause: Option<Failure>,
     /// As in "3 hosts ok, 2 changed", where the run's own page was at hand and had the counts.

@@ -1,10 +1,11 @@
 //! The requests behind details. One that fails leaves a gap, never an error.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use bide_polling::Deadline;
 
+use super::concern::{Concern, ConcernKind};
 use super::gaps::{self, Gap, Gaps, Key};
 use super::recap::{Hosts, RecapEvent};
 use super::text::Masked;
@@ -24,14 +25,20 @@ pub struct Reader<'c> {
     grace: Deadline,
     outages: u32,
     last_outage: Option<Error>,
-    /// Why a request last failed, if not for want of a role.
-    fault: Option<String>,
+    concerns: Vec<Concern>,
 }
 
 impl<'c> Reader<'c> {
     pub fn new(client: &'c Client<'c>, grace: Duration) -> Self {
         let grace = Deadline::at(client.clock().now()).plus(grace).min(client.deadline());
-        Self { client, gaps: Gaps::default(), grace, outages: 0, last_outage: None, fault: None }
+        Self {
+            client,
+            gaps: Gaps::default(),
+            grace,
+            outages: 0,
+            last_outage: None,
+            concerns: Vec::new(),
+        }
     }
 
     /// Sends no more requests. Whatever would need one has this reason.
@@ -57,22 +64,11 @@ impl<'c> Reader<'c> {
             return Err(outage.clone());
         }
         read(self.client).inspect_err(|error| {
-            if !error.is_out_of_sight() {
-                self.fault = Some(gaps::reason(error));
-            }
             if matches!(error, Error::Unreachable(_) | Error::Unauthorized { .. }) {
                 self.outages += 1;
                 self.last_outage = Some(error.clone());
             }
         })
-    }
-
-    /// Reads something that no key depends on, so its failure is not worth a word.
-    pub fn hint<T>(&mut self, read: impl FnOnce(&Client<'_>) -> Result<T, Error>) -> Option<T> {
-        let fault = self.fault.take();
-        let found = self.try_to(read).ok();
-        self.fault = fault;
-        found
     }
 
     /// Reads something about run `id` for `key`.
@@ -85,18 +81,23 @@ impl<'c> Reader<'c> {
         self.try_to(read).inspect_err(|error| self.gaps.note(key, id, &gaps::reason(error))).ok()
     }
 
-    /// A run's own page. A workflow ends without waiting for its children's events, so this does.
+    /// A run's own page. If it cannot be read, each of `keys` gets a gap.
     pub fn page(&mut self, keys: &[Key], run: RunRef) -> Option<Run> {
+        let page = self.settled_page(run).map_err(|error| gaps::reason(&error));
+        let note =
+            |reason: &String| keys.iter().for_each(|key| self.gaps.note(*key, run.id, reason));
+        page.inspect_err(note).ok()
+    }
+
+    /// A workflow ends without waiting for its children's events, so this does.
+    pub fn settled_page(&mut self, run: RunRef) -> Result<Run, Error> {
         loop {
-            let page = self.try_to(|client| client.run(run)).map_err(|error| gaps::reason(&error));
-            let note =
-                |reason: &String| keys.iter().for_each(|key| self.gaps.note(*key, run.id, reason));
-            let page = page.inspect_err(note).ok()?;
+            let page = self.try_to(|client| client.run(run))?;
             let left = self.grace.remaining(self.client.clock().now());
             // After an error the flag may stay false for ever.
             let will_settle = page.status.is_final() && page.status != Status::Error;
             if !(page.is_saving_events() && will_settle) || left.is_zero() {
-                return Some(page);
+                return Ok(page);
             }
             self.client.pause(left.min(PAUSE_FOR_EVENTS));
         }
@@ -120,16 +121,32 @@ impl<'c> Reader<'c> {
         jobs.into_iter().map(|(_, job)| job).collect()
     }
 
-    /// A limit or a missing role is the same every time, but nobody expects a fault: that also warns.
-    pub fn take_gaps(&mut self) -> Vec<Gap> {
+    /// Warns of a concern that was found.
+    pub fn raise(&mut self, kind: ConcernKind, text: String) {
+        self.client.warn(&text);
+        self.concerns.push(Concern { kind, text });
+    }
+
+    /// Notes a concern that could not be ruled out. It matters only to `fail_on`.
+    pub fn cannot_rule_out(&mut self, kind: ConcernKind, reason: &str) {
+        self.concerns.push(Concern { kind, text: format!("It could not be ruled out. {reason}") });
+    }
+
+    /// What is missing so far, with a warning for each reason, and the concerns.
+    pub fn finish(&mut self) -> (Vec<Gap>, Vec<Concern>) {
         let gaps = std::mem::take(&mut self.gaps.0);
-        if let Some(fault) = self.fault.take().filter(|_| !gaps.is_empty()) {
-            let keys: BTreeSet<Key> = gaps.iter().map(|gap| gap.key).collect();
-            let keys: Vec<&str> = keys.into_iter().map(Key::as_str).collect();
-            self.client
-                .warn(format!("These details could not all be read: {}. {fault}", keys.join(", ")));
+        let mut by_reason: BTreeMap<&str, BTreeSet<Key>> = BTreeMap::new();
+        for gap in gaps.iter().filter(|gap| gap.reason != gaps::STILL_RUNNING) {
+            by_reason.entry(&gap.reason).or_default().insert(gap.key);
         }
-        gaps
+        for (reason, keys) in by_reason {
+            let keys = keys.into_iter().map(Key::as_str).collect::<Vec<_>>().join(", ");
+            let text = format!(
+                "These details could not all be read: {keys}. {reason} To do without a detail, leave it out of `include`."
+            );
+            self.raise(ConcernKind::Incomplete, text);
+        }
+        (gaps, std::mem::take(&mut self.concerns))
     }
 
     /// Notes that what was read for `key` may be short. True if so.

@@ -92,7 +92,7 @@ pub fn runs_tasks(kind: RunKind) -> bool {
     matches!(kind, RunKind::Job | RunKind::AdHocCommand | RunKind::ProjectUpdate)
 }
 
-fn targets_hosts(kind: RunKind) -> bool {
+pub fn targets_hosts(kind: RunKind) -> bool {
     matches!(kind, RunKind::Job | RunKind::AdHocCommand)
 }
 
@@ -116,17 +116,17 @@ pub fn host_summary(run: &Run) -> Option<String> {
     Some(parts.fold(first, |text, (count, word)| format!("{text}, {count} {word}")))
 }
 
-/// Whether the run's own page shows that it passed without a host to run on.
-pub fn touched_no_host(run: &Run) -> bool {
-    let is_empty = match run.raw.get("host_status_counts") {
-        Some(Value::Object(counts)) => counts.is_empty(),
-        // The counts can lag behind the events.
-        _ => {
-            run.event_processing_finished == Some(true)
-                && run.raw.pointer("/playbook_counts/task_count") == Some(&Value::from(0))
-        }
-    };
-    is_empty && run.status == Status::Successful && targets_hosts(run.kind)
+/// Whether the run passed without a host to run on. None if this answer cannot tell.
+pub fn touched_no_host(run: &Run) -> Option<bool> {
+    if run.status != Status::Successful || !targets_hosts(run.kind) {
+        return Some(false);
+    }
+    if let Some(Value::Object(counts)) = run.raw.get("host_status_counts") {
+        return Some(counts.is_empty());
+    }
+    // The counts can lag behind the events.
+    let tasks = run.raw.pointer("/playbook_counts/task_count")?.as_u64()?;
+    (tasks > 0 || run.event_processing_finished == Some(true)).then_some(tasks == 0)
 }
 
 #[cfg(test)]
@@ -155,10 +155,10 @@ mod tests {
 
     #[test]
     fn counts_that_are_not_in_yet_do_not_mean_no_hosts() {
-        assert!(touched_no_host(&job(json!({}), 0, true)));
-        assert!(touched_no_host(&job(json!(null), 0, true)));
-        assert!(!touched_no_host(&job(json!(null), 0, false)));
-        assert!(!touched_no_host(&job(json!(null), 2, true)));
-        assert!(!touched_no_host(&job(json!({"skipped": 1}), 1, true)));
+        assert_eq!(touched_no_host(&job(json!({}), 0, true)), Some(true));
+        assert_eq!(touched_no_host(&job(json!(null), 0, true)), Some(true));
+        assert_eq!(touched_no_host(&job(json!(null), 0, false)), None);
+        assert_eq!(touched_no_host(&job(json!(null), 2, true)), Some(false));
+        assert_eq!(touched_no_host(&job(json!({"skipped": 1}), 1, true)), Some(false));
     }
 }

@@ -73,6 +73,11 @@ impl Relaunch {
                 updates::of_source(source(&run, "inventory_source")?, &run.name)
             }
             RunKind::SystemJob => of_system_job(&run)?,
+            RunKind::Unknown => {
+                return Err(LaunchError::Invalid(format!(
+                    "Cannot relaunch {original}: bide.awx does not know its kind."
+                )));
+            }
             RunKind::WorkflowApproval => {
                 return Err(LaunchError::Invalid(format!(
                     "An approval cannot be relaunched: give the id of the workflow job that holds {original}."

@@ -3,7 +3,7 @@
 mod layout;
 mod read;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 pub use self::layout::labels;
@@ -13,7 +13,7 @@ use crate::{ApprovalView, Links, NodeView, Outcome};
 pub const DEEPEST_NESTING: usize = 20;
 pub const MOST_NODES: usize = 20_000;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Tree {
     root: u64,
     /// By the id of the workflow job.
@@ -21,6 +21,8 @@ pub struct Tree {
     /// The list rows of the nodes' jobs, where they were asked for and the user may see them.
     runs: BTreeMap<u64, Run>,
     asked: BTreeMap<u64, Asked>,
+    /// The jobs whose detail was read for the artifacts that their row lacks.
+    read_in_detail: BTreeSet<u64>,
 }
 
 /// One workflow job's own nodes.
@@ -30,8 +32,8 @@ struct Level {
     nodes: Vec<Node>,
     /// The nodes were read after the workflow had ended, so they will stay as they are.
     is_closed: bool,
-    /// The user may not read this nested workflow.
-    is_hidden: bool,
+    /// When the user was last refused this nested workflow's nodes.
+    refused_at: Option<Duration>,
     depth: usize,
 }
 
@@ -55,6 +57,8 @@ pub struct Place<'t> {
     pub state: State<'t>,
     /// Its workflow ran to its end and did not skip it, yet it has no job.
     pub is_job_deleted: bool,
+    /// It is in a nested workflow that is started again if it fails.
+    pub may_run_again: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +66,10 @@ pub enum State<'t> {
     /// It may still spawn.
     Ahead,
     Spawned(&'t NodeJob),
+    /// Its job failed, and another will start.
+    Retrying,
+    /// It passed in the run that this one resumes.
+    CarriedOver,
     /// Its branch was not taken, its template is gone, or its workflow ended without it.
     RuledOut,
 }
@@ -69,7 +77,10 @@ pub enum State<'t> {
 impl Place<'_> {
     pub fn outcome(&self) -> Outcome {
         match self.state {
-            State::Ahead => Outcome::Unfinished,
+            State::Ahead | State::Retrying => Outcome::Unfinished,
+            State::CarriedOver => {
+                Status::Successful.outcome(self.node.kind().unwrap_or(RunKind::Unknown), false)
+            }
             State::Spawned(job) => job.outcome(),
             State::RuledOut => Outcome::NotReached,
         }
@@ -79,7 +90,7 @@ impl Place<'_> {
 impl Tree {
     /// The tree of this workflow job, not yet read.
     pub fn new(root: u64) -> Self {
-        Self { root, levels: BTreeMap::new(), runs: BTreeMap::new(), asked: BTreeMap::new() }
+        Self { root, ..Self::default() }
     }
 
     pub fn root(&self) -> u64 {
@@ -93,7 +104,7 @@ impl Tree {
     /// Every node, each followed by those of its nested workflow.
     pub fn places(&self) -> Vec<Place<'_>> {
         let mut places = Vec::new();
-        self.collect(self.root, 0, None, &mut places);
+        self.collect(self.root, 0, None, false, &mut places);
         places
     }
 
@@ -102,6 +113,7 @@ impl Tree {
         workflow: u64,
         depth: usize,
         parent: Option<&str>,
+        may_run_again: bool,
         places: &mut Vec<Place<'t>>,
     ) {
         // A level hangs at one depth only, so a workflow that contains itself ends here.
@@ -115,8 +127,10 @@ impl Tree {
             }
             let path = parent.map_or_else(|| label.clone(), |parent| format!("{parent}/{label}"));
             let state = match node.job() {
+                Some(_) if node.is_retrying() && !level.is_closed => State::Retrying,
                 Some(job) => State::Spawned(job),
-                None if node.do_not_run || level.is_closed || node.template().is_none() => {
+                None if node.is_carried_over => State::CarriedOver,
+                None if node.is_skipped() || level.is_closed || node.template().is_none() => {
                     State::RuledOut
                 }
                 None => State::Ahead,
@@ -129,11 +143,15 @@ impl Tree {
                 state,
                 is_job_deleted: has_run
                     && node.job().is_none()
-                    && !node.do_not_run
+                    && node.do_not_run == Some(false)
+                    && !node.is_carried_over
                     && node.template().is_some(),
+                may_run_again,
             });
             if let Some(inner) = node.inner_workflow() {
-                self.collect(inner.id, depth + 1, Some(&path), places);
+                let is_open = !level.is_closed && !node.is_settled();
+                let may_run_again = may_run_again || is_open && node.has_retries_left();
+                self.collect(inner.id, depth + 1, Some(&path), may_run_again, places);
             }
         }
     }
@@ -151,7 +169,13 @@ impl Tree {
 
     /// Whether the user may not read the nodes of this nested workflow job.
     pub fn is_hidden(&self, workflow: u64) -> bool {
-        self.levels.get(&workflow).is_some_and(|level| level.is_hidden)
+        self.levels.get(&workflow).is_some_and(|level| level.refused_at.is_some())
+    }
+
+    /// Whether this workflow job was read after its end, and has no nodes at all.
+    pub fn is_empty(&self, workflow: u64) -> bool {
+        let level = self.levels.get(&workflow);
+        level.is_some_and(|it| it.is_closed && it.refused_at.is_none() && it.nodes.is_empty())
     }
 
     /// The paths of the nodes whose nested workflow the user may not read.
@@ -195,11 +219,14 @@ impl Tree {
                 ui_url: job.map(|job| links.page(job.reference())),
                 artifacts: job
                     .and_then(|job| self.run(job))
-                    .map(|run| run.artifacts.clone())
+                    .and_then(|run| run.artifacts.known().cloned())
                     .unwrap_or_default(),
-                success_nodes: paths_of(&node.success_nodes),
-                failure_nodes: paths_of(&node.failure_nodes),
-                always_nodes: paths_of(&node.always_nodes),
+                attempts: node.attempts(),
+                carried_over: node.is_carried_over,
+                success_nodes: paths_of(node.success_nodes()),
+                failure_nodes: paths_of(node.failure_nodes()),
+                always_nodes: paths_of(node.always_nodes()),
+                condition_nodes: paths_of(&node.condition_nodes()),
             }
         };
         places.iter().map(view).collect()
@@ -213,6 +240,6 @@ impl Tree {
     /// Takes in all the nodes of one workflow job. `is_over` says that it had ended before they were read.
     pub fn set_nodes(&mut self, workflow: u64, depth: usize, nodes: Vec<Node>, is_over: bool) {
         let nodes = layout::in_running_order(nodes);
-        self.levels.insert(workflow, Level { nodes, is_closed: is_over, is_hidden: false, depth });
+        self.levels.insert(workflow, Level { nodes, is_closed: is_over, refused_at: None, depth });
     }
 }

@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::{Asked, DEEPEST_NESTING, Level, MOST_NODES, Tree};
-use crate::api::{Endpoint, Node, NodeJob, Run, RunKind, RunRef};
+use crate::api::{Endpoint, Node, NodeJob, RunKind, RunRef};
 use crate::{Client, Error};
 
 /// The controller says why a job is queued only after about half a minute.
 const QUEUE_REASON_DELAY: Duration = Duration::from_secs(35);
 const MOST_ASKS_FOR_QUEUE_REASON: u32 = 2;
+/// A role may be granted during the wait, so a refusal holds only this long.
+const REFUSAL_RECHECK: Duration = Duration::from_secs(60);
 
 /// A nested workflow whose nodes are to be read.
 #[derive(Clone, Copy)]
@@ -21,6 +23,22 @@ struct Inner {
 }
 
 impl Tree {
+    /// The trees of workflow jobs that have ended. Their own nodes are listed together.
+    pub fn read_ended(client: &Client<'_>, workflows: &[u64]) -> Result<Vec<Self>, Error> {
+        let mut listed = list_together(client, workflows)?;
+        let read = |&id: &u64| {
+            let mut tree = Self::new(id);
+            if let Some(nodes) = listed.remove(&id) {
+                tree.set_nodes(id, 0, nodes, true);
+            }
+            match tree.refresh(client, true) {
+                Err(error) if !error.is_out_of_sight() => Err(error),
+                _ => Ok(tree),
+            }
+        };
+        workflows.iter().map(read).collect()
+    }
+
     /// Reads what may have changed. `is_over` says that the outermost workflow is known to have ended.
     pub fn refresh(&mut self, client: &Client<'_>, is_over: bool) -> Result<(), Error> {
         if !self.is_read() || !self.refresh_unsettled(client)? {
@@ -31,8 +49,9 @@ impl Tree {
         if let Some(root) = self.levels.get_mut(&self.root) {
             root.is_closed |= is_over;
         }
+        let now = client.clock().now();
         loop {
-            match self.inner_workflows_to_read().as_slice() {
+            match self.inner_workflows_to_read(now).as_slice() {
                 [] => return Ok(()),
                 inner => self.read_inner(client, inner)?,
             }
@@ -61,15 +80,17 @@ impl Tree {
         Ok(is_whole)
     }
 
-    /// Those that are new, and those that have ended since their nodes were read.
-    fn inner_workflows_to_read(&self) -> Vec<Inner> {
+    /// Those that are new, and those that have ended since their nodes were read or were refused long ago.
+    fn inner_workflows_to_read(&self, now: Duration) -> Vec<Inner> {
         let mut wanted = BTreeMap::new();
         for level in self.levels.values() {
             for job in level.nodes.iter().filter_map(Node::inner_workflow) {
                 let inner =
                     Inner { id: job.id, depth: level.depth + 1, is_over: job.status.is_final() };
-                let is_stale =
-                    |known: &Level| inner.is_over && !known.is_closed && known.depth == inner.depth;
+                let is_stale = |known: &Level| {
+                    let is_due = known.refused_at.is_some_and(|then| now >= then + REFUSAL_RECHECK);
+                    (inner.is_over || is_due) && !known.is_closed && known.depth == inner.depth
+                };
                 if self.levels.get(&job.id).is_none_or(is_stale) {
                     wanted.insert(job.id, inner);
                 }
@@ -79,14 +100,8 @@ impl Tree {
     }
 
     fn read_inner(&mut self, client: &Client<'_>, workflows: &[Inner]) -> Result<(), Error> {
-        let mut listed: BTreeMap<u64, Vec<Node>> = BTreeMap::new();
-        for some in workflows.chunks(Endpoint::LARGEST_PAGE).filter(|some| some.len() > 1) {
-            let list = Endpoint::new("workflow_job_nodes")
-                .with_any("workflow_job__in", some.iter().map(|inner| inner.id));
-            for node in client.list::<Node>(list.with("order_by", "id"), MOST_NODES)? {
-                listed.entry(node.workflow_job.unwrap_or_default()).or_default().push(node);
-            }
-        }
+        let ids: Vec<u64> = workflows.iter().map(|inner| inner.id).collect();
+        let mut listed = list_together(client, &ids)?;
         for &Inner { id, depth, is_over } in workflows {
             // Only a workflow's own list tells an empty one from one that the user may not see.
             match listed.remove(&id).map_or_else(|| read_nodes(client, id), Ok) {
@@ -94,7 +109,12 @@ impl Tree {
                 Err(error) if error.is_out_of_sight() => {
                     self.levels.insert(
                         id,
-                        Level { nodes: Vec::new(), is_closed: true, is_hidden: true, depth },
+                        Level {
+                            nodes: Vec::new(),
+                            is_closed: is_over,
+                            refused_at: Some(client.clock().now()),
+                            depth,
+                        },
                     );
                 }
                 Err(error) => return Err(error),
@@ -140,16 +160,45 @@ impl Tree {
         for (kind, jobs) in wanted {
             for jobs in jobs.chunks(Endpoint::LARGEST_PAGE) {
                 let ids: Vec<u64> = jobs.iter().map(|job| job.id).collect();
-                let rows: Vec<Run> = client.list_by_id(&Endpoint::new(kind.collection()), &ids)?;
-                self.set_runs(rows);
+                self.set_runs(client.rows(kind, &ids)?);
                 for job in jobs {
                     let times = self.asked.get(&job.id).map_or(0, |asked| asked.times) + 1;
                     self.asked.insert(job.id, Asked { status: job.status.clone(), at: now, times });
                 }
             }
         }
+        // Where no list has the artifacts, each job's detail does.
+        for row in self.runs.values_mut().filter(|row| row.lacks_artifacts()) {
+            if self.read_in_detail.contains(&row.id) {
+                continue;
+            }
+            match client.run(row.reference()) {
+                Ok(detail) => row.artifacts = detail.artifacts,
+                Err(error) if error.is_out_of_sight() => {}
+                Err(error) => return Err(error),
+            }
+            self.read_in_detail.insert(row.id);
+        }
         Ok(())
     }
+}
+
+/// The nodes of several workflow jobs, by workflow. One that is left out must be read by itself.
+fn list_together(
+    client: &Client<'_>,
+    workflows: &[u64],
+) -> Result<BTreeMap<u64, Vec<Node>>, Error> {
+    let mut listed: BTreeMap<u64, Vec<Node>> = BTreeMap::new();
+    for ids in workflows.chunks(Endpoint::LARGEST_PAGE).filter(|ids| ids.len() > 1) {
+        let list = Endpoint::new("workflow_job_nodes").with_any("workflow_job__in", ids);
+        let nodes = client.list::<Node>(list.with("order_by", "id"), MOST_NODES)?;
+        if nodes.iter().all(|node| node.workflow_job.is_some()) {
+            for node in nodes {
+                listed.entry(node.workflow_job.unwrap_or_default()).or_default().push(node);
+            }
+        }
+    }
+    Ok(listed)
 }
 
 fn read_nodes(client: &Client<'_>, workflow: u64) -> Result<Vec<Node>, Error> {

@@ -57,10 +57,11 @@ impl Narrator {
             told.iter().map(|view| (view.path.as_str(), view)).collect();
         let mut news = Vec::new();
         for (place, view) in tree.places().iter().zip(&views) {
-            let was = before
-                .get(view.path.as_str())
-                .map_or((&None, Outcome::Unfinished), |was| (&was.status, was.outcome));
-            if was != (&view.status, view.outcome) {
+            let was =
+                before.get(view.path.as_str()).map_or((None, &None, Outcome::Unfinished), |was| {
+                    (was.job_id, &was.status, was.outcome)
+                });
+            if was != (view.job_id, &view.status, view.outcome) {
                 news.push(Event::Node(view.clone()));
             }
             news.extend(
@@ -85,16 +86,17 @@ impl Narrator {
 
     /// Why a run is queued, and what it left for later nodes.
     fn particulars(&mut self, run: &Run, path: Option<&str>) -> Vec<Event> {
-        let (path, job_id, reason) = (path.map(str::to_owned), run.id, &run.job_explanation);
-        if run.status.is_queued()
-            && !reason.is_empty()
-            && self.queue_reasons.get(&job_id) != Some(reason)
+        let (path, job_id) = (path.map(str::to_owned), run.id);
+        if let Some(reason) = run.queued_reason().map(str::to_owned)
+            && self.queue_reasons.insert(job_id, reason.clone()).as_ref() != Some(&reason)
         {
-            self.queue_reasons.insert(job_id, reason.clone());
-            return vec![Event::Queued { path, job_id, reason: reason.clone() }];
+            return vec![Event::Queued { path, job_id, reason }];
         }
-        if run.status.is_final() && !run.artifacts.is_empty() && self.artifacts.insert(job_id) {
-            return vec![Event::Artifacts { path, job_id, artifacts: run.artifacts.clone() }];
+        if let Some(artifacts) = run.artifacts.known().filter(|artifacts| !artifacts.is_empty())
+            && run.status.is_final()
+            && self.artifacts.insert(job_id)
+        {
+            return vec![Event::Artifacts { path, job_id, artifacts: artifacts.clone() }];
         }
         Vec::new()
     }

@@ -27,6 +27,10 @@ pub enum NodeGoal {
 pub enum NodeVerdict {
     /// The goal is met; the job in focus says how.
     Reached,
+    /// Every match passed in the run that this one resumes, so there is no job.
+    CarriedOver,
+    /// A match is in a nested workflow that was carried over, so only the earlier run has it.
+    InEarlierRun,
     /// No match can run any more.
     NotReached,
     /// The job of a match was deleted.
@@ -61,6 +65,9 @@ fn judge(goal: NodeGoal, selection: &Selection) -> (Option<NodeVerdict>, Focus<'
     if selection.has_deleted_job {
         return (Some(NodeVerdict::Deleted), None);
     }
+    if selection.is_in_earlier_run {
+        return (Some(NodeVerdict::InEarlierRun), None);
+    }
     if live.is_empty() {
         let verdict = if selection.matches.is_empty() {
             NodeVerdict::Unknown
@@ -70,11 +77,15 @@ fn judge(goal: NodeGoal, selection: &Selection) -> (Option<NodeVerdict>, Focus<'
         let may_yet_match = selection.may_grow && verdict == NodeVerdict::Unknown;
         return ((!may_yet_match).then_some(verdict), None);
     }
+    let carried_over = live.iter().filter(|found| found.is_carried_over).count();
+    if carried_over == live.len() {
+        return (Some(NodeVerdict::CarriedOver), None);
+    }
     let reached_if = |is_reached: bool| is_reached.then_some(NodeVerdict::Reached);
     match goal {
         NodeGoal::Finished => {
             let succeeded = spawned().filter(|(_, job)| job.outcome().is_success()).count();
-            if succeeded == live.len() {
+            if succeeded + carried_over == live.len() {
                 return (Some(NodeVerdict::Reached), spawned().max_by_key(|(_, job)| job.id));
             }
             (None, spawned().find(|(_, job)| !job.status.is_final()))
@@ -105,7 +116,7 @@ impl Watch for NodeWatch<'_> {
         self.subject.look()?;
         let client = self.subject.client;
         if let Some(tree) = &self.subject.tree {
-            self.finder.read_plans(client, tree)?;
+            self.finder.prepare(client, tree)?;
             self.selection = self.finder.select(tree);
         }
         let (mut verdict, _) = judge(self.goal, &self.selection);
@@ -176,20 +187,21 @@ pub fn watch_node(
 mod tests {
     use serde_json::json;
 
-    use super::NodeVerdict::{Ambiguous, NotReached, Reached, Unknown};
+    use super::NodeVerdict::{Ambiguous, CarriedOver, NotReached, Reached, Unknown};
     use super::*;
 
-    /// Each state is an approval's status, `ahead` or `skipped`. Gives the verdict and the position in focus.
+    /// Each state is an approval's status, `ahead`, `skipped` or `carried`. Gives the verdict and the position in focus.
     fn judged(goal: NodeGoal, states: &[&str]) -> (Option<NodeVerdict>, Option<u64>) {
         let found = |(id, state): (usize, &&str)| Match {
             path: id.to_string(),
-            job: (!["ahead", "skipped"].contains(state)).then(|| {
+            job: (!["ahead", "skipped", "carried"].contains(state)).then(|| {
                 serde_json::from_value(
                     json!({"id": id, "type": "workflow_approval", "status": state}),
                 )
                 .unwrap()
             }),
             is_ruled_out: *state == "skipped",
+            is_carried_over: *state == "carried",
         };
         let selection = Selection {
             matches: states.iter().enumerate().map(found).collect(),
@@ -209,6 +221,9 @@ mod tests {
         assert_eq!(wait(&["successful", "successful"]), (Some(Reached), Some(1)));
         assert_eq!(wait(&["pending", "failed", "ahead"]), (Some(Reached), Some(1)));
         assert_eq!(wait(&["skipped", "skipped"]), (Some(NotReached), None));
+        assert_eq!(wait(&["carried", "skipped"]), (Some(CarriedOver), None));
+        assert_eq!(wait(&["carried", "pending"]), (None, Some(1)));
+        assert_eq!(wait(&["carried", "successful"]), (Some(Reached), Some(1)));
         assert_eq!(wait(&[]), (Some(Unknown), None));
     }
 

@@ -24,6 +24,8 @@ pub enum Standing {
     Done(Box<Run>),
     /// Deleted, never there, or not this user's to see.
     Missing,
+    /// It could be read earlier in the wait. It was deleted since, or the user lost a role.
+    Lost,
 }
 
 #[derive(Debug)]
@@ -37,6 +39,10 @@ pub struct Roster {
     wanted: Vec<Status>,
     /// The ids that were closed since [`Self::take_closed`].
     closed: Vec<u64>,
+    /// Whether every open id has been found once.
+    is_audited: bool,
+    /// Whether the list of all runs counts with its filters. None until a count is needed.
+    counts_are_filtered: Option<bool>,
 }
 
 impl Roster {
@@ -48,6 +54,8 @@ impl Roster {
             unlisted: BTreeSet::new(),
             wanted,
             closed: Vec::new(),
+            is_audited: false,
+            counts_are_filtered: None,
         }
     }
 
@@ -71,7 +79,7 @@ impl Roster {
         let ids = self.unlisted.iter().filter(|id| among.contains(id) && self.open.contains(id));
         for id in ids.copied().collect::<Vec<_>>() {
             match client.run(RunRef::workflow(id)) {
-                Err(error) if error.is_out_of_sight() => self.close(id, Standing::Missing),
+                Err(error) if error.is_out_of_sight() => self.close_absent(id),
                 run => self.note(run?.slim()),
             }
         }
@@ -90,7 +98,7 @@ impl Roster {
     pub fn audit(&mut self, client: &Client<'_>) -> Result<(), Error> {
         for (list, mut ids) in self.lists_of(&self.open) {
             let still_open =
-                count(client, &list.clone().with_any("not__status__in", &self.wanted), &ids)?;
+                self.count(client, &list.clone().with_any("not__status__in", &self.wanted), &ids)?;
             if still_open == Some(ids.len()) {
                 continue;
             }
@@ -107,11 +115,35 @@ impl Roster {
                 if self.unlisted.len() < MOST_UNLISTED {
                     self.unlisted.insert(id);
                 } else {
-                    self.close(id, Standing::Missing);
+                    self.close_absent(id);
                 }
             }
         }
-        self.read_unlisted(client, &self.open.clone())
+        self.read_unlisted(client, &self.open.clone())?;
+        self.is_audited = true;
+        Ok(())
+    }
+
+    /// How many of `ids` the list holds. None if the controller's count cannot tell.
+    fn count(
+        &mut self,
+        client: &Client<'_>,
+        list: &Endpoint,
+        ids: &[u64],
+    ) -> Result<Option<usize>, Error> {
+        if self.counts_are_filtered == Some(false) {
+            return Ok(None);
+        }
+        let counted = count(client, list, ids)?;
+        if counted.is_some_and(|counted| counted > 0) && self.counts_are_filtered.is_none() {
+            // No run has the id 0.
+            self.counts_are_filtered = Some(count(client, list, &[0])? == Some(0));
+        }
+        Ok(counted.filter(|_| self.counts_are_filtered != Some(false)))
+    }
+
+    fn close_absent(&mut self, id: u64) {
+        self.close(id, if self.is_audited { Standing::Lost } else { Standing::Missing });
     }
 
     /// Halves its way to the absent ids by counts, which cost one row each.
@@ -121,7 +153,7 @@ impl Roster {
         list: &Endpoint,
         ids: &[u64],
     ) -> Result<Vec<u64>, Error> {
-        match count(client, list, ids)? {
+        match self.count(client, list, ids)? {
             Some(0) => Ok(ids.to_vec()),
             Some(present) if present >= ids.len() => Ok(Vec::new()),
             // With many absent, halving would take more requests than there are rows.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use crate::api::{Endpoint, Node, NodeJob, RunKind};
+use crate::lookup::Object;
 use crate::tree::{DEEPEST_NESTING, MOST_NODES, State, Tree, labels};
 use crate::{Client, Error};
 
@@ -17,24 +18,6 @@ pub enum Selector {
     Identifier(String),
 }
 
-impl Selector {
-    fn matches(&self, node: &Node, path: &str) -> bool {
-        match self {
-            Self::Identifier(wanted) => node.identifier == *wanted || path == wanted,
-            Self::Name(wanted) => {
-                let will_have_name = node.template().is_some_and(|template| {
-                    // An inventory update is named `<inventory> - <source>`, and the node names only the source.
-                    let is_its_update = template.kind == RunKind::InventoryUpdate
-                        && node.job().is_none()
-                        && wanted.ends_with(&format!(" - {}", template.name));
-                    template.name == *wanted || is_its_update
-                });
-                will_have_name || node.job().is_some_and(|job| job.name == *wanted)
-            }
-        }
-    }
-}
-
 impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Self::Name(text) | Self::Identifier(text)) = self;
@@ -45,8 +28,10 @@ impl fmt::Display for Selector {
 #[derive(Clone, Debug)]
 pub struct Match {
     pub path: String,
+    /// None until it spawns, and while its failure may still be retried.
     pub job: Option<NodeJob>,
     pub is_ruled_out: bool,
+    pub is_carried_over: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -56,6 +41,8 @@ pub struct Selection {
     pub may_grow: bool,
     /// A match ran, and how it ended can no longer be read.
     pub has_deleted_job: bool,
+    /// A match is in a nested workflow that was carried over, whose nodes this run does not have.
+    pub is_in_earlier_run: bool,
 }
 
 impl Selection {
@@ -71,29 +58,75 @@ pub struct Finder {
     approvals_only: bool,
     /// The nodes of workflow templates, by template; empty where the user may not read them.
     plans: BTreeMap<u64, Vec<Node>>,
+    /// The inventories of the sources whose update may get the wanted name; None where unreadable.
+    inventories: BTreeMap<u64, Option<String>>,
 }
 
 impl Finder {
     pub fn new(selector: Selector, approvals_only: bool) -> Self {
-        Self { selector, approvals_only, plans: BTreeMap::new() }
+        Self { selector, approvals_only, plans: BTreeMap::new(), inventories: BTreeMap::new() }
     }
 
-    fn accepts(&self, node: &Node, path: &str) -> bool {
-        (!self.approvals_only || node.kind() == Some(RunKind::WorkflowApproval))
-            && self.selector.matches(node, path)
+    /// `may_guess` also accepts an inventory source that could not be read, if its name fits.
+    fn accepts(&self, node: &Node, path: &str, may_guess: bool) -> bool {
+        if self.approvals_only && node.kind() != Some(RunKind::WorkflowApproval) {
+            return false;
+        }
+        let wanted = match &self.selector {
+            Selector::Identifier(wanted) => return node.identifier == *wanted || path == wanted,
+            Selector::Name(wanted) => wanted,
+        };
+        let will_have_name = self.as_update_of(node).is_some_and(|(source, inventory)| {
+            let known = self.inventories.get(&source).and_then(Option::as_deref);
+            known.map_or(may_guess, |known| known == inventory)
+        });
+        will_have_name
+            || node.template().is_some_and(|template| template.name == *wanted)
+            || node.job().is_some_and(|job| job.name == *wanted)
+    }
+
+    /// An inventory update is named `INVENTORY - SOURCE`, and until it spawns its node names only
+    /// the source. Gives the source, and the inventory that would make its update a match.
+    fn as_update_of(&self, node: &Node) -> Option<(u64, &str)> {
+        let Selector::Name(wanted) = &self.selector else { return None };
+        let source =
+            node.template().filter(|template| template.kind == RunKind::InventoryUpdate)?;
+        let inventory = wanted.strip_suffix(&source.name)?.strip_suffix(" - ")?;
+        node.job().is_none().then_some((source.id, inventory))
     }
 
     fn has_outer_match(&self, tree: &Tree) -> bool {
         tree.places()
             .iter()
-            .any(|place| place.parent.is_none() && self.accepts(place.node, &place.path))
+            .any(|place| place.parent.is_none() && self.accepts(place.node, &place.path, false))
     }
 
-    /// Reads the templates of the nested workflows that have not spawned, if the search goes that far.
-    pub fn read_plans(&mut self, client: &Client<'_>, tree: &Tree) -> Result<(), Error> {
-        if self.has_outer_match(tree) {
-            return Ok(());
+    /// Reads what [`Self::select`] needs beyond the tree.
+    pub fn prepare(&mut self, client: &Client<'_>, tree: &Tree) -> Result<(), Error> {
+        self.read_inventories(client, tree)?;
+        if !self.has_outer_match(tree) {
+            self.read_plans(client, tree)?;
+            self.read_inventories(client, tree)?;
         }
+        Ok(())
+    }
+
+    fn read_inventories(&mut self, client: &Client<'_>, tree: &Tree) -> Result<(), Error> {
+        let places = tree.places();
+        let nodes = places.iter().map(|place| place.node).chain(self.plans.values().flatten());
+        let sources = nodes.filter_map(|node| self.as_update_of(node)).map(|(source, _)| source);
+        let unread: Vec<u64> = sources.filter(|id| !self.inventories.contains_key(id)).collect();
+        let rows: Vec<Object> = client.list_by_id(&Endpoint::new("inventory_sources"), &unread)?;
+        for id in unread {
+            let row = rows.iter().find(|row| row.id == id);
+            let name = row.and_then(|row| row.related("inventory")).map(|inventory| inventory.name);
+            self.inventories.insert(id, name.filter(|name| !name.is_empty()));
+        }
+        Ok(())
+    }
+
+    /// Reads the templates of the nested workflows that have not spawned.
+    fn read_plans(&mut self, client: &Client<'_>, tree: &Tree) -> Result<(), Error> {
         let mut wanted: Vec<u64> =
             tree.places().iter().filter_map(|place| unspawned_workflow(place.node)).collect();
         wanted.extend(self.plans.values().flatten().filter_map(unspawned_workflow));
@@ -114,6 +147,11 @@ impl Finder {
     }
 
     pub fn select(&self, tree: &Tree) -> Selection {
+        let certain = self.search(tree, false);
+        if certain.matches.is_empty() { self.search(tree, true) } else { certain }
+    }
+
+    fn search(&self, tree: &Tree, may_guess: bool) -> Selection {
         let outer_only = self.has_outer_match(tree);
         let mut selection = Selection::default();
         // The slices of a matched job carry its name, and are not further matches.
@@ -123,29 +161,38 @@ impl Finder {
                 covered.insert(place.path);
                 continue;
             }
-            let is_ruled_out = matches!(place.state, State::RuledOut);
+            let is_ruled_out = matches!(place.state, State::RuledOut) && !place.may_run_again;
+            let is_carried_over = matches!(place.state, State::CarriedOver);
             let matched_before = selection.matches.len();
-            if self.accepts(place.node, &place.path) {
+            if self.accepts(place.node, &place.path, may_guess) {
+                let job = match place.state {
+                    State::Spawned(job) => Some(job),
+                    _ => None,
+                };
+                let stands = |job: &&NodeJob| {
+                    self.approvals_only || !place.may_run_again || job.outcome().passes()
+                };
                 covered.insert(place.path.clone());
+                let job = job.filter(stands).cloned();
                 selection.matches.push(Match {
                     path: place.path,
-                    job: place.node.job().cloned(),
+                    job,
                     is_ruled_out,
+                    is_carried_over,
                 });
             } else if let Some(template) = unspawned_workflow(place.node).filter(|_| !outer_only) {
-                selection.may_grow |= !is_ruled_out;
+                selection.may_grow |= !is_ruled_out && !is_carried_over;
                 let mut search = PlanSearch {
                     finder: self,
+                    may_guess,
                     within: Vec::new(),
                     steps_left: MOST_NODES,
                     found: Vec::new(),
                 };
                 search.enter(template, &place.path);
-                selection.matches.extend(search.found.into_iter().map(|path| Match {
-                    path,
-                    job: None,
-                    is_ruled_out,
-                }));
+                selection.is_in_earlier_run |= is_carried_over && !search.found.is_empty();
+                let found = |path| Match { path, job: None, is_ruled_out, is_carried_over: false };
+                selection.matches.extend(search.found.into_iter().map(found));
             }
             selection.has_deleted_job |=
                 place.is_job_deleted && selection.matches.len() > matched_before;
@@ -156,6 +203,7 @@ impl Finder {
 
 struct PlanSearch<'f> {
     finder: &'f Finder,
+    may_guess: bool,
     /// The templates being searched, outermost first. The controller fails a workflow nested in itself.
     within: Vec<u64>,
     steps_left: usize,
@@ -175,7 +223,7 @@ impl PlanSearch<'_> {
         self.within.push(template);
         for (node, label) in nodes.iter().zip(labels(nodes)) {
             let path = format!("{parent}/{label}");
-            if self.finder.accepts(node, &path) {
+            if self.finder.accepts(node, &path, self.may_guess) {
                 self.found.push(path);
             } else if let Some(inner) = unspawned_workflow(node) {
                 self.enter(inner, &path);

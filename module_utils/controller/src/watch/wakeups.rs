@@ -15,6 +15,8 @@ const RECONNECT: Backoff =
     Backoff { first: Duration::from_secs(1), growth: 4.0, longest: Duration::from_secs(300) };
 /// A connection that lasted this long was sound, so the next one need not be held back.
 const SOUND_CONNECTION: Duration = Duration::from_secs(10);
+/// A 403 may be the gateway's, which passes.
+const MAX_REFUSALS: u32 = 2;
 /// A flood of other people's frames must not keep us from the deadline.
 const MOST_FRAMES_AT_ONCE: usize = 2000;
 
@@ -30,6 +32,8 @@ pub enum Hint {
 
 #[derive(Deserialize)]
 struct Frame {
+    close: Option<bool>,
+    error: Option<IgnoredAny>,
     groups_current: Option<Vec<IgnoredAny>>,
     unified_job_id: Option<u64>,
     status: Option<Status>,
@@ -79,11 +83,15 @@ impl Wakeups {
         let mut hints = Vec::new();
         for event in std::iter::from_fn(|| socket.try_next()).take(MOST_FRAMES_AT_ONCE) {
             let may_mend = match event {
+                // AWX up to 23.7 takes only a session, and says so to a token.
+                SocketEvent::Text(text) if is_dismissal(&text) => false,
                 SocketEvent::Text(text) => {
                     hints.extend(Hint::parse(&text));
                     continue;
                 }
-                SocketEvent::Refused(status) => status >= 500 || status == 429,
+                SocketEvent::Refused(status) => {
+                    status >= 500 || status == 429 || status == 403 && self.failures < MAX_REFUSALS
+                }
                 SocketEvent::Closed => true,
             };
             self.failures =
@@ -95,6 +103,11 @@ impl Wakeups {
         }
         hints
     }
+}
+
+fn is_dismissal(text: &str) -> bool {
+    serde_json::from_str::<Frame>(text)
+        .is_ok_and(|frame| frame.close == Some(true) || frame.error.is_some())
 }
 
 fn open(client: &Client<'_>) -> Option<Box<dyn Socket>> {

@@ -69,6 +69,7 @@ fn edges(nodes: &[Node], lines: &mut Vec<String>) {
             ("-->", &node.success_nodes),
             ("-.->|failure|", &node.failure_nodes),
             ("-->|always|", &node.always_nodes),
+            ("-.->|condition|", &node.condition_nodes),
         ];
         for (arrow, paths) in kinds {
             lines.extend(

@@ -4,7 +4,7 @@ use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
 use super::tree::{self, Row};
-use super::view::{Approval, Failure, Mood, TaskResult};
+use super::view::{Approval, Mood, TaskResult};
 use super::{BOLD, RED, Screen, YELLOW, pad};
 
 /// In columns. `--json` has the whole of it.
@@ -16,7 +16,7 @@ pub fn draw(result: &TaskResult, screen: &Screen) -> String {
         let title = lines.first().map(|_| screen.paint(BOLD, title));
         title.into_iter().chain(lines.iter().map(|line| format!("  {line}"))).collect()
     };
-    let mut failures: Vec<String> = result.failures.iter().map(failure).collect();
+    let mut failures = result.failures.clone();
     failures.extend(
         (result.failures_omitted > 0).then(|| format!("and {} more", result.failures_omitted)),
     );
@@ -27,6 +27,7 @@ pub fn draw(result: &TaskResult, screen: &Screen) -> String {
     let mut sections: Vec<Vec<String>> = vec![
         result.stdout_lines.clone(),
         tree::draw(&rows(result), screen).into_iter().map(|line| line.text).collect(),
+        result.run.queued_reason.iter().map(|why| format!("Queued: {why}")).collect(),
         result.approval.iter().map(approval).collect(),
         titled("Hosts", hosts(result)),
         titled("Artifacts", result.artifacts.iter().map(artifact).collect()),
@@ -74,12 +75,9 @@ fn rows(result: &TaskResult) -> Vec<Row> {
 
 fn approval(approval: &Approval) -> String {
     let place = approval.path.as_ref().map(|path| format!(" ({path})")).unwrap_or_default();
-    let standing = match (approval.outcome.as_str(), &approval.decided_by) {
-        ("awaiting_approval", _) => format!("awaiting a decision. {}", approval.ui_url),
-        (outcome, Some(user)) => format!("{outcome} by {user}"),
-        (outcome, None) => outcome.to_owned(),
-    };
-    format!("Approval '{}'{place}: {standing}", approval.name)
+    let is_pending = approval.outcome == "awaiting_approval";
+    let link = if is_pending { format!(". {}", approval.ui_url) } else { String::new() };
+    format!("Approval '{}'{place}: {}{link}", approval.name, approval.standing)
 }
 
 fn hosts(result: &TaskResult) -> Vec<String> {
@@ -89,18 +87,6 @@ fn hosts(result: &TaskResult) -> Vec<String> {
         counts.fold(pad(name, width) + " ", |line, (key, count)| format!("{line} {key}={count}"))
     });
     lines.collect()
-}
-
-fn failure(failure: &Failure) -> String {
-    let place = match (&failure.path, failure.job_id) {
-        (Some(path), Some(id)) => Some(format!("{path} (job {id})")),
-        (path, id) => path.clone().or(id.map(|id| format!("job {id}"))),
-    };
-    let task = failure.task.as_ref().map(|task| format!("task '{task}'"));
-    let culprit: Vec<String> = failure.host.iter().cloned().chain(task).collect();
-    let parts = [place.unwrap_or_default(), culprit.join(", "), failure.msg.clone()];
-    let parts: Vec<String> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-    parts.join(": ") + if failure.handled { " (handled)" } else { "" }
 }
 
 /// A task that fails has the last word on stderr, with its link.

@@ -32,6 +32,7 @@ fn run(name: &str) -> RunView {
         elapsed: 100.0,
         started_at: None,
         finished_at: None,
+        queued_reason: None,
         ui_url: "https://awx.test/7".into(),
     }
 }
@@ -53,6 +54,9 @@ fn node(path: &str, status: Option<Status>) -> NodeView {
         success_nodes: Vec::new(),
         failure_nodes: Vec::new(),
         always_nodes: Vec::new(),
+        condition_nodes: Vec::new(),
+        attempts: 1,
+        carried_over: false,
     }
 }
 
@@ -80,6 +84,9 @@ fn gate(outcome: Outcome) -> Event {
         outcome,
         decided_by: None,
         expires_at: None,
+        timed_out: Some(false),
+        required_votes: Some(1),
+        votes: None,
         ui_url: "https://awx.test/9".into(),
     })
 }

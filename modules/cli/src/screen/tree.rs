@@ -118,6 +118,9 @@ fn cues(nodes: &[Node]) -> BTreeMap<&str, Vec<String>> {
         for path in node.success_nodes.iter().chain(&node.always_nodes) {
             cues.entry(path).or_default().push(format!("after {}", node.label()));
         }
+        for path in &node.condition_nodes {
+            cues.entry(path).or_default().push(format!("on a condition after {}", node.label()));
+        }
         for path in &node.failure_nodes {
             cues.entry(path).or_default().push(format!("if {} fails", node.label()));
         }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use bide_controller::details::Failure;
+use bide_modules::Report;
 use bide_protocol::{Secrets, printable};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
-/// The only way to make a view.
+/// Every view is made here.
 pub fn of<T: DeserializeOwned + Default>(source: impl Serialize, secrets: &Secrets) -> T {
     let mut value = json!(source);
     secrets.mask_value(&mut value);
@@ -16,6 +18,25 @@ pub fn of<T: DeserializeOwned + Default>(source: impl Serialize, secrets: &Secre
     secrets.mask_value(&mut value);
     // Through text, because `flatten` cannot take an integer of over 64 bits from a `Value`.
     serde_json::from_str(&value.to_string()).unwrap_or_default()
+}
+
+/// A result, with what screens show beyond its JSON.
+pub fn of_report(report: &Report, secrets: &Secrets) -> TaskResult {
+    let mut json = report.to_json();
+    let failures =
+        report.details.iter().flat_map(|details| &details.failures).flat_map(|all| &all.listed);
+    let line =
+        |failure: &Failure| failure.summary() + if failure.handled { " (handled)" } else { "" };
+    json.insert("failures".to_owned(), failures.map(line).collect());
+    json.extend(report.plain_msg.clone().map(|msg| ("msg".to_owned(), msg.into())));
+    if let (Some(approval), Some(Value::Object(fields))) =
+        (&report.approval, json.get_mut("approval"))
+    {
+        fields.insert("standing".to_owned(), approval.standing().into());
+    }
+    let mut result: TaskResult = of(json, secrets);
+    result.run.outcome = report.run.as_ref().map(|run| run.outcome.to_string()).unwrap_or_default();
+    result
 }
 
 fn make_printable(value: &mut Value) {
@@ -53,7 +74,7 @@ pub struct TaskResult {
     pub results: Option<Vec<Run>>,
     pub count: Option<usize>,
     pub artifacts: Map<String, Value>,
-    pub failures: Vec<Failure>,
+    pub failures: Vec<String>,
     pub failures_omitted: u64,
     pub hosts: BTreeMap<String, Map<String, Value>>,
     pub stdout_lines: Vec<String>,
@@ -79,6 +100,8 @@ pub struct Run {
     pub outcome: String,
     #[serde(deserialize_with = "or_default")]
     pub elapsed: Option<f64>,
+    #[serde(deserialize_with = "or_default")]
+    pub queued_reason: Option<String>,
     #[serde(deserialize_with = "or_default")]
     pub ui_url: String,
 }
@@ -110,6 +133,8 @@ pub struct Node {
     pub success_nodes: Vec<String>,
     pub failure_nodes: Vec<String>,
     pub always_nodes: Vec<String>,
+    pub condition_nodes: Vec<String>,
+    pub carried_over: bool,
 }
 
 impl Node {
@@ -120,7 +145,13 @@ impl Node {
     }
 
     pub fn state(&self) -> State<'_> {
-        State::new(&self.outcome, self.status.as_deref())
+        match State::new(&self.outcome, self.status.as_deref()) {
+            _ if self.carried_over => State { mood: Mood::Good, word: "carried_over" },
+            State { mood: Mood::Bad, .. } if self.outcome == "unfinished" => {
+                State { mood: Mood::Busy, word: "retrying" }
+            }
+            state => state,
+        }
     }
 }
 
@@ -129,18 +160,8 @@ pub struct Approval {
     pub name: String,
     pub path: Option<String>,
     pub outcome: String,
-    pub decided_by: Option<String>,
+    pub standing: String,
     pub ui_url: String,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct Failure {
-    pub path: Option<String>,
-    pub job_id: Option<u64>,
-    pub host: Option<String>,
-    pub task: Option<String>,
-    pub msg: String,
-    pub handled: bool,
 }
 
 /// From the most deserving of a row on a crowded screen to the least.
@@ -161,7 +182,7 @@ pub struct State<'a> {
 }
 
 impl<'a> State<'a> {
-    /// At the top of a result the outcome is the task's, so it counts only where it adds to the status.
+    /// In a batch the outcome may be the wait's, so it counts only where it adds to the status.
     fn new(outcome: &'a str, status: Option<&'a str>) -> Self {
         let word = match (outcome, status) {
             ("awaiting_approval", Some("pending")) | ("approved", Some("successful")) => outcome,

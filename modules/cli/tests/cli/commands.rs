@@ -100,3 +100,26 @@ fn a_list_and_a_dict_of_options_are_read_from_files_and_flags() {
         ended.stderr
     );
 }
+
+#[test]
+fn the_text_says_how_a_run_really_ended() {
+    let world = World::of(
+        "version: 1
+job_templates:
+  - {name: Stopped, run: {duration: 0, status: canceled}}
+  - {name: Migrate, run: {duration: 0, tasks: [{name: Run, result: failed, rc: 28, msg: non-zero return code, stderr: disk full}]}}
+workflows:
+  - {name: Gated, nodes: [{approval: Gate}]}
+  - {name: Mended, nodes: [{job_template: Migrate, failure: [gate]}, {identifier: gate, approval: Gate, decide: {after: 0}}]}
+runs: [{job_template: Stopped, id: 1, age: 9}, {workflow: Gated, id: 2, age: 9}, {workflow: Mended, id: 3, age: 9}]
+",
+    );
+    let canceled = run(&mut world.bide("job-wait --job-id 1")).stderr;
+    assert!(canceled.starts_with("error: The job 1 was canceled."), "{canceled}");
+    let denied =
+        run(&mut world.bide("workflow-approval --workflow-job-id 2 --name Gate --action deny"))
+            .stdout;
+    assert!(denied.lines().next().unwrap().contains("'Gate'  denied"), "{denied}");
+    let handled = run(&mut world.bide("job-wait --job-id 3")).stdout;
+    assert!(handled.contains("task 'Run': disk full (handled)"), "{handled}");
+}

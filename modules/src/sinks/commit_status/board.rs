@@ -281,7 +281,7 @@ fn is_held(node: &NodeView) -> bool {
 }
 
 fn is_open(node: &NodeView) -> bool {
-    node.status.as_ref().is_some_and(|status| !status.is_final())
+    node.is_retrying() || node.status.as_ref().is_some_and(|status| !status.is_final())
 }
 
 /// As in the wait itself, a match in the outer workflow hides those in nested ones.

@@ -24,6 +24,7 @@ fn run(status: RunStatus) -> RunView {
         elapsed: 75.0,
         started_at: None,
         finished_at: None,
+        queued_reason: None,
         ui_url: "run".into(),
     }
 }
@@ -46,6 +47,9 @@ fn node(path: &str, status: Option<RunStatus>) -> NodeView {
         success_nodes: Vec::new(),
         failure_nodes: Vec::new(),
         always_nodes: Vec::new(),
+        condition_nodes: Vec::new(),
+        attempts: 1,
+        carried_over: false,
     }
 }
 
@@ -157,6 +161,9 @@ fn without_details_no_host_message_or_user_is_named() {
         outcome: Outcome::Denied,
         decided_by: Some("root".into()),
         expires_at: None,
+        timed_out: Some(false),
+        required_votes: Some(1),
+        votes: None,
         ui_url: "gate".into(),
     });
     let descriptions = |details| {

@@ -40,7 +40,9 @@ pub fn held(approval: &str) -> Phase {
 
 pub fn decided(approval: &ApprovalView, details: bool) -> Phase {
     let mut phase = ended(approval.outcome, None);
-    if let (Outcome::Approved | Outcome::Denied, Some(user), true) =
+    if approval.is_approved_by_timeout() {
+        phase.description += " by its timeout";
+    } else if let (Outcome::Approved | Outcome::Denied, Some(user), true) =
         (approval.outcome, &approval.decided_by, details)
     {
         phase.description += &format!(" by {user}");

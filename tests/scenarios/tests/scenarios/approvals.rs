@@ -130,3 +130,22 @@ fn a_decision_in_doubt_is_never_reported_as_not_made() {
     ran.fails_as("unreachable").says("may still take effect");
     assert_eq!(deciders(&world), [Some("admin".to_owned())]);
 }
+
+#[test]
+fn check_mode_refuses_a_user_without_the_approve_role() {
+    let world = workflow("[{approval: Gate}]");
+    let check = |token| {
+        let args = json!({"workflow_job_id": 7, "name": "Gate", "controller_oauthtoken": token});
+        world.plan("workflow_approval", args).check_mode().run()
+    };
+    assert!(!check("runner-token").fails_as("refused").says("Approve role").changed());
+    assert!(check("alice-token").passes_as("check_mode").changed());
+}
+
+#[test]
+fn a_decision_on_awx_is_the_one_required_vote() {
+    let ran = decide(&workflow("[{approval: Gate}]"), json!({"name": "Gate", "action": "deny"}));
+    let approval = &ran.result["approval"];
+    assert_eq!((&approval["required_votes"], &approval["timed_out"]), (&json!(1), &json!(false)));
+    assert_eq!(approval["votes"], json!([{"user": "admin", "vote": "deny", "comment": ""}]));
+}

@@ -155,3 +155,40 @@ faults: [{path: '?status__in', kind: delay, seconds: 5, count: 1}]
     let ids: Vec<u64> = (1..=202).collect();
     world.task("job_wait", json!({"job_ids": ids})).passes_as("successful").takes(20.0..21.0);
 }
+
+#[test]
+fn a_run_that_the_user_loses_sight_of_is_not_said_to_be_gone() {
+    struct Revoking(World, std::sync::Arc<dyn bide_transport::Network>);
+    impl bide_transport::Network for Revoking {
+        fn send(
+            &self,
+            request: &bide_transport::Request,
+        ) -> Result<bide_transport::Response, bide_transport::Fault> {
+            let now = self.0.now();
+            if now.as_secs() >= 10 {
+                self.0.sim(|sim| sim.remove_roles(now, "viewer", "Deploy"));
+            }
+            self.1.send(request)
+        }
+
+        fn open_socket(
+            &self,
+            request: bide_transport::SocketRequest,
+        ) -> Box<dyn bide_transport::Socket> {
+            self.1.open_socket(request)
+        }
+    }
+    let world = World::new(
+        "
+users: [{name: viewer, read: [Deploy]}]
+job_templates: [{name: Deploy, run: {duration: 600}}]
+runs: [{job_template: Deploy, id: 7}]
+",
+    );
+    let plan =
+        world.plan("job_wait", json!({"job_ids": [7], "controller_oauthtoken": "viewer-token"}));
+    let ran = plan
+        .wrap_network(move |network| std::sync::Arc::new(Revoking(world.clone(), network)))
+        .run();
+    ran.fails_as("not_found").says("can no longer be read").says("may go on");
+}

@@ -181,3 +181,25 @@ faults: [{method: POST, kind: delay, seconds: 5, count: 1}]
         .fails_as("wait_timeout")
         .says("1 of them ended first, and the rest were canceled.");
 }
+
+#[test]
+fn check_mode_refuses_a_cancel_that_the_user_may_not_make() {
+    let world = World::new(
+        "
+users: [{name: owner, execute: [Deploy]}, {name: other, execute: [Deploy]}, {name: boss, admin: [Deploy]}]
+job_templates: [{name: Deploy, run: {duration: 600}}]
+runs: [{job_template: Deploy, id: 7, by: owner}]
+",
+    );
+    let cancel = |user| {
+        world.plan(
+            "job_cancel",
+            json!({"job_id": 7, "controller_oauthtoken": format!("{user}-token")}),
+        )
+    };
+    cancel("other").check_mode().run().fails_as("refused").says("Admin role");
+    cancel("other").run().fails_as("refused");
+    for user in ["owner", "boss", "admin"] {
+        assert!(cancel(user).check_mode().run().passes_as("check_mode").changed());
+    }
+}

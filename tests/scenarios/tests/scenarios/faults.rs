@@ -160,3 +160,16 @@ fn no_number_of_seconds_is_too_large() {
         }
     }
 }
+
+#[test]
+fn an_echoed_password_is_masked_before_a_long_error_is_cut() {
+    for padding in (900..1000).step_by(7) {
+        let world =
+            World::new("job_templates: [{name: Deploy, survey: [{variable: pw, type: password}]}]");
+        let detail = format!("{} correct horse battery staple", "x".repeat(padding));
+        world.fault(&format!("{{method: POST, status: 400, body: {{detail: {detail}}}}}"));
+        let args = json!({"name": "Deploy", "extra_vars": {"pw": "correct horse battery staple"}});
+        let ran = world.task("job_launch", args);
+        assert!(!ran.fails_as("refused").result.to_string().contains("corr"), "{}", ran.msg());
+    }
+}

@@ -324,3 +324,46 @@ runs: [{workflow: Main, id: 7}]
     ran.passes_as("successful").warns("'Gate' (inner/gate) was not given: denied by admin");
     assert_eq!(ran.warnings().len(), 1);
 }
+
+#[test]
+fn a_job_is_not_mistaken_for_the_update_of_a_source_that_ends_like_its_name() {
+    let world = World::new(
+        "
+users: [{name: runner, execute: [Main, Inner]}]
+inventories: [{name: Cloud, sources: [{name: prod}]}]
+job_templates: [{name: Build}, {name: Deploy - prod}]
+workflows:
+  - {name: Inner, nodes: [{job_template: Deploy - prod}]}
+  - name: Main
+    nodes:
+      - {job_template: Build, success: [inner], failure: [sync]}
+      - {identifier: sync, inventory_source: prod}
+      - {identifier: inner, workflow: Inner}
+runs: [{workflow: Main, id: 7}]
+",
+    );
+    for token in ["admin-token", "runner-token"] {
+        let named = |name| wait(&world, json!({"name": name, "controller_oauthtoken": token}));
+        assert_eq!(named("Deploy - prod").passes_as("successful").result["type"], "job");
+        named("Cloud - prod").fails_as("not_reached");
+    }
+}
+
+#[test]
+fn a_timeout_before_any_node_matched_names_the_pending_gates() {
+    let world = workflow(
+        "[{identifier: gate, approval: Go live, success: [inner]}, {identifier: inner, workflow: Inner}]",
+    );
+    for module in ["workflow_node_wait", "workflow_approval"] {
+        let ran = world.task(module, json!({"workflow_job_id": 7, "name": "Go life"}));
+        ran.fails_as("wait_timeout").says("Pending approvals: 'Go live' (gate).");
+    }
+}
+
+#[test]
+fn an_approvals_id_in_place_of_its_workflows_is_explained() {
+    let world = workflow("[{approval: Gate}]");
+    world.pass(1.0);
+    let ran = world.task("workflow_approval", json!({"workflow_job_id": 8, "name": "Gate"}));
+    ran.fails_as("not_found").says("belongs to approval 8 ('Gate'). Its workflow_job_id is 7.");
+}

@@ -7,16 +7,19 @@
 )]
 
 mod approvals;
+mod ascender;
 mod batches;
 mod campaign;
 mod cancels;
 mod causes;
+mod concerns;
 mod connections;
 mod details;
 mod faults;
 mod fuzz_inputs;
 mod gates;
 mod launching;
+mod other_controllers;
 mod output;
 mod pacing;
 mod values;

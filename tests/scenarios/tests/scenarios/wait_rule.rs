@@ -91,8 +91,12 @@ impl Network for Script {
         let node = json!({"id": 3, "identifier": "gate", "summary_fields": {"job": run}});
         reply(
             200,
-            if request.url.contains("nodes") { json!({"results": [node]}) } else { run }
-                .to_string(),
+            if request.url.contains("nodes") {
+                json!({"next": null, "results": [node]})
+            } else {
+                run
+            }
+            .to_string(),
         )
     }
 

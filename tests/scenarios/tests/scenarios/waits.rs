@@ -207,3 +207,19 @@ fn list_pages_filters_and_refuses_an_unknown_filter() {
     world.task("job_list", json!({"query": {"colour": "red"}})).fails_as("refused").says("colour");
     world.task("job_list", json!({"page": 11})).fails_as("not_found").says("/api/v2/jobs/.");
 }
+
+#[test]
+fn a_run_that_is_held_in_the_queue_says_why() {
+    let world = World::new(
+        "
+job_templates: [{name: Deploy, allow_simultaneous: false, run: {duration: 600}}]
+runs: [{job_template: Deploy, count: 2}]
+",
+    );
+    for args in [json!({"job_id": 2, "timeout": 60}), json!({"job_ids": [2], "timeout": 60})] {
+        world.task("job_wait", args).fails_as("wait_timeout").says("waiting for job-1 to finish");
+    }
+    let reason =
+        |id| world.task("job_status", json!({"job_id": id})).result["queued_reason"].clone();
+    assert_eq!([reason(1), reason(2)], [json!(null), json!("waiting for job-1 to finish")]);
+}

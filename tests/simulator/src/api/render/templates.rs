@@ -11,7 +11,7 @@ use crate::model::output::PLAYBOOK;
 use crate::model::run::{Kind, Status};
 use crate::model::survey::ENCRYPTED;
 use crate::model::values::Prompt::{self, *};
-use crate::scenario::catalog::{Family, Node, Template, by_id};
+use crate::scenario::catalog::{Family, Node, Role, Template, by_id};
 use crate::text::python_json;
 
 pub const SOURCE_OPTIONS: &str = concat!(
@@ -140,6 +140,8 @@ impl View<'_> {
                 && !it.asks.contains(&Inventory);
             let is_usable = self.can_write && !lacks_inventory && !it.scm.manual;
             json.nested("user_capabilities", |json| {
+                let is_admin = self.user.has(Role::Admin, Family::Template, Some(it.object.id));
+                json.put("edit", self.can_write && is_admin);
                 json.put("start", is_usable && self.world.may_start(self.user, it))
             });
         }
