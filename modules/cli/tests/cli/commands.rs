@@ -105,6 +105,7 @@ fn a_list_and_a_dict_of_options_are_read_from_files_and_flags() {
 fn the_text_says_how_a_run_really_ended() {
     let world = World::of(
         "version: 1
+users: [{name: carol, password: correct-horse-battery, superuser: true}]
 job_templates:
   - {name: Stopped, run: {duration: 0, status: canceled}}
   - {name: Migrate, run: {duration: 0, tasks: [{name: Run, result: failed, rc: 28, msg: non-zero return code, stderr: disk full}]}}
