@@ -34,8 +34,18 @@ build_ignore:
   - requirements
   - rustfmt.toml
   - scripts
+  - simulator/recordings
+  - simulator/tests
   - target
-  # Everything in tests/ but scenarios/ and simulator/, without which cargo cannot load the workspace.
-  - tests/[!s]*
-  - tests/s[!ci]*
-  - tests/*/tests
+  # tests/scenarios stays: it is a member of the cargo workspace, which does not load without it.
+  - tests/README.md
+  - tests/benchmarks
+  - tests/collection
+  - tests/compatibility
+  - tests/conftest.py
+  - tests/docs
+  - tests/forges
+  - tests/molecule
+  - tests/playbooks
+  - tests/scenarios/tests
+  - tests/support

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Cross-builds bide with zig, with the simulator inside, and prints PLATFORM=DIRECTORY for scripts/package.py.
+# Cross-builds bide and bide-sim with zig, and prints PLATFORM=DIRECTORY for scripts/package.py.
 # usage: build_portable.sh PLATFORM...
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -43,7 +43,7 @@ PATH=$PWD/.venv/cross/bin:$PATH
 # One run for all targets: it keeps the cores busy while another target links.
 flags=()
 for target in "${targets[@]}"; do flags+=(--target "${target/%-gnu/-gnu.$glibc}"); done
-cargo-zigbuild zigbuild --locked --profile portable -p bide --features simulator "${flags[@]}" >&2
+cargo-zigbuild zigbuild --locked --profile portable -p bide -p bide-sim "${flags[@]}" >&2
 
 for platform in "$@"; do
   echo "$platform=${CARGO_TARGET_DIR:-target}/$(triple "$platform")/portable"

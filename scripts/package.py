@@ -15,7 +15,6 @@ from pathlib import Path
 import yaml
 
 ROOT = Path(__file__).resolve().parent.parent
-SIMULATOR_SCRIPT = '#!/bin/sh\nexec "$(dirname "$0")/{bide}" --as-bide-sim "$@"\n'
 
 
 def stage(tree: Path, binaries: list[str], repository: str | None) -> Path:
@@ -38,16 +37,11 @@ def stage(tree: Path, binaries: list[str], repository: str | None) -> Path:
 
 
 def add_programs(destination: Path, directory: Path, target: str) -> None:
-    """A portable `bide`, which comes with a `target`, holds the simulator too."""
+    """Without a `target`, the programs are for this machine."""
     native = f"{platform.system()}-{platform.machine()}".lower().replace("arm64", "aarch64").replace("amd64", "x86_64")
     suffix = (target or native).replace("-", "_")
-    bide, simulator = destination / f"bide_{suffix}", destination / f"bide_sim_{suffix}"
-    shutil.copy(directory / "bide", bide)
-    if target:
-        simulator.write_text(SIMULATOR_SCRIPT.format(bide=bide.name))
-        simulator.chmod(0o755)
-    else:
-        shutil.copy(directory / "bide-sim", simulator)
+    shutil.copy(directory / "bide", destination / f"bide_{suffix}")
+    shutil.copy(directory / "bide-sim", destination / f"bide_sim_{suffix}")
 
 
 def main() -> None:

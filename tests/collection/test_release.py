@@ -16,14 +16,15 @@ pytestmark = pytest.mark.release
 GIT = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
 
 
-def test_the_tarball_is_small_and_passes_the_gate(ansible, sim, collection):
-    assert collection.tarball.stat().st_size < 10_000_000
+def test_the_tarball_fits_galaxy_and_passes_the_gate(ansible, sim, collection):
+    assert collection.tarball.stat().st_size < 20_000_000
     assert_gate_held(ansible.run(gate_tasks(), sim), sim)
 
 
 @pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
-def test_linux_binaries_need_only_glibc_2_17(collection, machine):
-    needs = run("readelf", "--version-info", "--dynamic", collection.root / f"bin/bide_linux_{machine}")
+@pytest.mark.parametrize("program", ["bide", "bide_sim"])
+def test_linux_binaries_need_only_glibc_2_17(collection, program, machine):
+    needs = run("readelf", "--version-info", "--dynamic", collection.root / f"bin/{program}_linux_{machine}")
     assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", needs)) <= 17
     for library in re.findall(r"Shared library: \[(.*)\]", needs):
         assert re.match(r"lib(c|m|dl|pthread|rt|util)\.so|ld-linux", library)
@@ -31,10 +32,10 @@ def test_linux_binaries_need_only_glibc_2_17(collection, machine):
 
 def test_the_aarch64_binaries_pass_the_gate_over_https(ansible, collection, tmp_path, simulate):
     (tmp_path / "emulated").mkdir()
-    binary = collection.root / "bin/bide_linux_aarch64"
-    for program, flag in {"bide": "", "bide-sim": "--as-bide-sim"}.items():
+    for program in ("bide", "bide-sim"):
+        binary = collection.root / f"bin/{program.replace('-', '_')}_linux_aarch64"
         wrapper = tmp_path / "emulated" / program
-        wrapper.write_text(f'#!/bin/sh\nexec qemu-aarch64 -L /usr/aarch64-linux-gnu {binary} {flag} "$@"\n')
+        wrapper.write_text(f'#!/bin/sh\nexec qemu-aarch64 -L /usr/aarch64-linux-gnu {binary} "$@"\n')
         wrapper.chmod(0o755)
     gate = {"identifier": "gate", "approval": "Gate", "decide": {"after": 1}}
     scenario = {"workflows": [{"name": "Cleanup", "nodes": [gate]}]}

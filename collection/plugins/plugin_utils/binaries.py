@@ -13,8 +13,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-PACKAGES = {"bide": "modules/cli", "bide-sim": "tests/simulator"}
-SOURCES = ("Cargo.toml", "Cargo.lock", "module_utils", "modules", "tests/simulator")
+PACKAGES = {"bide": "modules/cli", "bide-sim": "simulator"}
+SOURCES = ("Cargo.toml", "Cargo.lock", "module_utils", "modules", "simulator")
 
 
 class NoBinaryError(Exception):

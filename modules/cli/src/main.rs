@@ -26,10 +26,6 @@ fn main() -> ExitCode {
         [_, command, operands @ ..] if command == command::MODULE => {
             process::named_in_args(operands)
         }
-        #[cfg(feature = "simulator")]
-        [_, flag, operands @ ..] if flag == "--as-bide-sim" => {
-            bide_sim::run_command(operands.to_vec())
-        }
         _ => from_shell(args),
     }
 }

@@ -102,7 +102,7 @@ fn errors_do_not_quote_nearby_passwords() {
 
 #[test]
 fn the_manuals_example_fails_at_its_last_node() {
-    let manual = include_str!("../../../../docs/simulator.md");
+    let manual = include_str!("../../../docs/simulator.md");
     let example =
         manual.split("```yaml\nversion: 1\n").nth(1).unwrap().split("```").next().unwrap();
     let mut it = Client::new(example);
