@@ -77,8 +77,9 @@ impl Http {
         flight: &Arc<Flight>,
     ) -> Result<Response, Fault> {
         let idle = lock(&self.idle).take();
-        let mut kept = idle.filter(|line| {
-            line.leads_to(&target.origin, identity) && line.is_fit_for(request.method)
+        let mut kept = idle.and_then(|mut line| {
+            (line.leads_to(&target.origin, identity) && line.is_fit_for(request.method))
+                .then_some(line)
         });
         loop {
             let reused = kept.is_some();

@@ -1,7 +1,7 @@
 //! One HTTP policy for controllers and forges: TLS, proxies, redirects, limits, and what may be retried.
 //!
 //! ```text
-//! client (redirects) ── line (HTTP/1.1, by ureq) ──┐
+//! client (redirects) ── line (HTTP/1.1) ───────────┐
 //!                                                  ├── dial (proxy, TLS) ── flight (deadline, abort)
 //! socket (by tungstenite) ─────────────────────────┘
 //! ```

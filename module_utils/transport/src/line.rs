@@ -1,25 +1,21 @@
-//! One kept-alive connection. ureq speaks HTTP/1.1 on it, but never dials, redirects or resends.
+//! One kept-alive connection. ureq-proto writes and parses HTTP/1.1, and does no I/O.
 
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::{fmt, mem};
 
-use http::header::{AUTHORIZATION, PROXY_AUTHORIZATION};
-use ureq::Agent;
-use ureq::config::Config;
-use ureq::unversioned::resolver::{ResolvedSocketAddrs, Resolver};
-use ureq::unversioned::transport::{
-    Buffers, ConnectionDetails, Connector, LazyBuffers, NextTimeout, Transport,
-};
+use http::header::{AUTHORIZATION, CONTENT_LENGTH, PROXY_AUTHORIZATION};
+use ureq_proto::BodyMode;
+use ureq_proto::client::state::{RecvBody, RecvResponse};
+use ureq_proto::client::{Call, RecvBodyResult, RecvResponseResult, SendRequestResult};
 
 use crate::dial::{Dialer, Stream, io_fault};
-use crate::flight::{FOREVER, Flight};
+use crate::flight::Flight;
 use crate::proxy::Proxy;
 use crate::tls::{self, Identity};
 use crate::url::{Origin, Target};
-use crate::{BodyLimit, Fault, FaultKind, Method, Request, Response, lock};
+use crate::{BodyLimit, Fault, FaultKind, Method, Request, Response};
 
 /// A write that crosses the server's closing of an idle connection is left in doubt. No common
 /// server closes one sooner than after a second.
@@ -35,21 +31,28 @@ pub(crate) struct Line {
     identity: Identity,
     /// The proxy that is sent our plain HTTP requests whole. Many refuse a tunnel to port 80.
     forwarder: Option<Proxy>,
-    agent: Agent,
-    link: Arc<Mutex<Link>>,
-    idle_since: Instant,
-}
-
-/// What a line shares with the transport that it lends to ureq.
-struct Link {
     stream: Stream,
+    /// Bytes that have arrived and are not parsed yet.
+    input: Vec<u8>,
+    scratch: Vec<u8>,
     /// Whether any byte of the current request was handed to the socket.
     sent: bool,
     /// Whether any byte of its answer arrived.
     answered: bool,
-    /// Whether ureq has taken the transport, and whether it has dropped it since.
-    lent: bool,
-    closed: bool,
+    /// None once the connection cannot be used again.
+    idle_since: Option<Instant>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Protocol(#[from] ureq_proto::Error),
+    #[error("{0} of more than {1} bytes")]
+    TooLarge(&'static str, usize),
+    #[error("the exchange is out of order")]
+    State,
 }
 
 impl Line {
@@ -64,25 +67,16 @@ impl Line {
             Some(proxy) => dialer.to_proxy(proxy, flight)?,
             None => dialer.to_origin(origin, identity, flight)?,
         };
-        let link = Link { stream, sent: false, answered: false, lent: false, closed: false };
-        let link = Arc::new(Mutex::new(link));
-        let config = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .proxy(None)
-            .max_idle_age(FOREVER)
-            .max_response_header_size(LONGEST_HEAD)
-            .build();
-        let loan =
-            Loan { link: link.clone(), absolute: forwarder.as_ref().map(|_| origin.clone()) };
-        let agent = Agent::with_parts(config, loan, NoLookUp);
         Ok(Self {
             origin: origin.clone(),
             identity,
             forwarder,
-            agent,
-            link,
-            idle_since: Instant::now(),
+            stream,
+            input: Vec::new(),
+            scratch: vec![0; LONGEST_HEAD],
+            sent: false,
+            answered: false,
+            idle_since: None,
         })
     }
 
@@ -90,16 +84,15 @@ impl Line {
         self.origin == *origin && self.identity == identity
     }
 
-    pub fn is_fit_for(&self, method: Method) -> bool {
+    pub fn is_fit_for(&mut self, method: Method) -> bool {
         let limit =
             if method == Method::Get { IDLE_LIMIT_FOR_READS } else { IDLE_LIMIT_FOR_WRITES };
-        let mut link = lock(&self.link);
-        self.idle_since.elapsed() < limit && !link.closed && link.stream.is_quiet()
+        self.idle_since.is_some_and(|since| since.elapsed() < limit) && self.stream.is_quiet()
     }
 
     /// Whether any byte of the last answer arrived.
     pub fn was_answered(&self) -> bool {
-        lock(&self.link).answered
+        self.answered
     }
 
     pub fn exchange(
@@ -108,29 +101,21 @@ impl Line {
         target: &Target,
         flight: &Arc<Flight>,
     ) -> Result<Response, Fault> {
-        {
-            let mut link = lock(&self.link);
-            link.stream.wire().serve(flight);
-            (link.sent, link.answered) = (false, false);
+        self.stream.wire().serve(flight);
+        (self.sent, self.answered, self.idle_since) = (false, false, None);
+        let body = request.body.as_ref().map(ToString::to_string).unwrap_or_default();
+        let mut head = self.head(request, target)?;
+        if request.method == Method::Post || !body.is_empty() {
+            head = head.header(CONTENT_LENGTH, body.len());
         }
-        let head = self.head(request, target)?;
-        let answer = match (&request.body, request.method) {
-            (Some(json), _) => self.run(head, json.to_string()),
-            (None, Method::Post) => self.run(head, ""),
-            (None, _) => self.run(head, ()),
-        };
-        let (head, body) = answer.map_err(|error| self.fault(error))?.into_parts();
-        let status = head.status.as_u16();
-        if let (407, Some(proxy)) = (status, &self.forwarder) {
-            return Err(proxy.refused_login());
+        let head = head.body(()).map_err(|error| {
+            Fault::settings(format!("The request to {} cannot be made: {error}.", self.origin))
+        })?;
+        let answer = self.send(head, &body).and_then(|call| self.receive(call, request.limit));
+        match (answer, &self.forwarder) {
+            (Ok(Response { status: 407, .. }), Some(proxy)) => Err(proxy.refused_login()),
+            (answer, _) => answer.map_err(|error| self.fault(error)),
         }
-        let (body, skipped) =
-            read_body(body.into_reader(), request.limit).map_err(|error| self.fault(error))?;
-        let headers = head.headers.iter().map(|(name, value)| {
-            (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
-        });
-        self.idle_since = Instant::now();
-        Ok(Response { status, headers: headers.collect(), body, skipped })
     }
 
     fn head(&self, request: &Request, target: &Target) -> Result<http::request::Builder, Fault> {
@@ -150,181 +135,136 @@ impl Line {
         Ok(head)
     }
 
-    fn run(
-        &self,
-        head: http::request::Builder,
-        body: impl ureq::AsSendBody,
-    ) -> Result<http::Response<ureq::Body>, ureq::Error> {
-        self.agent.run(head.body(body)?)
+    fn send(&mut self, head: http::Request<()>, body: &str) -> Result<Call<RecvResponse>, Error> {
+        let mut call = Call::new(head)?;
+        call.absolute_form(self.forwarder.is_some());
+        let (mut call, mut bytes) = (call.proceed(), Vec::new());
+        while !call.can_proceed() {
+            let length = call.write(&mut self.scratch)?;
+            bytes.extend_from_slice(self.scratch.get(..length).unwrap_or_default());
+        }
+        bytes.extend_from_slice(body.as_bytes());
+        let call = match call.proceed()? {
+            Some(SendRequestResult::RecvResponse(call)) => Some(call),
+            Some(SendRequestResult::SendBody(mut call)) => {
+                call.consume_direct_write(body.len())?;
+                call.proceed()
+            }
+            _ => None,
+        };
+        let call = call.ok_or(Error::State)?;
+        self.stream.wire().check_flight()?;
+        self.sent = true;
+        self.stream.write_all(&bytes)?;
+        self.stream.flush()?;
+        Ok(call)
     }
 
-    fn fault(&self, error: ureq::Error) -> Fault {
-        let Link { sent, answered, .. } = *lock(&self.link);
-        let peer = self.origin.to_string();
-        let too_large = |part: &str, limit| {
-            let message = format!("The answer from {peer} has {part} of more than {limit} bytes.");
-            Fault::unsent(FaultKind::TooLarge, message)
+    fn receive(
+        &mut self,
+        mut call: Call<RecvResponse>,
+        limit: BodyLimit,
+    ) -> Result<Response, Error> {
+        let head = loop {
+            let (used, head) = call.try_response(&self.input, false)?;
+            self.input.drain(..used);
+            match head {
+                _ if used > LONGEST_HEAD => return Err(Error::TooLarge("headers", LONGEST_HEAD)),
+                Some(head) => break head,
+                None if used == 0 && !self.fill()? => return Err(cut_short()),
+                None => {}
+            }
         };
+        let headers = head.headers().iter().map(|(name, value)| {
+            (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
+        });
+        let mut response = Response {
+            status: head.status().as_u16(),
+            headers: headers.collect(),
+            ..Response::default()
+        };
+        let must_close = match call.proceed().ok_or(Error::State)? {
+            RecvResponseResult::RecvBody(call) => self.read_body(call, limit, &mut response)?,
+            RecvResponseResult::Redirect(call) => call.must_close_connection(),
+            RecvResponseResult::Cleanup(call) => call.must_close_connection(),
+        };
+        self.idle_since = (!must_close && self.input.is_empty()).then(Instant::now);
+        Ok(response)
+    }
+
+    /// Whether the connection must be closed.
+    fn read_body(
+        &mut self,
+        mut call: Call<RecvBody>,
+        limit: BodyLimit,
+        response: &mut Response,
+    ) -> Result<bool, Error> {
+        let ends_with_close = matches!(call.body_mode(), BodyMode::CloseDelimited);
+        let mut body = VecDeque::new();
+        while ends_with_close || !call.can_proceed() {
+            let (used, length) = call.read(&self.input, &mut self.scratch)?;
+            self.input.drain(..used);
+            body.extend(self.scratch.get(..length).unwrap_or_default());
+            match limit {
+                BodyLimit::Whole(most) if body.len() > most => {
+                    return Err(Error::TooLarge("a body", most));
+                }
+                BodyLimit::Whole(_) => {}
+                BodyLimit::Tail(most) => {
+                    response.skipped += body.drain(..body.len().saturating_sub(most)).len() as u64;
+                }
+            }
+            if used == 0 && !self.fill()? {
+                if ends_with_close || call.is_ended_chunked() {
+                    break;
+                }
+                return Err(cut_short());
+            }
+        }
+        response.body = body.into();
+        Ok(match call.proceed() {
+            Some(RecvBodyResult::Redirect(call)) => call.must_close_connection(),
+            Some(RecvBodyResult::Cleanup(call)) => call.must_close_connection(),
+            None => true,
+        })
+    }
+
+    /// False at the end of the stream.
+    fn fill(&mut self) -> Result<bool, Error> {
+        if self.input.len() > LONGEST_HEAD {
+            return Err(Error::TooLarge("headers", LONGEST_HEAD));
+        }
+        let length = self.stream.read(&mut self.scratch)?;
+        self.input.extend_from_slice(self.scratch.get(..length).unwrap_or_default());
+        self.answered |= length > 0;
+        Ok(length > 0)
+    }
+
+    fn fault(&self, error: Error) -> Fault {
+        let peer = self.origin.to_string();
         let fault = match error {
-            ureq::Error::Io(error) => {
+            Error::Io(error) => {
                 // In TLS 1.3 the server's verdict on our certificate follows our first request,
                 // which it has not read.
-                if let Some(refusal) = tls::refusal_of_us(&error, &peer).filter(|_| !answered) {
+                if let Some(refusal) = tls::refusal_of_us(&error, &peer).filter(|_| !self.answered)
+                {
                     return refusal;
                 }
-                let what = if answered { "No complete answer" } else { "No answer" };
+                let what = if self.answered { "No complete answer" } else { "No answer" };
                 io_fault(&format!("{what} from {peer}"), &error)
             }
-            ureq::Error::BodyExceedsLimit(limit) => too_large("a body", limit),
-            ureq::Error::LargeResponseHeader(..) => too_large("headers", LONGEST_HEAD as u64),
-            ureq::Error::BodyStalled => io_fault(
-                &format!("No complete answer from {peer}"),
-                &io::ErrorKind::UnexpectedEof.into(),
-            ),
-            ureq::Error::Http(error) => {
-                Fault::settings(format!("The request to {peer} cannot be made: {error}."))
+            Error::TooLarge(..) => {
+                Fault::unsent(FaultKind::TooLarge, format!("The answer from {peer} has {error}."))
             }
             error => Fault::unsent(
                 FaultKind::Connection,
                 format!("No valid HTTP answer from {peer} ({error}). Check the scheme and port."),
             ),
         };
-        Fault { maybe_received: sent, ..fault }
+        Fault { maybe_received: self.sent, ..fault }
     }
 }
 
-/// The body, and how many bytes were dropped from its start.
-fn read_body(mut body: impl Read, limit: BodyLimit) -> Result<(Vec<u8>, u64), ureq::Error> {
-    match limit {
-        BodyLimit::Whole(most) => {
-            let mut whole = Vec::new();
-            body.take((most as u64).saturating_add(1)).read_to_end(&mut whole)?;
-            if whole.len() > most {
-                return Err(ureq::Error::BodyExceedsLimit(most as u64));
-            }
-            Ok((whole, 0))
-        }
-        BodyLimit::Tail(most) => {
-            let (mut tail, mut skipped) = (VecDeque::new(), 0);
-            while io::copy(&mut body.by_ref().take(64 << 10), &mut tail)? > 0 {
-                let excess = tail.len().saturating_sub(most);
-                tail.drain(..excess);
-                skipped += excess as u64;
-            }
-            Ok((tail.into(), skipped))
-        }
-    }
-}
-
-/// Gives ureq the line's connection, once.
-#[derive(Clone)]
-struct Loan {
-    link: Arc<Mutex<Link>>,
-    /// The origin to put in each request line, for a proxy.
-    absolute: Option<Origin>,
-}
-
-impl fmt::Debug for Loan {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Loan")
-    }
-}
-
-impl Connector for Loan {
-    type Out = Lent;
-
-    fn connect(&self, _: &ConnectionDetails, _: Option<()>) -> Result<Option<Lent>, ureq::Error> {
-        if mem::replace(&mut lock(&self.link).lent, true) {
-            return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into());
-        }
-        let buffers = LazyBuffers::new(2 * LONGEST_HEAD, LONGEST_HEAD);
-        Ok(Some(Lent { loan: self.clone(), buffers, unsent: Vec::new() }))
-    }
-}
-
-struct Lent {
-    loan: Loan,
-    buffers: LazyBuffers,
-    /// A request is gathered here and leaves in one write.
-    unsent: Vec<u8>,
-}
-
-impl Lent {
-    fn send_request(&mut self) -> io::Result<()> {
-        let mut request = mem::take(&mut self.unsent);
-        if let Some(origin) = &self.loan.absolute
-            && let Some(space) = request.iter().position(|byte| *byte == b' ')
-        {
-            request.splice(space + 1..space + 1, origin.to_string().into_bytes());
-        }
-        let mut link = lock(&self.loan.link);
-        link.stream.wire().check_flight()?;
-        link.sent = true;
-        link.stream.write_all(&request)?;
-        link.stream.flush()
-    }
-}
-
-impl Transport for Lent {
-    fn buffers(&mut self) -> &mut dyn Buffers {
-        &mut self.buffers
-    }
-
-    fn transmit_output(&mut self, amount: usize, _: NextTimeout) -> Result<(), ureq::Error> {
-        self.unsent.extend(self.buffers.output().iter().take(amount));
-        Ok(())
-    }
-
-    fn await_input(&mut self, _: NextTimeout) -> Result<bool, ureq::Error> {
-        if !self.unsent.is_empty() {
-            self.send_request()?;
-        }
-        let mut link = lock(&self.loan.link);
-        let read = link.stream.read(self.buffers.input_append_buf());
-        // ureq would take a reset for the end of a body that has no length.
-        let amount = read.map_err(|error| match error.kind() {
-            io::ErrorKind::ConnectionReset | io::ErrorKind::ConnectionAborted => {
-                io::Error::other(error)
-            }
-            _ => error,
-        })?;
-        self.buffers.input_appended(amount);
-        link.answered |= amount > 0;
-        Ok(amount > 0)
-    }
-
-    /// [`Line::is_fit_for`] decides that.
-    fn is_open(&mut self) -> bool {
-        true
-    }
-
-    fn is_tls(&self) -> bool {
-        matches!(lock(&self.loan.link).stream, Stream::Tls(_))
-    }
-}
-
-impl Drop for Lent {
-    fn drop(&mut self) {
-        lock(&self.loan.link).closed = true;
-    }
-}
-
-impl fmt::Debug for Lent {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Lent")
-    }
-}
-
-#[derive(Debug)]
-struct NoLookUp;
-
-impl Resolver for NoLookUp {
-    fn resolve(
-        &self,
-        _: &http::Uri,
-        _: &Config,
-        _: NextTimeout,
-    ) -> Result<ResolvedSocketAddrs, ureq::Error> {
-        Ok(self.empty())
-    }
+fn cut_short() -> Error {
+    io::Error::from(io::ErrorKind::UnexpectedEof).into()
 }
