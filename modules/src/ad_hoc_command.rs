@@ -5,7 +5,7 @@ use bide_protocol::{Kind, Opt, Spec};
 use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{launch, returns, wait};
-use crate::runtime::waiting::Wording;
+use crate::runtime::waiting::Openings;
 use crate::runtime::{Ending, Module, Task, Work, launching};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
@@ -70,6 +70,6 @@ static SPEC: Spec = Spec {
 
 fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     let request: AdHocCommand = task.params.get()?;
-    let wording = Wording::new("Ad Hoc Command", &request.module_name);
+    let wording = Openings::new("Ad Hoc Command", &request.module_name);
     launching::launch_and_follow(task, client, request.resolve(client), |_| wording)
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use crate::options::connection::CONNECTION;
 use crate::options::{returns, wait};
-use crate::runtime::canceling::{CancelWording, cancel_run};
+use crate::runtime::canceling::{CancelOpenings, cancel_run};
 use crate::runtime::{Ending, Module, Task, Work};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
@@ -46,7 +46,7 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     let Given { command_id: id @ 1.., fail_if_not_running } = task.params.get()? else {
         return task.without_run("command_id");
     };
-    let wording = CancelWording {
+    let wording = CancelOpenings {
         likely: RunKind::AdHocCommand,
         missing: format!("Unable to find command with id {id}"),
         not_running: "Ad Hoc Command is not running",

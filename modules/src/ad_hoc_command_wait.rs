@@ -7,7 +7,7 @@ use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{returns, wait};
 use crate::runtime::canceling::Ownership;
-use crate::runtime::waiting::{self, Wording};
+use crate::runtime::waiting::{self, Openings};
 use crate::runtime::{Ending, Module, Task, Work};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
@@ -50,7 +50,7 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
         task,
         client,
         &mut run,
-        &Wording::new("ad hoc command", id),
+        &Openings::new("ad hoc command", id),
         Ownership::Certain,
     )
 }

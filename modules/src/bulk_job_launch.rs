@@ -5,7 +5,7 @@ use bide_protocol::{Kind, Opt, Returned, Spec};
 use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{launch, returns, wait};
-use crate::runtime::waiting::Wording;
+use crate::runtime::waiting::Openings;
 use crate::runtime::{Ending, Module, Task, Work, launching};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
@@ -125,6 +125,6 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
         task.report.set("job_info", &launched.run.raw);
     }
     launching::follow(task, client, launched.as_mut(), |run| {
-        Wording::new("Bulk Job Launch", &run.name)
+        Openings::new("Bulk Job Launch", &run.name)
     })
 }

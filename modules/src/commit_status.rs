@@ -137,8 +137,8 @@ fn run(task: &mut Task<'_>) -> Ending {
 
 fn outcome_of(error: &Error, task: &Task<'_>) -> Outcome {
     match error.kind {
-        ErrorKind::Passing { .. } if task.host.clock.interrupted() => Outcome::Interrupted,
-        ErrorKind::Passing { .. } | ErrorKind::Unusable => Outcome::Unreachable,
+        ErrorKind::Transient { .. } if task.host.clock.interrupted() => Outcome::Interrupted,
+        ErrorKind::Transient { .. } | ErrorKind::Unusable => Outcome::Unreachable,
         ErrorKind::NotFound => Outcome::NotFound,
         ErrorKind::Forbidden | ErrorKind::Rejected | ErrorKind::Full => Outcome::Refused,
     }

@@ -5,7 +5,7 @@ use bide_protocol::{Kind, Opt, Spec};
 use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{launch, returns, wait};
-use crate::runtime::waiting::Wording;
+use crate::runtime::waiting::Openings;
 use crate::runtime::{Ending, Module, Task, Work, launching};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
@@ -51,6 +51,6 @@ static SPEC: Spec = Spec {
 fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     let request: InventorySourceUpdate = task.params.get()?;
     launching::launch_and_follow(task, client, request.resolve(client), |run| {
-        Wording::new("inventory_update", &run.name)
+        Openings::new("inventory_update", &run.name)
     })
 }

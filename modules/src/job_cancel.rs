@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use crate::options::connection::CONNECTION;
 use crate::options::{returns, wait};
-use crate::runtime::canceling::{CancelWording, cancel_run};
-use crate::runtime::waiting::Wording;
+use crate::runtime::canceling::{CancelOpenings, cancel_run};
+use crate::runtime::waiting::Openings;
 use crate::runtime::{Ending, Module, Task, Work};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
@@ -52,11 +52,11 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     let Given { job_id: id @ 1.., fail_if_not_running } = task.params.get()? else {
         return task.without_run("job_id");
     };
-    let wording = CancelWording {
+    let wording = CancelOpenings {
         likely: RunKind::Job,
         missing: format!("Unable to find job with id {id}"),
         not_running: "Job is not running",
-        timed_out: Wording::of_id(id).timed_out,
+        timed_out: Openings::of_id(id).timed_out,
     };
     cancel_run(task, client, id, fail_if_not_running, wording)
 }

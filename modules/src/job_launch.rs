@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{launch, returns, wait};
-use crate::runtime::waiting::Wording;
+use crate::runtime::waiting::Openings;
 use crate::runtime::{Ending, Module, Task, Work, launching};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
@@ -138,6 +138,6 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
             ..Values::default()
         },
     };
-    let wording = Wording::new("Job", &request.name);
+    let wording = Openings::new("Job", &request.name);
     launching::launch_and_follow(task, client, request.resolve(client), |_| wording)
 }

@@ -8,7 +8,7 @@ use crate::options::connection::CONNECTION;
 use crate::options::returns;
 use crate::runtime::{Ending, Failure, Module, Task, Work};
 
-const MOST_JOBS: usize = 10_000;
+const MAX_JOBS: usize = 10_000;
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -91,7 +91,7 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     filters.extend(page.filter(|&page| page > 0).map(|page| ("page".to_owned(), page.into())));
     filters.extend(status.map(|status| ("status".to_owned(), status.into())));
     if all_pages {
-        filters.insert("page_size".to_owned(), Endpoint::LARGEST_PAGE.into());
+        filters.insert("page_size".to_owned(), Endpoint::MAX_PAGE_SIZE.into());
     }
     filters.extend(query);
     let jobs = filters
@@ -113,7 +113,7 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
 fn every_page(client: &Client<'_>, jobs: &Endpoint) -> Result<Page<Value>, Failure> {
     let mut all = Page { count: None, next: None, previous: None, results: Vec::new() };
     let is_too_long =
-        |all: &Page<Value>| all.results.len() > MOST_JOBS || all.count > Some(MOST_JOBS as u64);
+        |all: &Page<Value>| all.results.len() > MAX_JOBS || all.count > Some(MAX_JOBS as u64);
     client.pages(jobs, |page: Page<Value>| {
         all.count = all.count.or(page.count);
         all.results.extend(page.results);

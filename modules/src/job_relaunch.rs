@@ -6,7 +6,7 @@ use serde::Deserialize;
 use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{launch, returns, wait};
-use crate::runtime::waiting::Wording;
+use crate::runtime::waiting::Openings;
 use crate::runtime::{Ending, Module, Task, Work, launching};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
@@ -73,6 +73,6 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     let request =
         Relaunch { id: job_id, only_failed: hosts == "failed", passwords: credential_passwords };
     launching::launch_and_follow(task, client, request.resolve(client), |run| {
-        Wording::new("Job", &run.name)
+        Openings::new("Job", &run.name)
     })
 }

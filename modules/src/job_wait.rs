@@ -7,7 +7,7 @@ use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{returns, wait};
 use crate::runtime::canceling::Ownership;
-use crate::runtime::waiting::{self, Wording};
+use crate::runtime::waiting::{self, Openings};
 use crate::runtime::{Ending, Failure, Module, Task, Work, batch};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
@@ -113,5 +113,5 @@ fn wait_for_one(task: &mut Task<'_>, client: &Client<'_>, id: u64, job_type: &st
         job_type.trim_end_matches('s')
     );
     let mut run = waiting::find(task, client, id, likely, missing)?;
-    waiting::wait_for(task, client, &mut run, &Wording::of_id(id), Ownership::Certain)
+    waiting::wait_for(task, client, &mut run, &Openings::of_id(id), Ownership::Certain)
 }

@@ -24,7 +24,7 @@ pub mod process;
 mod runtime;
 pub mod sinks;
 
-pub use runtime::{Host, Module, Report, Sink, execute};
+pub use runtime::{Environment, Module, Report, Sink, execute};
 
 pub static ALL: &[&Module] = &[
     &ad_hoc_command::MODULE,

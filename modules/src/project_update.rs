@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{launch, returns, wait};
-use crate::runtime::waiting::Wording;
+use crate::runtime::waiting::Openings;
 use crate::runtime::{Ending, Module, Task, Work, launching};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
@@ -49,7 +49,7 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     let before = resolved.as_ref().ok().and_then(|(_, revision)| revision.clone());
     let mut launched = launching::launch(task, client, resolved.map(|(resolved, _)| resolved))?;
     let outcome = launching::follow(task, client, launched.as_mut(), |run| {
-        Wording::new("Project Update", &run.name)
+        Openings::new("Project Update", &run.name)
     })?;
     if let (Outcome::Successful, Some(launched)) = (outcome, launched) {
         let after = launched.run.raw.get("scm_revision").and_then(Value::as_str);

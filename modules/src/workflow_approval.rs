@@ -106,7 +106,7 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     describe::node_job(task, client, &path, &approval, effort);
     let changed = decided.map_err(undecided)?;
     let (name, link) = (&approval.name, client.links().page(approval.reference()));
-    let standing = task.report.approval.as_ref().map(|view| view.standing()).unwrap_or_default();
+    let summary = task.report.approval.as_ref().map(|view| view.summary()).unwrap_or_default();
     let ending = match approval.outcome() {
         outcome if outcome == action.outcome() => Ok(outcome),
         Outcome::AwaitingApproval if task.params.check_mode => {
@@ -122,13 +122,13 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
         }
         Outcome::AwaitingApproval => {
             task.warn(format!(
-                "This user's vote is counted, but the approval '{name}' is still {standing}. {link}"
+                "This user's vote is counted, but the approval '{name}' is still {summary}. {link}"
             ));
             Ok(Outcome::AwaitingApproval)
         }
         outcome => {
             let msg = format!(
-                "The approval '{name}' can no longer be {}: {standing}. {link}",
+                "The approval '{name}' can no longer be {}: {summary}. {link}",
                 action.outcome()
             );
             Err(Failure::new(outcome, msg))

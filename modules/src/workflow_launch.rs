@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{launch, returns, wait};
-use crate::runtime::waiting::Wording;
+use crate::runtime::waiting::Openings;
 use crate::runtime::{Ending, Module, Task, Work, launching};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
@@ -118,6 +118,6 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     if let Some(launched) = &launched {
         task.report.set("job_info", json!({"id": launched.run.id}));
     }
-    let wording = Wording::new("Workflow Job", &request.name);
+    let wording = Openings::new("Workflow Job", &request.name);
     launching::follow(task, client, launched.as_mut(), |_| wording)
 }

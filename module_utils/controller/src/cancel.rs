@@ -163,7 +163,7 @@ fn read_back(client: &Client<'_>, all: &mut [Cancellation]) -> Result<(), Error>
     }
     let mut rows = BTreeMap::new();
     for (kind, ids) in by_kind {
-        for ids in ids.chunks(Endpoint::LARGEST_PAGE) {
+        for ids in ids.chunks(Endpoint::MAX_PAGE_SIZE) {
             let read: Vec<Run> = client.list_by_id(&Endpoint::new(kind.collection()), ids)?;
             rows.extend(read.into_iter().map(|run| (run.id, run.slim())));
         }
@@ -171,7 +171,7 @@ fn read_back(client: &Client<'_>, all: &mut [Cancellation]) -> Result<(), Error>
     for one in all.iter_mut().filter(|one| one.is_open) {
         // Lists leave out some runs that their launcher may read.
         match rows.remove(&one.run.id).map_or_else(|| client.run(one.run.reference()), Ok) {
-            Err(error) if error.is_out_of_sight() => {
+            Err(error) if error.is_missing_or_forbidden() => {
                 (one.result, one.is_open) = (Err(error), false)
             }
             run => one.run = run?,

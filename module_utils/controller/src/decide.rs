@@ -6,11 +6,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::api::Run;
-use crate::{Client, Error, Outcome, Written};
+use crate::{Client, Error, Outcome, WriteResult};
 
 const READ_BACK_TIME: Duration = Duration::from_secs(30);
 const PAUSE: Duration = Duration::from_secs(1);
-const MOST_SENDS: u32 = 10;
+const MAX_SENDS: u32 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -58,10 +58,10 @@ pub fn decide(client: &Client<'_>, approval: &mut Run, decision: Decision) -> Re
     let reference = approval.reference();
     let is_settled = |approval: &Run| approval.status.is_final() || is_recorded(approval, decision);
     let mut doubt = None;
-    for _ in 0..MOST_SENDS {
+    for _ in 0..MAX_SENDS {
         match client.post(&reference.below(action), json!({})) {
-            Ok(Written::Done(_)) => doubt = Some("was accepted".to_owned()),
-            Ok(Written::InDoubt(cause)) => doubt = Some(format!("got no answer ({cause})")),
+            Ok(WriteResult::Done(_)) => doubt = Some("was accepted".to_owned()),
+            Ok(WriteResult::InDoubt(cause)) => doubt = Some(format!("got no answer ({cause})")),
             // "Too late", or "you have voted already".
             Err(error) if doubt.is_none() && error.is_refused_with(400) => {
                 *approval = client.regardless(READ_BACK_TIME, || client.run(reference))?;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::Outcome;
 
-const LONGEST_REASON: usize = 1000;
+const MAX_REASON: usize = 1000;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -48,7 +48,7 @@ impl Error {
     }
 
     /// Whether the object is missing, or is not this user's to see.
-    pub fn is_out_of_sight(&self) -> bool {
+    pub fn is_missing_or_forbidden(&self) -> bool {
         matches!(self, Self::NotFound { .. }) || self.is_refused_with(403)
     }
 }
@@ -68,7 +68,7 @@ impl Refusal {
     /// each as a string, a list or an object.
     pub fn reason(&self) -> String {
         let whole = flatten(&self.body);
-        match whole.char_indices().nth(LONGEST_REASON).and_then(|(at, _)| whole.get(..at)) {
+        match whole.char_indices().nth(MAX_REASON).and_then(|(at, _)| whole.get(..at)) {
             Some(start) => format!("{start} ..."),
             None => whole,
         }

@@ -15,7 +15,7 @@ pub mod tree;
 mod view;
 pub mod watch;
 
-pub use client::{Client, Credentials, Links, Listing, Settings, Written};
+pub use client::{Client, Credentials, Links, Listing, Settings, WriteResult};
 pub use error::{Error, Refusal};
 pub use event::{Event, Observer};
 pub use outcome::Outcome;

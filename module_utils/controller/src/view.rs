@@ -103,7 +103,7 @@ impl ApprovalView {
     }
 
     /// How it stands, as in "denied by alice".
-    pub fn standing(&self) -> String {
+    pub fn summary(&self) -> String {
         match (self.outcome, &self.decided_by) {
             _ if self.is_approved_by_timeout() => "approved by its timeout".to_owned(),
             (Outcome::Approved | Outcome::Denied, Some(user)) => {

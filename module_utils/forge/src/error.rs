@@ -27,7 +27,7 @@ pub struct Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     /// A network fault, a 5xx, a rate limit or GitLab's lock, with the pause that the forge asks for.
-    Passing { pause: Duration },
+    Transient { pause: Duration },
     /// A certificate, proxy or redirect rules out every request.
     Unusable,
     /// The token is bad, or may not do this.
@@ -43,19 +43,19 @@ pub enum ErrorKind {
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         // A task that was interrupted still has that to report.
-        let may_pass = fault.is_passing() || fault.kind == FaultKind::Aborted;
-        let kind = if may_pass { PASSING } else { ErrorKind::Unusable };
+        let may_pass = fault.is_transient() || fault.kind == FaultKind::Aborted;
+        let kind = if may_pass { TRANSIENT } else { ErrorKind::Unusable };
         Self { kind, message: fault.message }
     }
 }
 
-const PASSING: ErrorKind = ErrorKind::Passing { pause: Duration::ZERO };
+const TRANSIENT: ErrorKind = ErrorKind::Transient { pause: Duration::ZERO };
 
 impl Error {
     pub(crate) fn not_the_api(commit: &Commit) -> Self {
         let Commit { api_root, forge, .. } = commit;
         Self {
-            kind: PASSING,
+            kind: TRANSIENT,
             message: format!(
                 "The answer from {api_root} is not {forge}'s. Check api_url and forge."
             ),
@@ -76,21 +76,21 @@ impl Error {
         let forge = commit.forge;
         let words = words_of(response).replace(commit.token.expose_secret(), "********");
         let says = |phrase| words.to_lowercase().contains(phrase);
-        let passing =
-            |pause: Option<Duration>| ErrorKind::Passing { pause: pause.unwrap_or_default() };
+        let transient =
+            |pause: Option<Duration>| ErrorKind::Transient { pause: pause.unwrap_or_default() };
         let limit =
             rate_limit_pause(response).or(says("secondary rate").then_some(SECONDARY_LIMIT_PAUSE));
         let (kind, meaning) = match response.status {
-            429 => (passing(limit), "is rate-limiting this token".to_owned()),
-            403 if limit.is_some() => (passing(limit), "is rate-limiting this token".to_owned()),
-            409 if forge == Forge::GitLab => (PASSING, "is busy with another status".to_owned()),
+            429 => (transient(limit), "is rate-limiting this token".to_owned()),
+            403 if limit.is_some() => (transient(limit), "is rate-limiting this token".to_owned()),
+            409 if forge == Forge::GitLab => (TRANSIENT, "is busy with another status".to_owned()),
             408 | 500..=599 => {
-                (passing(response.retry_after()), "has a fault of its own".to_owned())
+                (transient(response.retry_after()), "has a fault of its own".to_owned())
             }
             401 => (ErrorKind::Forbidden, "does not accept the token".to_owned()),
             // A forge explains its own refusals, in JSON.
             403 if !is_json_object(response) => (
-                PASSING,
+                TRANSIENT,
                 "was not reached: a proxy or firewall in front of it refuses the request"
                     .to_owned(),
             ),
@@ -188,7 +188,7 @@ mod tests {
 
     #[test]
     fn the_forges_own_403_passes_only_as_a_rate_limit() {
-        let pause = |seconds| ErrorKind::Passing { pause: Duration::from_secs(seconds) };
+        let pause = |seconds| ErrorKind::Transient { pause: Duration::from_secs(seconds) };
         let reset = |left| {
             [
                 ("x-ratelimit-remaining", left),
@@ -210,7 +210,7 @@ mod tests {
         for body in ["", "<html>Forbidden</html>"] {
             let response = Response { status: 403, body: body.into(), ..Response::default() };
             let error = Error::of_answer(&commit(Forge::GitLab), &response);
-            assert!(error.kind == PASSING && error.message.contains("proxy"), "{error}");
+            assert!(error.kind == TRANSIENT && error.message.contains("proxy"), "{error}");
         }
     }
 
@@ -247,7 +247,7 @@ mod tests {
 
     #[test]
     fn a_409_passes_on_gitlab_alone() {
-        assert_eq!(judge(Forge::GitLab, 409, &[], json!({})).kind, PASSING);
+        assert_eq!(judge(Forge::GitLab, 409, &[], json!({})).kind, TRANSIENT);
         assert_eq!(judge(Forge::GitHub, 409, &[], json!({})).kind, ErrorKind::Rejected);
     }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Forge;
 
-const LONGEST_CONTEXT: usize = 255;
+const MAX_CONTEXT: usize = 255;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -96,14 +96,14 @@ pub(crate) fn cut(text: String, longest: usize) -> String {
 fn fit_context(context: &str, forge: Forge) -> String {
     let context = context.trim();
     let is_allowed = |c: &char| !c.is_control() && (forge != Forge::GitHub || c.len_utf8() < 4);
-    if context.chars().all(|c| is_allowed(&c)) && context.chars().count() <= LONGEST_CONTEXT {
+    if context.chars().all(|c| is_allowed(&c)) && context.chars().count() <= MAX_CONTEXT {
         return context.to_owned();
     }
     // FNV-1a: unlike the standard hasher, it will be the same in every release.
     let hash = context
         .bytes()
         .fold(0x811c_9dc5_u32, |h, byte| (h ^ u32::from(byte)).wrapping_mul(0x0100_0193));
-    let head: String = context.chars().filter(is_allowed).take(LONGEST_CONTEXT - 9).collect();
+    let head: String = context.chars().filter(is_allowed).take(MAX_CONTEXT - 9).collect();
     format!("{}~{hash:08x}", head.trim())
 }
 

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-const QUICKEST_POLL: Duration = Duration::from_millis(500);
-const SLOWEST_POLL: Duration = Duration::from_secs(5);
-const QUICKEST_SAFETY_READ: Duration = Duration::from_secs(2);
-const SLOWEST_SAFETY_READ: Duration = Duration::from_secs(30);
+const MIN_POLL: Duration = Duration::from_millis(500);
+const MAX_POLL: Duration = Duration::from_secs(5);
+const MIN_SAFETY_READ: Duration = Duration::from_secs(2);
+const MAX_SAFETY_READ: Duration = Duration::from_secs(30);
 /// Keeps `interval: 0` from becoming a busy loop against the server.
-const SHORTEST_PERIOD: Duration = Duration::from_millis(50);
+const MIN_PERIOD: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pace {
@@ -22,14 +22,12 @@ pub enum Pace {
 impl Pace {
     pub fn delay(self, jitter: f64) -> Duration {
         match self {
-            Self::Every(period) => period.max(SHORTEST_PERIOD),
+            Self::Every(period) => period.max(MIN_PERIOD),
             Self::Adaptive { quiet_for } => {
-                (quiet_for / 6).clamp(QUICKEST_POLL, SLOWEST_POLL).mul_f64(0.9 + jitter / 5.0)
+                (quiet_for / 6).clamp(MIN_POLL, MAX_POLL).mul_f64(0.9 + jitter / 5.0)
             }
             // No jitter: a third of the time waited is a promise, and fewer reads are the point.
-            Self::Safety { waited } => {
-                (waited / 3).clamp(QUICKEST_SAFETY_READ, SLOWEST_SAFETY_READ)
-            }
+            Self::Safety { waited } => (waited / 3).clamp(MIN_SAFETY_READ, MAX_SAFETY_READ),
         }
     }
 }

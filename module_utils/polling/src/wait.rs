@@ -15,7 +15,7 @@ use crate::{Clock, Deadline, Pace};
 /// A burst of cues costs one look in each such gap.
 const GAP_BETWEEN_CUED_LOOKS: Duration = Duration::from_millis(50);
 /// Sleeps end this often, so that a watch can do its timed chores in [`Watch::cued`].
-const LONGEST_SLEEP: Duration = Duration::from_secs(1);
+const MAX_SLEEP: Duration = Duration::from_secs(1);
 
 /// Something that is waited for.
 pub trait Watch {
@@ -70,7 +70,7 @@ pub fn wait<W: Watch>(
             if left.is_zero() {
                 break;
             }
-            clock.sleep(left.min(LONGEST_SLEEP));
+            clock.sleep(left.min(MAX_SLEEP));
         }
     }
 }

@@ -4,11 +4,11 @@ use std::sync::{Arc, Mutex};
 
 use secrecy::SecretString;
 
+use crate::connection::Connection;
 use crate::dial::Dialer;
-use crate::flight::Flight;
-use crate::line::Line;
 use crate::proxy::Proxies;
-use crate::redirect::{self, MOST_REDIRECTS};
+use crate::redirect::{self, MAX_REDIRECTS};
+use crate::request_control::RequestControl;
 use crate::socket::BackgroundSocket;
 use crate::tls::{Identity, Tls};
 use crate::url::Target;
@@ -21,8 +21,8 @@ use crate::{
 pub struct Http {
     dialer: Arc<Dialer>,
     wake: Arc<dyn Fn() + Send + Sync>,
-    idle: Mutex<Option<Line>>,
-    reads: Mutex<Vec<Arc<Flight>>>,
+    idle: Mutex<Option<Connection>>,
+    reads: Mutex<Vec<Arc<RequestControl>>>,
 }
 
 impl Http {
@@ -38,7 +38,7 @@ impl Http {
 
     /// Cuts short every GET that is in flight. Writes and later requests are not affected.
     pub fn abort_reads(&self) {
-        lock(&self.reads).iter().for_each(|flight| flight.abort());
+        lock(&self.reads).iter().for_each(|control| control.abort());
     }
 
     /// The proxy passwords, which output must not show.
@@ -46,12 +46,16 @@ impl Http {
         self.dialer.proxies.secrets()
     }
 
-    fn follow_redirects(&self, request: &Request, flight: &Arc<Flight>) -> Result<Response, Fault> {
+    fn follow_redirects(
+        &self,
+        request: &Request,
+        control: &Arc<RequestControl>,
+    ) -> Result<Response, Fault> {
         let first = Target::of_request(&request.url)?;
         let mut target = first.clone();
         let mut identity = Identity::Shown;
-        for _ in 0..=MOST_REDIRECTS {
-            let response = self.exchange(request, &target, identity, flight)?;
+        for _ in 0..=MAX_REDIRECTS {
+            let response = self.exchange(request, &target, identity, control)?;
             let (status, location) = (response.status, response.header("location"));
             let Some(next) = redirect::follow(request.method, &target, status, location)? else {
                 let withheld = identity == Identity::Withheld
@@ -74,27 +78,28 @@ impl Http {
         request: &Request,
         target: &Target,
         identity: Identity,
-        flight: &Arc<Flight>,
+        control: &Arc<RequestControl>,
     ) -> Result<Response, Fault> {
         let idle = lock(&self.idle).take();
-        let mut kept = idle.and_then(|mut line| {
-            (line.leads_to(&target.origin, identity) && line.is_fit_for(request.method))
-                .then_some(line)
+        let mut kept = idle.and_then(|mut connection| {
+            (connection.connects_to(&target.origin, identity)
+                && connection.is_reusable_for(request.method))
+            .then_some(connection)
         });
         loop {
             let reused = kept.is_some();
-            let mut line = match kept.take() {
-                Some(line) => line,
-                None => Line::open(&self.dialer, &target.origin, identity, flight)?,
+            let mut connection = match kept.take() {
+                Some(connection) => connection,
+                None => Connection::open(&self.dialer, &target.origin, identity, control)?,
             };
-            match line.exchange(request, target, flight) {
+            match connection.exchange(request, target, control) {
                 Ok(response) => {
-                    *lock(&self.idle) = Some(line);
+                    *lock(&self.idle) = Some(connection);
                     return Ok(response);
                 }
                 // The server closed the idle connection just as the read went out.
                 Err(Fault { kind: FaultKind::Connection, .. })
-                    if reused && request.method == Method::Get && !line.was_answered() => {}
+                    if reused && request.method == Method::Get && !connection.was_answered() => {}
                 Err(fault) => return Err(fault),
             }
         }
@@ -103,14 +108,14 @@ impl Http {
 
 impl Network for Http {
     fn send(&self, request: &Request) -> Result<Response, Fault> {
-        let flight = Flight::start(request.timeout);
+        let control = RequestControl::start(request.timeout);
         if request.method == Method::Get {
-            lock(&self.reads).push(flight.clone());
+            lock(&self.reads).push(control.clone());
         }
-        let result = self.follow_redirects(request, &flight);
-        lock(&self.reads).retain(|read| !Arc::ptr_eq(read, &flight));
+        let result = self.follow_redirects(request, &control);
+        lock(&self.reads).retain(|read| !Arc::ptr_eq(read, &control));
         result.map_err(|fault| {
-            if !flight.is_aborted() {
+            if !control.is_aborted() {
                 return fault;
             }
             Fault {

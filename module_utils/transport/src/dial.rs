@@ -6,35 +6,35 @@ use std::sync::Arc;
 use rustls::{ClientConnection, StreamOwned};
 use secrecy::ExposeSecret;
 
-use crate::flight::{Flight, Wire};
 use crate::proxy::{Proxies, Proxy};
+use crate::request_control::{RequestControl, TimedStream};
 use crate::tls::{Identity, Tls};
 use crate::url::Origin;
 use crate::{Fault, FaultKind, USER_AGENT, tls};
 
-const LONGEST_PROXY_ANSWER: usize = 16 << 10;
+const MAX_PROXY_ANSWER: usize = 16 << 10;
 
 pub(crate) enum Stream {
-    Plain(Wire),
+    Plain(TimedStream),
     Tls(Box<StreamOwned<ClientConnection, Stream>>),
 }
 
 impl Stream {
-    pub fn wire(&mut self) -> &mut Wire {
+    pub fn tcp(&mut self) -> &mut TimedStream {
         match self {
-            Self::Plain(wire) => wire,
-            Self::Tls(tls) => tls.sock.wire(),
+            Self::Plain(tcp) => tcp,
+            Self::Tls(tls) => tls.sock.tcp(),
         }
     }
 
     /// Whether an idle connection is still open, at every layer.
-    pub fn is_quiet(&mut self) -> bool {
+    pub fn is_idle(&mut self) -> bool {
         match self {
-            Self::Plain(wire) => wire.is_quiet(),
+            Self::Plain(tcp) => tcp.is_idle(),
             Self::Tls(tls) => {
                 let state = tls.conn.process_new_packets();
                 state.is_ok_and(|s| !s.peer_has_closed() && s.plaintext_bytes_to_read() == 0)
-                    && tls.sock.is_quiet()
+                    && tls.sock.is_idle()
             }
         }
     }
@@ -43,7 +43,7 @@ impl Stream {
 impl Read for Stream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self {
-            Self::Plain(wire) => wire.read(buffer),
+            Self::Plain(tcp) => tcp.read(buffer),
             Self::Tls(tls) => match tls.read(buffer) {
                 // Many servers skip TLS's own farewell. HTTP's framing catches a body cut short.
                 Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(0),
@@ -56,14 +56,14 @@ impl Read for Stream {
 impl Write for Stream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
-            Self::Plain(wire) => wire.write(bytes),
+            Self::Plain(tcp) => tcp.write(bytes),
             Self::Tls(tls) => tls.write(bytes),
         }
     }
 
     fn flush(&mut self) -> io::Result<()> {
         match self {
-            Self::Plain(wire) => wire.flush(),
+            Self::Plain(tcp) => tcp.flush(),
             Self::Tls(tls) => tls.flush(),
         }
     }
@@ -81,19 +81,19 @@ impl Dialer {
         &self,
         origin: &Origin,
         identity: Identity,
-        flight: &Arc<Flight>,
+        control: &Arc<RequestControl>,
     ) -> Result<Stream, Fault> {
         let peer = origin.to_string();
         let stream = match self.proxies.for_origin(origin)? {
-            Some(proxy) => tunnel(self.to_proxy(proxy, flight)?, proxy, origin)?,
-            None => connect(origin, &peer, flight)?,
+            Some(proxy) => tunnel(self.to_proxy(proxy, control)?, proxy, origin)?,
+            None => connect(origin, &peer, control)?,
         };
         self.secure(stream, origin, &peer, identity)
     }
 
-    pub fn to_proxy(&self, proxy: &Proxy, flight: &Arc<Flight>) -> Result<Stream, Fault> {
+    pub fn to_proxy(&self, proxy: &Proxy, control: &Arc<RequestControl>) -> Result<Stream, Fault> {
         let peer = name_of(proxy);
-        let stream = connect(&proxy.origin, &peer, flight)?;
+        let stream = connect(&proxy.origin, &peer, control)?;
         self.secure(stream, &proxy.origin, &peer, Identity::Withheld)
     }
 
@@ -123,9 +123,9 @@ fn name_of(proxy: &Proxy) -> String {
     format!("the proxy {} (from {})", proxy.origin, proxy.variable)
 }
 
-fn connect(origin: &Origin, peer: &str, flight: &Arc<Flight>) -> Result<Stream, Fault> {
-    let wire = Wire::connect(origin, flight);
-    wire.map(Stream::Plain).map_err(|error| io_fault(&format!("Cannot connect to {peer}"), &error))
+fn connect(origin: &Origin, peer: &str, control: &Arc<RequestControl>) -> Result<Stream, Fault> {
+    let tcp = TimedStream::connect(origin, control);
+    tcp.map(Stream::Plain).map_err(|error| io_fault(&format!("Cannot connect to {peer}"), &error))
 }
 
 fn tunnel(mut stream: Stream, proxy: &Proxy, origin: &Origin) -> Result<Stream, Fault> {
@@ -154,7 +154,7 @@ fn tunnel(mut stream: Stream, proxy: &Proxy, origin: &Origin) -> Result<Stream, 
 /// Reads byte by byte, because what follows the head belongs to the tunnel.
 fn read_status(stream: &mut Stream) -> io::Result<u16> {
     let mut head = Vec::new();
-    while head.len() < LONGEST_PROXY_ANSWER {
+    while head.len() < MAX_PROXY_ANSWER {
         let mut byte = [0];
         stream.read_exact(&mut byte)?;
         head.extend(byte);

@@ -7,13 +7,13 @@
 //! ```
 
 mod client;
+mod connection;
 mod dial;
-mod flight;
-mod line;
 mod message;
 mod network;
 mod proxy;
 mod redirect;
+mod request_control;
 mod socket;
 mod tls;
 mod url;

@@ -143,14 +143,14 @@ impl Response {
     }
 
     /// Whether the same request may get a better answer later.
-    pub fn is_passing_failure(&self) -> bool {
+    pub fn is_transient_failure(&self) -> bool {
         matches!(self.status, 408 | 429 | 500..=599)
     }
 
     /// Whether a write may have taken effect despite this failure. A proxy answers 5xx and 408 for a
     /// server that is still at work; only a rate limiter is certain to have turned the request away.
     pub fn leaves_write_in_doubt(&self) -> bool {
-        self.is_passing_failure() && self.status != 429
+        self.is_transient_failure() && self.status != 429
     }
 
     /// The pause that the server asks for. A date is measured against the server's own clock.
@@ -203,7 +203,7 @@ impl Fault {
     }
 
     /// Whether the same request may get an answer later.
-    pub fn is_passing(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         matches!(self.kind, FaultKind::Connection | FaultKind::Timeout)
     }
 }

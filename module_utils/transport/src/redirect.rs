@@ -4,7 +4,7 @@ use crate::proxy::Proxies;
 use crate::url::Target;
 use crate::{Fault, FaultKind, Method};
 
-pub(crate) const MOST_REDIRECTS: usize = 5;
+pub(crate) const MAX_REDIRECTS: usize = 5;
 
 /// Where to repeat the request, if this answer is a redirect.
 pub(crate) fn follow(
@@ -41,7 +41,7 @@ pub(crate) fn follow(
 pub(crate) fn endless(method: Method, last: &Target) -> Fault {
     Fault::unsent(
         FaultKind::Redirect,
-        format!("{method} was redirected more than {MOST_REDIRECTS} times, last to {last}."),
+        format!("{method} was redirected more than {MAX_REDIRECTS} times, last to {last}."),
     )
 }
 

@@ -13,8 +13,8 @@ use tungstenite::protocol::WebSocketConfig;
 use tungstenite::{HandshakeError, Message, WebSocket};
 
 use crate::dial::{Dialer, Stream};
-use crate::flight::Flight;
-use crate::redirect::{self, MOST_REDIRECTS};
+use crate::redirect::{self, MAX_REDIRECTS};
+use crate::request_control::RequestControl;
 use crate::tls::Identity;
 use crate::url::Target;
 use crate::{Method, Socket, SocketEvent, SocketRequest, USER_AGENT};
@@ -25,7 +25,7 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(15);
 const PING_INTERVAL: Duration = Duration::from_secs(10);
 
 /// A longer message closes the socket.
-const LONGEST_MESSAGE: usize = 1 << 20;
+const MAX_MESSAGE: usize = 1 << 20;
 
 /// While this many events are unread the thread stops reading, so none is lost.
 const QUEUE_LENGTH: usize = 32;
@@ -33,7 +33,7 @@ const QUEUE_LENGTH: usize = 32;
 pub(crate) struct BackgroundSocket {
     /// Gone after the last event.
     events: Option<Receiver<SocketEvent>>,
-    flight: Arc<Flight>,
+    control: Arc<RequestControl>,
 }
 
 impl BackgroundSocket {
@@ -43,19 +43,20 @@ impl BackgroundSocket {
         wake: Arc<dyn Fn() + Send + Sync>,
     ) -> Self {
         let (queue, events) = mpsc::sync_channel(QUEUE_LENGTH);
-        let socket = Self { events: Some(events), flight: Flight::start(HANDSHAKE_TIMEOUT) };
-        let flight = socket.flight.clone();
+        let socket =
+            Self { events: Some(events), control: RequestControl::start(HANDSHAKE_TIMEOUT) };
+        let control = socket.control.clone();
         // A thread that cannot start drops the queue, which reads as a closed socket.
         let _ = thread::Builder::new().name("websocket".to_owned()).spawn(move || {
             let deliver = |event| queue.send(event).map(|()| wake()).is_ok();
-            let last = match connect(&dialer, &request, &flight) {
+            let last = match connect(&dialer, &request, &control) {
                 Ok(socket) => {
-                    relay(socket, request.greeting, &|| flight.extend(PING_INTERVAL), &deliver);
+                    relay(socket, request.greeting, &|| control.extend(PING_INTERVAL), &deliver);
                     SocketEvent::Closed
                 }
                 Err(event) => event,
             };
-            if !flight.is_aborted() {
+            if !control.is_aborted() {
                 deliver(last);
             }
         });
@@ -79,7 +80,7 @@ impl Socket for BackgroundSocket {
 
 impl Drop for BackgroundSocket {
     fn drop(&mut self) {
-        self.flight.abort();
+        self.control.abort();
     }
 }
 
@@ -87,17 +88,17 @@ impl Drop for BackgroundSocket {
 fn connect(
     dialer: &Dialer,
     request: &SocketRequest,
-    flight: &Arc<Flight>,
+    control: &Arc<RequestControl>,
 ) -> Result<WebSocket<Stream>, SocketEvent> {
     let config = WebSocketConfig::default()
         .read_buffer_size(16 << 10)
-        .max_message_size(Some(LONGEST_MESSAGE))
-        .max_frame_size(Some(LONGEST_MESSAGE));
+        .max_message_size(Some(MAX_MESSAGE))
+        .max_frame_size(Some(MAX_MESSAGE));
     let mut target = Target::of_request(&request.url).map_err(|_| SocketEvent::Closed)?;
     let mut status = 0;
-    for _ in 0..=MOST_REDIRECTS {
+    for _ in 0..=MAX_REDIRECTS {
         let handshake = handshake(request, &target).ok_or(SocketEvent::Closed)?;
-        let stream = dialer.to_origin(&target.origin, Identity::Shown, flight);
+        let stream = dialer.to_origin(&target.origin, Identity::Shown, control);
         let stream = stream.map_err(|_| SocketEvent::Closed)?;
         let answer = match client_with_config(handshake, stream, Some(config)) {
             Ok((socket, _)) => return Ok(socket),
@@ -140,17 +141,17 @@ fn relay(
     while open {
         restart_timeout();
         let read = socket.read();
-        let is_quiet = matches!(&read, Err(tungstenite::Error::Io(error)) if error.kind() == ErrorKind::TimedOut);
+        let is_idle = matches!(&read, Err(tungstenite::Error::Io(error)) if error.kind() == ErrorKind::TimedOut);
         open = match read {
             Ok(Message::Text(text)) => deliver(SocketEvent::Text(text.as_str().to_owned())),
-            Err(_) if is_quiet && !was_quiet => {
+            Err(_) if is_idle && !was_quiet => {
                 restart_timeout();
                 socket.send(Message::Ping(Default::default())).is_ok()
             }
             Ok(Message::Close(_)) | Err(_) => false,
             Ok(_) => true,
         };
-        was_quiet = is_quiet;
+        was_quiet = is_idle;
     }
 }
 

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use bide_controller::Outcome;
 use bide_modules::process::{self, Caller};
-use bide_modules::sinks::{Filter, Format, Outlet, Progress, ProgressLines};
+use bide_modules::sinks::{BackgroundWriter, Filter, Format, Progress, ProgressLines};
 use bide_modules::{Module, Report, Sink};
 use bide_protocol::{Invalid, Params, Secrets, escape_ci_commands, print_result};
 use serde_json::{Map, Value};
@@ -61,12 +61,12 @@ impl Task {
     fn display(&self, params: &Params, secrets: &Secrets) -> Box<dyn Sink> {
         let filter = Filter::for_display(params, Progress::Status);
         let lines =
-            |filter, outlet| Box::new(ProgressLines::new(secrets, filter, Format::Plain, outlet));
-        let stderr = Outlet::to_stream(io::stderr());
+            |filter, writer| Box::new(ProgressLines::new(secrets, filter, Format::Plain, writer));
+        let stderr = BackgroundWriter::to_stream(io::stderr());
         if !self.is_watch || self.output == Output::Json {
             return lines(filter, stderr);
         }
-        let stdout = Outlet::to_stream(io::stdout());
+        let stdout = BackgroundWriter::to_stream(io::stdout());
         if filter.status && io::stdout().is_terminal() && Screen::can_redraw() {
             Box::new(Live::new(secrets, filter, stdout, || Screen::of(&io::stdout())))
         } else {
@@ -81,12 +81,12 @@ impl Task {
             _ => summary::draw(&result, &Screen::of(&io::stdout())),
         };
         print(io::stdout(), escape_ci_commands(&text));
-        let mut remarks = summary::remarks(&result, &Screen::of(&io::stderr()));
+        let mut diagnostics = summary::diagnostics(&result, &Screen::of(&io::stderr()));
         if report.outcome == Outcome::Invalid {
-            remarks +=
+            diagnostics +=
                 &format!("For the options and their flags, try 'bide {} --help'.\n", self.command);
         }
         // A stderr that nobody reads has already cost its lines, and must not hold the exit too.
-        let _ = Outlet::to_stream(io::stderr()).close(escape_ci_commands(&remarks));
+        let _ = BackgroundWriter::to_stream(io::stderr()).close(escape_ci_commands(&diagnostics));
     }
 }

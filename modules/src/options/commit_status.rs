@@ -9,7 +9,7 @@ use bide_transport::{Network, TlsSettings};
 use secrecy::ExposeSecret;
 use serde::Deserialize;
 
-use crate::runtime::{Failure, Host};
+use crate::runtime::{Environment, Failure};
 
 /// A table of the options that name a commit, and these after them.
 macro_rules! commit_and {
@@ -104,7 +104,10 @@ pub(crate) struct Texts {
 
 impl Given {
     /// Checks the options. Sends nothing.
-    pub fn resolve(self, host: &Host<'_>) -> Result<(Commit, Texts, Arc<dyn Network>), Failure> {
+    pub fn resolve(
+        self,
+        host: &Environment<'_>,
+    ) -> Result<(Commit, Texts, Arc<dyn Network>), Failure> {
         let filled =
             |text: Option<String>| Some(text?.trim().to_owned()).filter(|text| !text.is_empty());
         let texts = Texts {

@@ -8,7 +8,7 @@ use bide_protocol::{Invalid, Secrets, print_result, read_args};
 use serde_json::{Map, Value};
 
 use super::{Caller, exit_code, run};
-use crate::sinks::{Filter, Format, Outlet, Progress, ProgressLines, RequestLog};
+use crate::sinks::{BackgroundWriter, Filter, Format, Progress, ProgressLines, RequestLog};
 use crate::{ALL, Module, Report, find};
 
 type Args = Map<String, Value>;
@@ -49,8 +49,8 @@ fn run_task(module: &Module, args: Args, secrets: &Secrets) -> Report {
         let filter = Filter::for_display(params, Progress::None);
         match caller {
             Caller::Plugin => {
-                let outlet = Outlet::to_stream(std::io::stderr());
-                Some(Box::new(ProgressLines::new(secrets, filter, Format::Relay, outlet)))
+                let writer = BackgroundWriter::to_stream(std::io::stderr());
+                Some(Box::new(ProgressLines::new(secrets, filter, Format::Relay, writer)))
             }
             _ if filter.requests => Some(Box::new(log.clone())),
             _ => None,

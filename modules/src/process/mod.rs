@@ -19,7 +19,7 @@ pub use self::interrupts::Caller;
 use self::interrupts::Interrupts;
 use crate::options::report::EVENTS_FILE;
 use crate::sinks::EventsFile;
-use crate::{Host, Module, Report, Sink, execute};
+use crate::{Environment, Module, Report, Sink, execute};
 
 /// Makes the sink that shows a task to whoever started it.
 pub type Display<'a> = &'a dyn Fn(&Params) -> Option<Box<dyn Sink>>;
@@ -116,8 +116,14 @@ fn execute_here(
         Ok(http as Arc<dyn Network>)
     };
     let config_search = &Search::of_this_process();
-    let host =
-        Host { clock: &**clock, connect: &connect, env: &env, config_search, secrets, sinks };
+    let host = Environment {
+        clock: &**clock,
+        connect: &connect,
+        env: &env,
+        config_search,
+        secrets,
+        sinks,
+    };
     execute(module, params, &host)
 }
 

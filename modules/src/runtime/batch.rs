@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use bide_controller::api::{Run, Status};
 use bide_controller::details::Details;
-use bide_controller::watch::{self, BatchWatched, Goal, MOST_RUNS, Standing};
+use bide_controller::watch::{self, BatchWatched, Goal, MAX_RUNS, RunState};
 use bide_controller::{Client, Error, Outcome, RunView};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::canceling::{self, Ownership};
 use super::describe::{self, Effort};
-use super::waiting::{self, Wording};
+use super::waiting::{self, Openings};
 use super::{Ending, Failure, Task};
 
 #[derive(Serialize)]
@@ -68,21 +68,21 @@ pub fn wait_for_all(
             "`wait_for: approval` takes one run. Use job_id, in a loop if need be.",
         ));
     }
-    if ids.len() > MOST_RUNS {
+    if ids.len() > MAX_RUNS {
         return Err(Failure::invalid(format!(
-            "job_ids has {} ids, and the limit is {MOST_RUNS}. Split the list.",
+            "job_ids has {} ids, and the limit is {MAX_RUNS}. Split the list.",
             ids.len()
         )));
     }
-    let BatchWatched { end, mut standings } =
+    let BatchWatched { end, mut states } =
         watch::watch_batch(client, ids, goal, fail_fast, &options);
-    let aftermath = end.as_ref().err().map(|error| after_wait(task, client, &mut standings, error));
+    let aftermath = end.as_ref().err().map(|error| after_wait(task, client, &mut states, error));
     let open_outcome = end.as_ref().err().map_or(Outcome::Unfinished, Error::outcome);
-    let entries = entries(client, ids, &standings, open_outcome);
+    let entries = entries(client, ids, &states, open_outcome);
     let outcomes = || entries.iter().map(Entry::id_and_outcome);
     let first_failing = outcomes().find(|(_, outcome)| !outcome.passes());
-    let done = |id: &u64| match standings.get(id) {
-        Some(Standing::Done(run)) => Some(&**run),
+    let done = |id: &u64| match states.get(id) {
+        Some(RunState::Done(run)) => Some(&**run),
         _ => None,
     };
     let runs: Vec<&Run> = ids.iter().filter_map(done).collect();
@@ -101,20 +101,20 @@ pub fn wait_for_all(
         return Ok(if are_all_over { Outcome::Successful } else { Outcome::Unfinished });
     };
     task.report.set("id", id);
-    let wording = Wording::of_id(id);
+    let wording = Openings::of_id(id);
     let tally = format!("{failing} of {} runs did not succeed.", ids.len());
     let aftermath = aftermath.map(|text| format!(" {text}")).unwrap_or_default();
-    let msg = match (standings.get(&id), &end) {
-        (Some(Standing::Done(run)), _) => {
+    let msg = match (states.get(&id), &end) {
+        (Some(RunState::Done(run)), _) => {
             let cause = found.cause.unwrap_or_default();
             wording.run_failed(task, run, &format!("{tally}{aftermath} {cause}"))
         }
-        (Some(Standing::Open(run)), Err(error)) => {
+        (Some(RunState::Open(run)), Err(error)) => {
             task.report.run = run.as_ref().map(|run| RunView::new(run, &client.links()));
             let queued = run.as_deref().map(waiting::why_queued).unwrap_or_default();
             format!("{}{queued} {tally}{aftermath}", wording.before_any_run(error.clone()).msg)
         }
-        (Some(Standing::Lost), _) => format!(
+        (Some(RunState::Lost), _) => format!(
             "Job {id} can no longer be read. Either it was deleted, or this user lost a role and it may go on. {tally}{aftermath}"
         ),
         _ => format!(
@@ -128,14 +128,15 @@ pub fn wait_for_all(
 fn after_wait(
     task: &mut Task<'_>,
     client: &Client<'_>,
-    standings: &mut BTreeMap<u64, Standing>,
+    states: &mut BTreeMap<u64, RunState>,
     error: &Error,
 ) -> String {
-    let open = || {
-        standings.values().filter_map(|standing| {
-            if let Standing::Open(run) = standing { Some(run) } else { None }
-        })
-    };
+    let open =
+        || {
+            states
+                .values()
+                .filter_map(|state| if let RunState::Open(run) = state { Some(run) } else { None })
+        };
     let unread = open().filter(|run| run.is_none()).count();
     let mut runs: Vec<Run> = open().flatten().map(|run| Run::clone(run)).collect();
     let mut aftermath = Vec::new();
@@ -146,24 +147,24 @@ fn after_wait(
     if unread > 0 {
         aftermath.push(format!("{unread} could not be read, were not canceled, and may go on."));
     }
-    standings.extend(runs.into_iter().map(|run| (run.id, Standing::Open(Some(Box::new(run))))));
+    states.extend(runs.into_iter().map(|run| (run.id, RunState::Open(Some(Box::new(run))))));
     aftermath.join(" ")
 }
 
 fn entries(
     client: &Client<'_>,
     ids: &[u64],
-    standings: &BTreeMap<u64, Standing>,
+    states: &BTreeMap<u64, RunState>,
     open_outcome: Outcome,
 ) -> Vec<Entry> {
     let links = client.links();
-    let entry = |&id: &u64| match standings.get(&id) {
-        Some(Standing::Done(run)) => Entry::Read(RunView::new(run, &links)),
-        Some(Standing::Open(Some(run))) => {
+    let entry = |&id: &u64| match states.get(&id) {
+        Some(RunState::Done(run)) => Entry::Read(RunView::new(run, &links)),
+        Some(RunState::Open(Some(run))) => {
             Entry::Read(RunView { outcome: open_outcome, ..RunView::new(run, &links) })
         }
-        Some(Standing::Open(None)) => Entry::Unread { id, status: None, outcome: open_outcome },
-        Some(Standing::Missing | Standing::Lost) | None => {
+        Some(RunState::Open(None)) => Entry::Unread { id, status: None, outcome: open_outcome },
+        Some(RunState::Missing | RunState::Lost) | None => {
             Entry::Unread { id, status: None, outcome: Outcome::NotFound }
         }
     };

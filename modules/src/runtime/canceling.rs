@@ -120,7 +120,7 @@ fn not_confirmed(cancellation: &Cancellation, error: &Error) -> String {
 }
 
 /// What sets the two cancel modules apart.
-pub struct CancelWording {
+pub struct CancelOpenings {
     pub likely: RunKind,
     pub missing: String,
     pub not_running: &'static str,
@@ -133,7 +133,7 @@ pub fn cancel_run(
     client: &Client<'_>,
     id: u64,
     fail_if_not_running: bool,
-    wording: CancelWording,
+    wording: CancelOpenings,
 ) -> Ending {
     let mut run = waiting::find(task, client, id, wording.likely, wording.missing)?;
     if !run.status.is_final() {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bide_controller::api::{Artifacts, Run, RunKind};
-use bide_controller::details::{ConcernKind, Details, Inquiry, Key, MOST_FAILURES, Wanted};
+use bide_controller::details::{ConcernKind, Detail, Details, Inquiry, MAX_FAILURES, Wanted};
 use bide_controller::tree::Tree;
 use bide_controller::{ApprovalView, Client, Error, Outcome, RunView};
 use serde::Deserialize;
@@ -12,13 +12,13 @@ use serde::Deserialize;
 use super::waiting::{self, DEFAULT_SETTLE};
 use super::{Ending, Failure, Task};
 
-const MOST_RUNS_EXPLAINED: usize = 20;
-const MOST_FAILURES_PER_ENTRY: usize = 5;
+const MAX_RUNS_EXPLAINED: usize = 20;
+const MAX_FAILURES_PER_ENTRY: usize = 5;
 
 #[derive(Deserialize)]
 struct Given {
     #[serde(default)]
-    include: Vec<Key>,
+    include: Vec<Detail>,
     #[serde(default)]
     fail_on: Vec<ConcernKind>,
 }
@@ -114,12 +114,12 @@ pub fn batch(
     let (whole, failed, wants_artifacts, (artifacts, common)) =
         inquire(task, client, effort, Duration::ZERO, |inquiry, wanted| {
             let whole = lead.map(|run| inquiry.run(run, &mut tree, wanted));
-            let keys: Vec<Key> =
-                wanted.keys.iter().copied().filter(|key| *key == Key::Failures).collect();
-            let brief = Wanted { keys: &keys, most_failures: MOST_FAILURES_PER_ENTRY, ..wanted };
+            let keys: Vec<Detail> =
+                wanted.keys.iter().copied().filter(|key| *key == Detail::Failures).collect();
+            let brief = Wanted { keys: &keys, most_failures: MAX_FAILURES_PER_ENTRY, ..wanted };
             let mut failed = BTreeMap::new();
             for run in runs.iter().filter(|run| !run.outcome().passes()) {
-                if failed.len() >= MOST_RUNS_EXPLAINED {
+                if failed.len() >= MAX_RUNS_EXPLAINED {
                     break;
                 }
                 failed.entry(run.id).or_insert_with(|| match whole.as_ref() {
@@ -129,7 +129,7 @@ pub fn batch(
                     _ => inquiry.run(run, &mut Tree::new(run.id), brief),
                 });
             }
-            (whole, failed, wanted.keys.contains(&Key::Artifacts), inquiry.many(runs, wanted))
+            (whole, failed, wanted.keys.contains(&Detail::Artifacts), inquiry.many(runs, wanted))
         })?;
     task.report.add_details(common);
     for approval in runs.iter().filter(|run| run.kind == RunKind::WorkflowApproval) {
@@ -159,7 +159,7 @@ fn inquire<T>(
         };
         work(
             &mut inquiry,
-            Wanted { keys: &include, most_failures: MOST_FAILURES, fail_on: &fail_on },
+            Wanted { keys: &include, most_failures: MAX_FAILURES, fail_on: &fail_on },
         )
     }))
 }

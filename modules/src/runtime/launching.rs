@@ -1,13 +1,13 @@
 //! Launching on a task's behalf, and going on to wait if it says so.
 
 use bide_controller::api::Run;
-use bide_controller::launch::{LaunchError, Launched, Origin, Resolved};
-use bide_controller::lookup::Miss;
+use bide_controller::launch::{LaunchError, Launched, Origin, PreparedLaunch};
+use bide_controller::lookup::NoUniqueMatch;
 use bide_controller::{Client, Error, Outcome, RunView};
 use serde_json::{Map, Value, json};
 
 use super::canceling::Ownership;
-use super::waiting::{self, Wording};
+use super::waiting::{self, Openings};
 use super::{Ending, Failure, Task};
 
 /// How many of an ambiguous name's objects are returned whole. As in awx.awx, a note always follows them.
@@ -17,10 +17,10 @@ const SAMPLE_SIZE: usize = 2;
 pub fn launch(
     task: &mut Task<'_>,
     client: &Client<'_>,
-    resolved: Result<Resolved, LaunchError>,
+    resolved: Result<PreparedLaunch, LaunchError>,
 ) -> Result<Option<Launched>, Failure> {
     let launched = resolved.and_then(|resolved| match task.params.check_mode {
-        true => rehearse(task, client, resolved).map(|()| None),
+        true => dry_run(task, client, resolved).map(|()| None),
         false => resolved.launch(client).map(Some),
     });
     let launched = launched.map_err(|error| fail(task, error))?;
@@ -46,7 +46,7 @@ pub fn follow(
     task: &mut Task<'_>,
     client: &Client<'_>,
     launched: Option<&mut Launched>,
-    wording: impl FnOnce(&Run) -> Wording,
+    wording: impl FnOnce(&Run) -> Openings,
 ) -> Ending {
     let Some(Launched { run, origin, .. }) = launched else { return Ok(Outcome::CheckMode) };
     let is_attached = *origin == Origin::Attached;
@@ -92,8 +92,8 @@ fn attachment(run: &Run) -> String {
 pub fn launch_and_follow(
     task: &mut Task<'_>,
     client: &Client<'_>,
-    resolved: Result<Resolved, LaunchError>,
-    wording: impl FnOnce(&Run) -> Wording,
+    resolved: Result<PreparedLaunch, LaunchError>,
+    wording: impl FnOnce(&Run) -> Openings,
 ) -> Ending {
     let mut launched = launch(task, client, resolved)?;
     follow(task, client, launched.as_mut(), wording)
@@ -106,13 +106,13 @@ pub fn join_tags(tags: &[String]) -> Option<String> {
     (!tags.is_empty()).then(|| tags.join(","))
 }
 
-fn rehearse(
+fn dry_run(
     task: &mut Task<'_>,
     client: &Client<'_>,
-    resolved: Resolved,
+    resolved: PreparedLaunch,
 ) -> Result<(), LaunchError> {
     let subject = resolved.subject().to_owned();
-    let earlier = resolved.rehearse(client)?;
+    let earlier = resolved.dry_run(client)?;
     task.report.changed = earlier.is_none();
     task.report.set("id", None::<u64>);
     task.report.set("attached", earlier.is_some());
@@ -136,13 +136,13 @@ fn fail(task: &mut Task<'_>, error: LaunchError) -> Failure {
         | LaunchError::Claimed(_)
         | LaunchError::Invalid(_)
         | LaunchError::NotFound(_) => {}
-        LaunchError::Unresolved(miss) => {
-            let query = miss.query.iter().map(|(key, value)| ((*key).to_owned(), json!(value)));
+        LaunchError::Unresolved(no_match) => {
+            let query = no_match.query.iter().map(|(key, value)| ((*key).to_owned(), json!(value)));
             report.set("query", query.collect::<Map<_, _>>());
-            report.set("response", sample(&miss));
-            report.set("total_results", miss.matches.len());
+            report.set("response", sample(&no_match));
+            report.set("total_results", no_match.matches.len());
         }
-        LaunchError::NotAccepted { errors, .. } | LaunchError::Foreseen { errors, .. } => {
+        LaunchError::NotAccepted { errors, .. } | LaunchError::Preflight { errors, .. } => {
             report.set("errors", errors);
         }
         LaunchError::Refused { refusal, .. } => {
@@ -157,9 +157,9 @@ fn fail(task: &mut Task<'_>, error: LaunchError) -> Failure {
     failure
 }
 
-fn sample(miss: &Miss) -> Value {
-    let count = miss.matches.len();
-    let rows = miss.matches.iter().take(SAMPLE_SIZE).map(|object| object.raw.clone());
+fn sample(no_match: &NoUniqueMatch) -> Value {
+    let count = no_match.matches.len();
+    let rows = no_match.matches.iter().take(SAMPLE_SIZE).map(|object| object.raw.clone());
     let rows: Vec<_> =
         rows.chain((count > 1).then(|| json!("...more results snipped..."))).collect();
     json!({"status_code": 200, "json": {"count": count, "next": null, "previous": null, "results": rows}})

@@ -4,7 +4,7 @@ pub mod batch;
 pub mod canceling;
 mod connection;
 pub mod describe;
-mod journal;
+mod dispatcher;
 pub mod launching;
 pub mod nodes;
 mod report;
@@ -19,7 +19,7 @@ use bide_polling::Clock;
 use bide_protocol::{Params, Secrets, Spec, guard};
 use bide_transport::{Fault, Network, TlsSettings};
 
-use self::journal::Journal;
+use self::dispatcher::Dispatcher;
 pub use self::report::Report;
 pub use self::task::{Ending, Failure, Task};
 use crate::sinks::commit_status::CommitStatusSink;
@@ -39,7 +39,7 @@ pub(crate) enum Work {
 pub type Connect<'a> = &'a dyn Fn(&TlsSettings) -> Result<Arc<dyn Network>, Fault>;
 
 /// All that a module takes from the world, so that a test can stand in for it.
-pub struct Host<'a> {
+pub struct Environment<'a> {
     pub clock: &'a dyn Clock,
     pub connect: Connect<'a>,
     pub env: &'a dyn Fn(&str) -> Option<String>,
@@ -73,13 +73,13 @@ impl Module {
 }
 
 /// Runs a module to its end. Even after a panic it logs out, and reports the run that it knew of.
-pub fn execute(module: &Module, params: &Params, host: &Host<'_>) -> Report {
+pub fn execute(module: &Module, params: &Params, host: &Environment<'_>) -> Report {
     let mirror = CommitStatusSink::of(params, host);
     // It goes first, so that the other sinks get a report with its warnings.
     let sinks = mirror.iter().flatten().map(|sink| sink as &dyn Sink);
     let sinks: Vec<&dyn Sink> = sinks.chain(host.sinks.iter().map(Box::as_ref)).collect();
-    let journal = Journal::new(host, &sinks, &params.warnings);
-    let mut task = Task { params, host, journal: &journal, report: Report::default() };
+    let dispatcher = Dispatcher::new(host, &sinks, &params.warnings);
+    let mut task = Task { params, host, dispatcher: &dispatcher, report: Report::default() };
     let ending = match (&mirror, &module.work) {
         (Err(failure), _) => Err(failure.clone()),
         (Ok(_), Work::OnController(work)) => on_controller(&mut task, *work),
@@ -88,7 +88,7 @@ pub fn execute(module: &Module, params: &Params, host: &Host<'_>) -> Report {
     };
     let mut report = task.report;
     report.end(ending);
-    report.warnings = journal.into_warnings();
+    report.warnings = dispatcher.into_warnings();
     sinks.iter().for_each(|sink| report.hand_to(*sink));
     report
 }
@@ -97,7 +97,7 @@ fn on_controller(task: &mut Task<'_>, work: fn(&mut Task<'_>, &Client<'_>) -> En
     let deadline = waiting::deadline(task.params)?;
     let (settings, tls) = connection::resolve(task)?;
     let network = (task.host.connect)(&tls).map_err(|fault| Failure::invalid(fault.message))?;
-    let client = Client::new(settings, deadline, &*network, task.host.clock, task.journal);
+    let client = Client::new(settings, deadline, &*network, task.host.clock, task.dispatcher);
     let ending =
         guard(|| work(task, &client).and_then(|outcome| describe::apply_fail_on(task, outcome)));
     client.logout();

@@ -1,16 +1,16 @@
 //! What the two node modules share: choosing a node, and saying why that came to nothing.
 
 use bide_controller::api::{Run, RunKind, RunRef};
-use bide_controller::tree::Place;
+use bide_controller::tree::NodeRef;
 use bide_controller::watch::{self, NodeGoal, NodeVerdict, NodeWatched, Selector};
 use bide_controller::{Client, Error, Outcome};
 use bide_protocol::{Kind, Opt, Rule, closest};
 use serde::Deserialize;
 
-use super::waiting::{self, DEFAULT_SETTLE, Wording};
+use super::waiting::{self, DEFAULT_SETTLE, Openings};
 use super::{Failure, Task};
 
-const MOST_LISTED: usize = 30;
+const MAX_LISTED: usize = 30;
 
 pub const WORKFLOW_JOB_ID: Opt =
     Opt::new("workflow_job_id", Kind::RunId, "The workflow job that holds the node.")
@@ -39,7 +39,7 @@ struct Given {
 pub struct Target {
     pub workflow: RunRef,
     pub selector: Selector,
-    pub wording: Wording,
+    pub wording: Openings,
     goal: NodeGoal,
 }
 
@@ -71,7 +71,7 @@ impl Target {
             task.report.set(key, None::<u64>);
         }
         let kind = if goal == NodeGoal::Finished { "Workflow Node" } else { "Workflow Approval" };
-        let wording = Wording::new(kind, &selector);
+        let wording = Openings::new(kind, &selector);
         Ok(id.map(|id| Self { workflow: RunRef::workflow(id), selector, wording, goal }))
     }
 
@@ -148,14 +148,14 @@ impl Target {
     fn no_such_node(&self, watched: &NodeWatched) -> String {
         let places = watched.tree.places();
         let what = if self.goal == NodeGoal::Decidable { "approval" } else { "node" };
-        let is_eligible = |place: &&Place<'_>| {
+        let is_eligible = |place: &&NodeRef<'_>| {
             self.goal == NodeGoal::Finished || place.node.kind() == Some(RunKind::WorkflowApproval)
         };
-        let (option, label): (_, for<'p> fn(&'p Place<'_>) -> Option<&'p str>) = match self.selector
-        {
-            Selector::Name(_) => ("name", |place| place.node.name()),
-            Selector::Identifier(_) => ("identifier", |place| Some(&place.path)),
-        };
+        let (option, label): (_, for<'p> fn(&'p NodeRef<'_>) -> Option<&'p str>) =
+            match self.selector {
+                Selector::Name(_) => ("name", |place| place.node.name()),
+                Selector::Identifier(_) => ("identifier", |place| Some(&place.path)),
+            };
         let mut known: Vec<&str> = places.iter().filter(is_eligible).filter_map(label).collect();
         known.sort_unstable();
         known.dedup();
@@ -206,7 +206,7 @@ pub fn carried_over(task: &mut Task<'_>, watched: &NodeWatched) -> Outcome {
 
 fn why_not_reached(NodeWatched { workflow, tree, matches, .. }: &NodeWatched) -> String {
     let has_no_template =
-        |place: &Place<'_>| place.node.template().is_none() && matches.contains(&place.path);
+        |place: &NodeRef<'_>| place.node.template().is_none() && matches.contains(&place.path);
     match &workflow.status {
         _ if tree.places().iter().any(has_no_template) => "its template was deleted".to_owned(),
         status if status.is_final() => format!("the workflow ended as {status} without it"),
@@ -216,8 +216,8 @@ fn why_not_reached(NodeWatched { workflow, tree, matches, .. }: &NodeWatched) ->
 }
 
 pub fn listed(mut items: Vec<String>) -> String {
-    if items.len() > MOST_LISTED {
-        let more = items.split_off(MOST_LISTED).len();
+    if items.len() > MAX_LISTED {
+        let more = items.split_off(MAX_LISTED).len();
         items.push(format!("and {more} more"));
     }
     if items.is_empty() { "none".to_owned() } else { items.join(", ") }
@@ -231,7 +231,7 @@ pub fn complete(client: &Client<'_>, job: &mut Run) {
     match client.best_effort(|| client.run(job.reference())) {
         Ok(page) if page.status == job.status => *job = page,
         Ok(_) => {}
-        Err(error) if error.is_out_of_sight() => {}
+        Err(error) if error.is_missing_or_forbidden() => {}
         Err(error) => {
             client.warn(format!("The details of {} could not be read: {error}", job.reference()))
         }

@@ -4,8 +4,8 @@ use bide_controller::{Error, Event, Observer, Outcome};
 use bide_protocol::{Invalid, Params};
 use serde::Deserialize;
 
-use super::journal::Journal;
-use super::{Host, Report};
+use super::dispatcher::Dispatcher;
+use super::{Environment, Report};
 
 /// The outcome of a task that passes, or why it fails.
 pub type Ending = Result<Outcome, Failure>;
@@ -40,15 +40,15 @@ impl From<Invalid> for Failure {
 
 pub struct Task<'a> {
     pub params: &'a Params,
-    pub host: &'a Host<'a>,
-    pub journal: &'a Journal<'a>,
+    pub host: &'a Environment<'a>,
+    pub dispatcher: &'a Dispatcher<'a>,
     /// Filled as facts become known, so that a task that fails still has them.
     pub report: Report,
 }
 
 impl Task<'_> {
     pub fn warn(&self, text: impl Into<String>) {
-        self.journal.event(Event::Warning(text.into()));
+        self.dispatcher.event(Event::Warning(text.into()));
     }
 
     pub fn waits(&self) -> bool {

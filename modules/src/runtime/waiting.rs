@@ -60,14 +60,14 @@ pub fn plan(params: &Params, default_settle: Duration) -> Result<(Goal, watch::O
 }
 
 /// How awx.awx opens its messages about one run, since playbooks match on them.
-pub struct Wording {
+pub struct Openings {
     pub failed: String,
     pub timed_out: String,
     /// Whether a run that did not succeed is returned whole, as `job_data`.
     pub has_job_data: bool,
 }
 
-impl Wording {
+impl Openings {
     pub fn new(kind: &str, name: impl Display) -> Self {
         Self {
             failed: format!("The {kind} - {name}, failed"),
@@ -114,7 +114,7 @@ pub fn first_read(
     task: &Task<'_>,
     client: &Client<'_>,
     read: impl Fn() -> Result<Run, Error>,
-    wording: &Wording,
+    wording: &Openings,
     missing: impl FnOnce() -> String,
 ) -> Result<Run, Failure> {
     read().or_else(|error| match error {
@@ -140,7 +140,7 @@ pub fn find(
 ) -> Result<Run, Failure> {
     task.report.set("id", id);
     let read = || client.find_run(id, likely);
-    let run = first_read(task, client, read, &Wording::of_id(id), || missing)?;
+    let run = first_read(task, client, read, &Openings::of_id(id), || missing)?;
     task.report.run = Some(RunView::new(&run, &client.links()));
     Ok(run)
 }
@@ -150,7 +150,7 @@ pub fn wait_for(
     task: &mut Task<'_>,
     client: &Client<'_>,
     run: &mut Run,
-    wording: &Wording,
+    wording: &Openings,
     ownership: Ownership,
 ) -> Ending {
     let (goal, options) = plan(task.params, DEFAULT_SETTLE)?;
@@ -191,7 +191,7 @@ pub fn cut_short(
     client: &Client<'_>,
     run: &mut Run,
     error: &Error,
-    wording: &Wording,
+    wording: &Openings,
     ownership: Ownership,
 ) -> Failure {
     let (reference, status, queued) = (run.reference(), run.status.clone(), why_queued(run));

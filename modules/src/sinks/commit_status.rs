@@ -1,8 +1,8 @@
 //! The `commit_status` option: mirrors a task's run onto a commit.
 
-mod board;
 #[cfg(test)]
 mod tests;
+mod tracker;
 mod wording;
 
 use std::cell::RefCell;
@@ -14,9 +14,9 @@ use bide_forge::{Forge, Mirror, Status};
 use bide_protocol::{Params, Secrets};
 use serde::Deserialize;
 
-use self::board::{Board, Nodes, Settings, Subject};
+use self::tracker::{Nodes, Settings, StatusTracker, Target};
 use crate::options::commit_status;
-use crate::runtime::{Failure, Host, Report, Sink};
+use crate::runtime::{Environment, Failure, Report, Sink};
 
 /// The longest that a forge can hold up the task's exit.
 const GRACE: Duration = Duration::from_secs(5);
@@ -44,19 +44,19 @@ struct Awaited {
 }
 
 impl Awaited {
-    fn subject(self) -> Subject {
+    fn target(self) -> Target {
         let selector =
             self.identifier.map(Selector::Identifier).or(self.name.clone().map(Selector::Name));
         match (selector.filter(|_| self.workflow_job_id.is_some()), self.job_ids) {
-            (Some(selector), _) => Subject::Node(selector),
-            (None, Some(ids)) => Subject::Batch(ids.len()),
-            (None, None) => Subject::Run { template: self.name },
+            (Some(selector), _) => Target::Node(selector),
+            (None, Some(ids)) => Target::Batch(ids.len()),
+            (None, None) => Target::Run { template: self.name },
         }
     }
 }
 
 pub struct CommitStatusSink {
-    board: RefCell<Board>,
+    tracker: RefCell<StatusTracker>,
     /// Gone once the task has finished.
     mirror: RefCell<Option<Mirror>>,
     secrets: Secrets,
@@ -64,19 +64,19 @@ pub struct CommitStatusSink {
 
 impl CommitStatusSink {
     /// None if the task asks for no status, or is in check mode. Bad keys fail it before it launches.
-    pub fn of(params: &Params, host: &Host<'_>) -> Result<Option<Self>, Failure> {
+    pub fn of(params: &Params, host: &Environment<'_>) -> Result<Option<Self>, Failure> {
         let Given { commit_status: Some(keys) } = params.get()? else { return Ok(None) };
         let invalid = |msg: &str| Failure::invalid(format!("commit_status: {msg}"));
         let (commit, texts, network) =
             keys.commit.resolve(host).map_err(|failure| invalid(&failure.msg))?;
-        let subject = params.get::<Awaited>()?.subject();
-        let nodes = match (&subject, keys.per_node) {
-            (Subject::Batch(_), true) => {
+        let target = params.get::<Awaited>()?.target();
+        let nodes = match (&target, keys.per_node) {
+            (Target::Batch(_), true) => {
                 return Err(invalid("per_node takes one workflow, not job_ids."));
             }
             (_, true) => Nodes::All,
             // GitLab cannot reword a running status, so the run's own can never say that it is held.
-            (Subject::Run { .. }, false) if commit.forge == Forge::GitLab => Nodes::Approvals,
+            (Target::Run { .. }, false) if commit.forge == Forge::GitLab => Nodes::Approvals,
             (_, false) => Nodes::None,
         };
         if params.check_mode {
@@ -86,9 +86,9 @@ impl CommitStatusSink {
             Mirror::start(network, commit).map_err(|error| invalid(&format!("{error}.")))?;
         // With `no_log` the task's messages are not for the log, let alone for a commit.
         let details = keys.details && !params.no_log;
-        let board = Board::new(Settings { subject, texts, nodes, details });
+        let tracker = StatusTracker::new(Settings { target, texts, nodes, details });
         Ok(Some(Self {
-            board: board.into(),
+            tracker: tracker.into(),
             mirror: Some(mirror).into(),
             secrets: host.secrets.clone(),
         }))
@@ -104,7 +104,7 @@ impl CommitStatusSink {
 
 impl Sink for CommitStatusSink {
     fn accept(&self, event: &Event) {
-        self.post(self.board.borrow_mut().hear(event));
+        self.post(self.tracker.borrow_mut().on_event(event));
     }
 
     fn wants_progress(&self) -> bool {
@@ -112,8 +112,8 @@ impl Sink for CommitStatusSink {
     }
 
     fn finish(&self, report: &Report) -> Vec<String> {
-        self.post(self.board.borrow_mut().close(report));
-        let first = self.board.borrow().context();
+        self.post(self.tracker.borrow_mut().close(report));
+        let first = self.tracker.borrow().context();
         self.mirror.take().map(|mirror| mirror.finish(GRACE, &first)).unwrap_or_default()
     }
 }

@@ -11,13 +11,13 @@ use bide_protocol::{Params, Secrets, escape_unprintable};
 use chrono::{SecondsFormat, Utc};
 use serde_json::{Map, Value};
 
-use super::{Filter, Given, Line, Outlet, Scribe};
+use super::{BackgroundWriter, EventFormatter, Filter, Given, Line};
 use crate::{Report, Sink};
 
 pub struct EventsFile {
     path: PathBuf,
-    scribe: Scribe,
-    outlet: Outlet,
+    formatter: EventFormatter,
+    writer: BackgroundWriter,
     /// Tells this task's lines from those of other writers.
     task: String,
     seq: Cell<u64>,
@@ -30,12 +30,12 @@ impl EventsFile {
         let mut appender = Appender { path: path.clone(), file: None };
         let sink = Self {
             path,
-            scribe: Scribe::new(secrets, Filter::for_file(params)),
-            outlet: Outlet::new(move |line| appender.append(line)),
+            formatter: EventFormatter::new(secrets, Filter::for_file(params)),
+            writer: BackgroundWriter::new(move |line| appender.append(line)),
             task: format!("{:016x}", fastrand::u64(..)),
             seq: Cell::new(0),
         };
-        sink.outlet.send(sink.render(sink.scribe.opening(module)));
+        sink.writer.send(sink.render(sink.formatter.opening(module)));
         Some(sink)
     }
 
@@ -59,19 +59,19 @@ impl EventsFile {
 
 impl Sink for EventsFile {
     fn accept(&self, event: &Event) {
-        self.scribe.tell(event, |line| self.outlet.send(self.render(line)));
+        self.formatter.format(event, |line| self.writer.send(self.render(line)));
     }
 
     fn wants_progress(&self) -> bool {
-        self.scribe.filter().status && !self.outlet.is_broken()
+        self.formatter.filter().status && !self.writer.is_broken()
     }
 
     fn wants_output(&self) -> bool {
-        self.scribe.filter().output && !self.outlet.is_broken()
+        self.formatter.filter().output && !self.writer.is_broken()
     }
 
     fn finish(&self, report: &Report) -> Vec<String> {
-        let trouble = self.outlet.close(self.render(self.scribe.closing(report))).err();
+        let trouble = self.writer.close(self.render(self.formatter.closing(report))).err();
         let warning = |why| format!("events_file {} is incomplete: {why}.", self.path.display());
         trouble.map(warning).into_iter().collect()
     }

@@ -8,13 +8,13 @@
 
 pub(crate) mod commit_status;
 mod events_file;
-mod outlet;
+mod formatter;
 mod progress;
 mod record;
 mod request_log;
-mod scribe;
 #[cfg(test)]
 mod tests;
+mod writer;
 
 use std::path::PathBuf;
 
@@ -22,10 +22,10 @@ use bide_protocol::Params;
 use serde::Deserialize;
 
 pub(crate) use self::events_file::EventsFile;
-pub use self::outlet::Outlet;
+pub use self::formatter::{EventFormatter, Level, Line, duration};
 pub use self::progress::{Format, ProgressLines};
 pub(crate) use self::request_log::RequestLog;
-pub use self::scribe::{Level, Line, Scribe, duration};
+pub use self::writer::BackgroundWriter;
 use crate::Module;
 
 /// Ansible's `-vvv`.

@@ -4,7 +4,7 @@ use bide_controller::Event;
 use bide_protocol::Secrets;
 use serde_json::json;
 
-use super::{Filter, Level, Line, Outlet, REQUEST_VERBOSITY, Scribe};
+use super::{BackgroundWriter, EventFormatter, Filter, Level, Line, REQUEST_VERBOSITY};
 use crate::{Report, Sink};
 
 #[derive(Clone, Copy, Debug)]
@@ -15,26 +15,31 @@ pub enum Format {
 }
 
 pub struct ProgressLines {
-    scribe: Scribe,
+    formatter: EventFormatter,
     format: Format,
-    outlet: Outlet,
+    writer: BackgroundWriter,
 }
 
 impl ProgressLines {
-    pub fn new(secrets: &Secrets, filter: Filter, format: Format, outlet: Outlet) -> Self {
-        Self { scribe: Scribe::new(secrets, filter), format, outlet }
+    pub fn new(
+        secrets: &Secrets,
+        filter: Filter,
+        format: Format,
+        writer: BackgroundWriter,
+    ) -> Self {
+        Self { formatter: EventFormatter::new(secrets, filter), format, writer }
     }
 }
 
 impl Sink for ProgressLines {
     fn accept(&self, event: &Event) {
-        self.scribe.tell(event, |Line { level, message, .. }| {
+        self.formatter.format(event, |Line { level, message, .. }| {
             let verbosity = match level {
                 Level::Status | Level::Output => 0,
                 Level::Request => REQUEST_VERBOSITY,
                 Level::Record => return,
             };
-            self.outlet.send(match self.format {
+            self.writer.send(match self.format {
                 Format::Relay => {
                     format!("{}\n", json!({"message": message, "verbosity": verbosity}))
                 }
@@ -44,15 +49,15 @@ impl Sink for ProgressLines {
     }
 
     fn wants_progress(&self) -> bool {
-        self.scribe.filter().status && !self.outlet.is_broken()
+        self.formatter.filter().status && !self.writer.is_broken()
     }
 
     fn wants_output(&self) -> bool {
-        self.scribe.filter().output && !self.outlet.is_broken()
+        self.formatter.filter().output && !self.writer.is_broken()
     }
 
     fn finish(&self, _: &Report) -> Vec<String> {
-        let trouble = self.outlet.close(String::new()).err();
+        let trouble = self.writer.close(String::new()).err();
         trouble.map(|why| format!("Progress could not all be shown: {why}.")).into_iter().collect()
     }
 }

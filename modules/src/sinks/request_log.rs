@@ -7,16 +7,16 @@ use std::rc::Rc;
 use bide_controller::Event;
 use bide_protocol::Secrets;
 
-use super::{Filter, Scribe};
+use super::{EventFormatter, Filter};
 use crate::{Report, Sink};
 
 /// The first half shows how the task began, and the second how it ended.
-const MOST_LINES: usize = 200;
+const MAX_LINES: usize = 200;
 
 /// Its clones share one log.
 #[derive(Clone)]
 pub struct RequestLog {
-    scribe: Rc<Scribe>,
+    formatter: Rc<EventFormatter>,
     kept: Rc<RefCell<Kept>>,
 }
 
@@ -29,13 +29,13 @@ struct Kept {
 impl RequestLog {
     pub fn new(secrets: &Secrets) -> Self {
         let filter = Filter { requests: true, ..Filter::default() };
-        Self { scribe: Rc::new(Scribe::new(secrets, filter)), kept: Rc::default() }
+        Self { formatter: Rc::new(EventFormatter::new(secrets, filter)), kept: Rc::default() }
     }
 
     pub fn add_to(&self, report: &mut Report) {
         let Kept { mut lines, left_out } = self.kept.take();
         if left_out > 0 {
-            lines.insert(MOST_LINES / 2, format!("... {left_out} left out"));
+            lines.insert(MAX_LINES / 2, format!("... {left_out} left out"));
         }
         if !lines.is_empty() {
             report.set("request_log", lines);
@@ -45,10 +45,10 @@ impl RequestLog {
 
 impl Sink for RequestLog {
     fn accept(&self, event: &Event) {
-        self.scribe.tell(event, |line| {
+        self.formatter.format(event, |line| {
             let mut kept = self.kept.borrow_mut();
-            if kept.lines.len() == MOST_LINES {
-                kept.lines.remove(MOST_LINES / 2);
+            if kept.lines.len() == MAX_LINES {
+                kept.lines.remove(MAX_LINES / 2);
                 kept.left_out += 1;
             }
             kept.lines.push_back(line.message);

@@ -121,7 +121,7 @@ fn story() -> Vec<Event> {
     ]
 }
 
-fn tell(sink: &dyn Sink, events: &[Event]) {
+fn feed(sink: &dyn Sink, events: &[Event]) {
     events.iter().for_each(|event| sink.accept(event));
     let mut report = Report::failure(Outcome::Canceled, "The workflow was canceled.");
     report.run = Some(run(Status::Canceled));
@@ -130,9 +130,10 @@ fn tell(sink: &dyn Sink, events: &[Event]) {
 
 fn progress(events: &[Event], secrets: &Secrets, format: Format) -> String {
     let (sender, written) = mpsc::channel();
-    let outlet =
-        Outlet::new(move |bytes| sender.send(bytes.to_vec()).map_err(std::io::Error::other));
-    tell(&ProgressLines::new(secrets, EVERYTHING, format, outlet), events);
+    let writer = BackgroundWriter::new(move |bytes| {
+        sender.send(bytes.to_vec()).map_err(std::io::Error::other)
+    });
+    feed(&ProgressLines::new(secrets, EVERYTHING, format, writer), events);
     String::from_utf8(written.try_iter().flatten().collect()).unwrap()
 }
 
@@ -141,7 +142,7 @@ fn file(events: &[Event], secrets: &Secrets, before: &str, mut args: Value) -> S
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, before).unwrap();
     args["events_file"] = json!(file.path());
-    tell(&EventsFile::begin("job_wait", &params(args), secrets).unwrap(), events);
+    feed(&EventsFile::begin("job_wait", &params(args), secrets).unwrap(), events);
     std::fs::read_to_string(&file).unwrap()
 }
 

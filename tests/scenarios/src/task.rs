@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use bide_controller::config_file::Search;
 use bide_controller::{Event, Outcome};
-use bide_modules::{Host, Report, Sink};
+use bide_modules::{Environment, Report, Sink};
 use bide_polling::Clock;
 use bide_protocol::Secrets;
 use bide_sim::LoggedRequest;
@@ -181,8 +181,14 @@ pub(crate) fn perform(
     let secrets = &Secrets::default();
     let config_search =
         &Search { system: "/nonexistent/tower_cli.cfg".into(), home: None, cwd: None };
-    let host =
-        Host { clock, connect: &|_| Ok(network.clone()), env, config_search, secrets, sinks };
+    let host = Environment {
+        clock,
+        connect: &|_| Ok(network.clone()),
+        env,
+        config_search,
+        secrets,
+        sinks,
+    };
     let module =
         bide_modules::find(module).unwrap_or_else(|| panic!("there is no module {module}"));
     let report = match module.spec.parse(args, env, secrets) {

@@ -13,7 +13,7 @@ pub struct Endpoint {
 
 impl Endpoint {
     /// The controller caps pages at this size, in silence.
-    pub const LARGEST_PAGE: usize = 200;
+    pub const MAX_PAGE_SIZE: usize = 200;
 
     /// `path` is made of our own words and numbers, as in `jobs/7/cancel`.
     pub fn new(path: impl Display) -> Self {

@@ -4,8 +4,8 @@ use bide_transport::{Method, Response};
 use serde::Deserialize;
 
 use super::Client;
-use super::exchange::{Access, Miss, parse_json};
 use super::links::Ui;
+use super::retry::{Access, AttemptError, parse_json};
 use crate::Error;
 
 const PLAIN_ROOT: &str = "/api/";
@@ -92,7 +92,7 @@ impl Client<'_> {
         let api = match &self.settings.api_prefix {
             Some(prefix) => Api::under(prefix),
             None => {
-                let api = self.persist(PLAIN_ROOT, Access::AsGiven, || self.discover())?;
+                let api = self.retry(PLAIN_ROOT, Access::AsGiven, || self.discover())?;
                 self.note_good_answer(Access::AsGiven);
                 api
             }
@@ -100,7 +100,7 @@ impl Client<'_> {
         Ok(self.api.get_or_init(|| api))
     }
 
-    fn discover(&self) -> Result<Api, Miss> {
+    fn discover(&self) -> Result<Api, AttemptError> {
         let root =
             self.probe(PLAIN_ROOT)?.and_then(|response| parse_json::<Root>(&response.body).ok());
         if let Some(api) = root.and_then(|root| root.api()) {
@@ -113,23 +113,23 @@ impl Client<'_> {
                 return Ok(api);
             }
         }
-        Err(Miss::passing(format!(
+        Err(AttemptError::transient(format!(
             "there is no AWX or AAP API at {}. Set controller_host to the address of the web interface, without /api",
             self.settings.host.join(PLAIN_ROOT)
         )))
     }
 
     /// None if the server is there, and does not offer this path.
-    fn probe(&self, path: &str) -> Result<Option<Response>, Miss> {
+    fn probe(&self, path: &str) -> Result<Option<Response>, AttemptError> {
         match self.attempt(&self.request_at(Method::Get, path), Access::AsGiven) {
             Ok(response) => Ok(Some(response)),
             Err(
-                Miss::Absent(_)
-                | Miss::Blocked { .. }
-                | Miss::Rejected
-                | Miss::Final(Error::NotFound { .. } | Error::Refused(_)),
+                AttemptError::UnknownPath(_)
+                | AttemptError::Blocked { .. }
+                | AttemptError::Unauthorized
+                | AttemptError::Final(Error::NotFound { .. } | Error::Refused(_)),
             ) => Ok(None),
-            Err(miss) => Err(miss),
+            Err(error) => Err(error),
         }
     }
 }

@@ -9,12 +9,12 @@ use serde_json::json;
 
 use super::Client;
 use super::discovery::Api;
-use super::exchange::{Access, Miss, parse_json};
+use super::retry::{Access, AttemptError, parse_json};
 use crate::Error;
 use crate::api::Page;
 
 /// Each request for a token that gets no answer may leave one behind, so Basic soon takes over.
-const MOST_LOST_ANSWERS: u32 = 2;
+const MAX_LOST_ANSWERS: u32 = 2;
 /// A proxy may give up on a request that the controller completes this much later.
 const LATE_TOKEN_TIME: Duration = Duration::from_secs(6);
 
@@ -106,25 +106,27 @@ impl Client<'_> {
         let body = json!({"description": self.login.borrow().description, "application": null, "scope": "write"});
         let request = Request { body: Some(body), ..self.with_password(Method::Post, list) };
         let mut lost_answers = 0;
-        self.persist(&self.path_of(&request), Access::AsGiven, || {
+        self.retry(&self.path_of(&request), Access::AsGiven, || {
             let answer = self.attempt(&request, Access::AsGiven);
-            match answer.and_then(|response| parse_json(&response.body).map_err(Miss::passing)) {
+            match answer
+                .and_then(|response| parse_json(&response.body).map_err(AttemptError::transient))
+            {
                 Ok(token) => Ok(Some(token)),
                 Err(
-                    Miss::Absent(_)
-                    | Miss::Blocked { .. }
-                    | Miss::Final(Error::NotFound { .. } | Error::Refused(_)),
+                    AttemptError::UnknownPath(_)
+                    | AttemptError::Blocked { .. }
+                    | AttemptError::Final(Error::NotFound { .. } | Error::Refused(_)),
                 ) => Ok(None),
                 // The password was good a moment ago, so let the next request judge it.
-                Err(Miss::Rejected) if self.has_accepted_us.get() => Ok(None),
-                Err(miss @ Miss::Passing { maybe_acted_on: true, .. }) => {
+                Err(AttemptError::Unauthorized) if self.has_authenticated.get() => Ok(None),
+                Err(error @ AttemptError::Transient { maybe_acted_on: true, .. }) => {
                     let mut login = self.login.borrow_mut();
                     login.in_doubt.push(list.to_owned());
                     login.doubt_until = self.clock.now() + LATE_TOKEN_TIME;
                     lost_answers += 1;
-                    if lost_answers < MOST_LOST_ANSWERS { Err(miss) } else { Ok(None) }
+                    if lost_answers < MAX_LOST_ANSWERS { Err(error) } else { Ok(None) }
                 }
-                Err(miss) => Err(miss),
+                Err(error) => Err(error),
             }
         })
     }
@@ -164,7 +166,7 @@ impl Client<'_> {
         let results: Vec<_> = self.at_last(|| {
             let known = made.iter().rev().map(|path| self.delete_token(path));
             known
-                .chain(in_doubt.iter().map(|list| self.delete_strays(list, !made.is_empty())))
+                .chain(in_doubt.iter().map(|list| self.delete_lost_tokens(list, !made.is_empty())))
                 .collect()
         });
         if let Some(error) = results.into_iter().find_map(Result::err) {
@@ -178,23 +180,22 @@ impl Client<'_> {
         }
     }
 
-    fn delete_strays(&self, list: &str, is_known_to_exist: bool) -> Result<(), Error> {
+    fn delete_lost_tokens(&self, list: &str, is_known_to_exist: bool) -> Result<(), Error> {
         self.pause(self.login.borrow().doubt_until.saturating_sub(self.clock.now()));
         let description = self.login.borrow().description.clone();
         let request = self.with_password(
             Method::Get,
             &format!("{list}?description={}", encode_component(&description)),
         );
-        let strays = self.persist(list, Access::AsGiven, || {
-            match self.attempt(&request, Access::AsGiven) {
+        let listed =
+            self.retry(list, Access::AsGiven, || match self.attempt(&request, Access::AsGiven) {
                 Ok(response) => Ok(parse_json::<Page<ListedToken>>(&response.body)
-                    .map_err(Miss::passing)?
+                    .map_err(AttemptError::transient)?
                     .results),
-                Err(Miss::Absent(_)) if !is_known_to_exist => Ok(Vec::new()),
-                Err(miss) => Err(miss),
-            }
-        })?;
-        let mut ours = strays.iter().filter(|token| token.description == description);
+                Err(AttemptError::UnknownPath(_)) if !is_known_to_exist => Ok(Vec::new()),
+                Err(error) => Err(error),
+            })?;
+        let mut ours = listed.iter().filter(|token| token.description == description);
         ours.try_for_each(|token| self.delete_token(&format!("{list}{}/", token.id)))
     }
 
@@ -202,21 +203,22 @@ impl Client<'_> {
         let mut request = self.with_password(Method::Delete, path);
         // The newest token deletes itself, which is cheap. Only the password can tell if one is gone already.
         let mut own_token = self.login.borrow_mut().token.take();
-        self.persist(path, Access::AsGiven, || {
+        self.retry(path, Access::AsGiven, || {
             let is_own = own_token.is_some();
             request.authorization = own_token
                 .take()
                 .map_or_else(|| self.login.borrow().given.clone(), Authorization::Bearer);
             match self.attempt(&request, Access::AsGiven) {
                 Ok(response) if response.status == 204 => Ok(()),
-                Err(Miss::Final(Error::NotFound { .. })) => Ok(()),
-                Ok(response) => {
-                    Err(Miss::passing(format!("{path} was answered with HTTP {}", response.status)))
+                Err(AttemptError::Final(Error::NotFound { .. })) => Ok(()),
+                Ok(response) => Err(AttemptError::transient(format!(
+                    "{path} was answered with HTTP {}",
+                    response.status
+                ))),
+                Err(AttemptError::Unauthorized) if is_own => {
+                    Err(AttemptError::transient("our token no longer works".to_owned()))
                 }
-                Err(Miss::Rejected) if is_own => {
-                    Err(Miss::passing("our token no longer works".to_owned()))
-                }
-                Err(miss) => Err(miss),
+                Err(error) => Err(error),
             }
         })
     }

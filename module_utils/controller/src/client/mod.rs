@@ -2,10 +2,10 @@
 
 mod budget;
 mod discovery;
-mod exchange;
 mod links;
 mod login;
 mod paging;
+mod retry;
 mod runs;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -22,11 +22,11 @@ use serde_json::Value;
 
 use self::budget::Budget;
 use self::discovery::Api;
-use self::exchange::parse_json;
 pub use self::links::Links;
 pub use self::login::Credentials;
 use self::login::Login;
 pub use self::paging::Listing;
+use self::retry::parse_json;
 use crate::api::Endpoint;
 use crate::{Error, Event, Observer};
 
@@ -67,7 +67,7 @@ impl Settings {
 
 /// What became of a write that the controller did not refuse.
 #[derive(Clone, Debug)]
-pub enum Written {
+pub enum WriteResult {
     /// With the answer's body, or null if it has none.
     Done(Value),
     /// The answer was lost, for this reason. The write may have taken effect, or may yet.
@@ -89,7 +89,7 @@ pub struct Client<'a> {
     details_retry_until: OnceCell<Deadline>,
     budget: Cell<Budget>,
     has_answered: Cell<bool>,
-    has_accepted_us: Cell<bool>,
+    has_authenticated: Cell<bool>,
     /// Whether list rows take `include=artifacts`. None until rows without artifacts are met.
     takes_include: Cell<Option<bool>>,
 }
@@ -115,7 +115,7 @@ impl<'a> Client<'a> {
             details_retry_until: OnceCell::new(),
             budget: Cell::new(Budget::until(deadline)),
             has_answered: Cell::new(false),
-            has_accepted_us: Cell::new(false),
+            has_authenticated: Cell::new(false),
             takes_include: Cell::new(None),
         }
     }
@@ -167,7 +167,7 @@ impl<'a> Client<'a> {
 
     /// Writes, and sends again only while it is certain that no attempt was acted on.
     /// So an error means that nothing happened.
-    pub fn post(&self, endpoint: &Endpoint, body: Value) -> Result<Written, Error> {
+    pub fn post(&self, endpoint: &Endpoint, body: Value) -> Result<WriteResult, Error> {
         let always = || Ok(ControlFlow::<Infallible>::Continue(()));
         let ControlFlow::Continue(written) = self.post_after(endpoint, body, always)?;
         Ok(written)
@@ -179,7 +179,7 @@ impl<'a> Client<'a> {
         endpoint: &Endpoint,
         body: Value,
         prepare: impl FnMut() -> Result<ControlFlow<S>, Error>,
-    ) -> Result<ControlFlow<S, Written>, Error> {
+    ) -> Result<ControlFlow<S, WriteResult>, Error> {
         let request = self.request(Method::Post, endpoint)?;
         self.write(Request { body: Some(body), ..request }, prepare)
     }

@@ -8,7 +8,7 @@ use super::Client;
 use crate::Error;
 use crate::api::{Endpoint, Page};
 
-const MOST_PAGES: usize = 500;
+const MAX_PAGES: usize = 500;
 
 /// The start of a list.
 #[derive(Clone, Debug)]
@@ -25,7 +25,7 @@ impl Client<'_> {
         mut visit: impl FnMut(Page<T>) -> ControlFlow<()>,
     ) -> Result<(), Error> {
         let mut endpoint = first.clone();
-        for _ in 0..MOST_PAGES {
+        for _ in 0..MAX_PAGES {
             let mut page: Page<T> = self.get(&endpoint)?;
             // A controller that counts without the filters offers pages past the last row.
             page.next.take_if(|_| page.results.is_empty());
@@ -37,7 +37,7 @@ impl Client<'_> {
             }
         }
         Err(Error::TooLarge(format!(
-            "The list at {} does not end: its pages lead nowhere, or there are over {MOST_PAGES}. Check any proxy in between.",
+            "The list at {} does not end: its pages lead nowhere, or there are over {MAX_PAGES}. Check any proxy in between.",
             self.locate(first)
         )))
     }
@@ -50,7 +50,7 @@ impl Client<'_> {
     ) -> Result<Listing<T>, Error> {
         let mut listing = Listing { rows: Vec::new(), is_complete: true };
         self.pages(
-            &list.with("page_size", most.clamp(1, Endpoint::LARGEST_PAGE)),
+            &list.with("page_size", most.clamp(1, Endpoint::MAX_PAGE_SIZE)),
             |page: Page<T>| {
                 listing.rows.extend(page.results);
                 listing.is_complete = page.next.is_none() && listing.rows.len() <= most;
@@ -85,7 +85,7 @@ impl Client<'_> {
         ids: &[u64],
     ) -> Result<Vec<T>, Error> {
         let mut rows = Vec::new();
-        for ids in ids.chunks(Endpoint::LARGEST_PAGE) {
+        for ids in ids.chunks(Endpoint::MAX_PAGE_SIZE) {
             let list = list.clone().with_any("id__in", ids).with("order_by", "id");
             rows.extend(self.list_start::<T>(list, ids.len())?.rows);
         }

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use bide_yaml::{TextEntry, Written};
+use bide_yaml::{TextEntry, WriteResult};
 
 use super::{KEYS, Problem};
 
@@ -42,9 +42,9 @@ fn read_yaml(text: &str, entries: Vec<TextEntry>) -> Result<Settings, Problem> {
     for TextEntry { key, value, line } in entries {
         let Some(key) = known(&key) else { continue };
         let value = match value {
-            Written::Text(text) => text,
-            Written::Null => String::new(),
-            Written::ListOrMapping => {
+            WriteResult::Text(text) => text,
+            WriteResult::Null => String::new(),
+            WriteResult::ListOrMapping => {
                 let reason =
                     "gives a list or a mapping where text belongs; put the value in quotes";
                 return Err(Problem::Syntax { line, reason });

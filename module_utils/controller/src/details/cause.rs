@@ -5,9 +5,9 @@ use serde::Serialize;
 use super::text::{Mask, Masked};
 use crate::api::{Run, RunKind, RunRef, Status};
 
-pub const LONGEST_TEXT: usize = 2000;
-pub const LONGEST_GIST: usize = 300;
-pub const LONGEST_NAME: usize = 200;
+pub const MAX_TEXT: usize = 2000;
+pub const MAX_HEADLINE: usize = 300;
+pub const MAX_NAME: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Cause {
@@ -18,7 +18,7 @@ pub struct Cause {
     pub stderr: Option<String>,
     /// The most telling part, on one line.
     #[serde(skip)]
-    pub gist: String,
+    pub headline: String,
 }
 
 /// An entry of a result's `failures`. These keys are public interface.
@@ -40,7 +40,7 @@ pub struct Failure {
 impl Failure {
     /// The summary as a sentence, with its link.
     pub fn line(&self) -> String {
-        let stop = if self.cause.gist.ends_with(['.', '!', '?']) { "" } else { "." };
+        let stop = if self.cause.headline.ends_with(['.', '!', '?']) { "" } else { "." };
         format!("{}{stop} {}", self.summary(), self.ui_url)
     }
 
@@ -51,16 +51,16 @@ impl Failure {
             (Some(path), Some(run)) => Some(format!("{path} ({run})")),
             (path, run) => path.clone().or(run),
         };
-        let Cause { host, task, gist, .. } = &self.cause;
+        let Cause { host, task, headline, .. } = &self.cause;
         let task = task.as_ref().map(|task| format!("task '{task}'"));
         let culprit = join([host.clone(), task], ", ");
-        join([place, Some(culprit), Some(gist.clone())], ": ")
+        join([place, Some(culprit), Some(headline.clone())], ": ")
     }
 
     /// As in `web2: disk full`, for where there is little room.
     pub fn brief(&self) -> String {
-        let Cause { host, gist, .. } = &self.cause;
-        join([host.clone().or(self.path.clone()), Some(gist.clone())], ": ")
+        let Cause { host, headline, .. } = &self.cause;
+        join([host.clone().or(self.path.clone()), Some(headline.clone())], ": ")
     }
 }
 
@@ -72,12 +72,12 @@ impl Cause {
     /// Our own words.
     pub fn plain(words: impl Into<String>) -> Self {
         let msg = words.into();
-        Self { gist: msg.clone(), msg, ..Self::default() }
+        Self { headline: msg.clone(), msg, ..Self::default() }
     }
 
-    pub fn quoting(text: &Masked) -> Self {
-        let gist = text.first_paragraph().on_one_line().start(LONGEST_GIST);
-        Self { msg: text.start(LONGEST_TEXT), gist, ..Self::default() }
+    pub fn from_text(text: &Masked) -> Self {
+        let headline = text.first_paragraph().on_one_line().start(MAX_HEADLINE);
+        Self { msg: text.start(MAX_TEXT), headline, ..Self::default() }
     }
 
     /// The same cause, as that of something larger.
@@ -85,15 +85,15 @@ impl Cause {
     pub fn under(self, heading: &str) -> Self {
         Self {
             msg: format!("{heading}: {}", self.msg),
-            gist: format!("{heading}: {}", self.gist),
+            headline: format!("{heading}: {}", self.headline),
             ..self
         }
     }
 
     /// What the controller says about the run as a whole, if anything.
-    pub fn stated_by(run: &Run, mask: Mask<'_>) -> Option<Self> {
+    pub fn from_explanation(run: &Run, mask: Mask<'_>) -> Option<Self> {
         if let Some(verdict) = verdict_on_approval(run) {
-            return Some(Self::quoting(&Masked::new(&verdict, mask)));
+            return Some(Self::from_text(&Masked::new(&verdict, mask)));
         }
         // Why the run was queued stays on it after it has ended.
         let is_stale = ["waiting for ", "This job is not ready to start"]
@@ -102,12 +102,12 @@ impl Cause {
         let explanation = Masked::new(if is_stale { "" } else { &run.job_explanation }, mask);
         let traceback = Masked::new(&run.result_traceback, mask);
         let stated = if traceback.is_blank() {
-            (!explanation.is_blank()).then(|| Self::quoting(&explanation))
+            (!explanation.is_blank()).then(|| Self::from_text(&explanation))
         } else {
-            let error = Self::quoting(&exception_in(&traceback));
-            let error = Self { stderr: Some(traceback.end(LONGEST_TEXT)), ..error };
-            Some(match explanation.on_one_line().start(LONGEST_GIST) {
-                heading if heading.is_empty() || error.gist.contains(&heading) => error,
+            let error = Self::from_text(&exception_in(&traceback));
+            let error = Self { stderr: Some(traceback.end(MAX_TEXT)), ..error };
+            Some(match explanation.on_one_line().start(MAX_HEADLINE) {
+                heading if heading.is_empty() || error.headline.contains(&heading) => error,
                 heading => error.under(heading.trim_end_matches('.')),
             })
         };
@@ -119,21 +119,21 @@ impl Cause {
     }
 
     /// The error that Ansible, or the program in its place, printed last.
-    pub fn announced_in(output: &Masked) -> Option<Self> {
+    pub fn last_error_in(output: &Masked) -> Option<Self> {
         let is_error = |line: &str| {
             ["ERROR!", "[ERROR]:"].iter().any(|mark| line.starts_with(mark))
                 // An inventory import's log line, as in `2.143 ERROR    Failed`.
                 || line.split_whitespace().nth(1) == Some("ERROR")
         };
-        output.since_last(is_error).map(|error| Self::quoting(&error))
+        output.since_last(is_error).map(|error| Self::from_text(&error))
     }
 
     /// For a run that announced no error: how its output ends.
     pub fn ending(output: &Masked) -> Option<Self> {
-        let gist = output.last_line().on_one_line().start(LONGEST_GIST);
+        let headline = output.last_line().on_one_line().start(MAX_HEADLINE);
         (!output.is_blank()).then(|| Self {
-            msg: output.end(LONGEST_TEXT),
-            gist,
+            msg: output.end(MAX_TEXT),
+            headline,
             ..Self::default()
         })
     }
@@ -180,7 +180,7 @@ mod tests {
     }
 
     fn stated(status: &str, fields: Value) -> Option<String> {
-        Cause::stated_by(&run(status, fields), &mask_hunter).map(|cause| cause.gist)
+        Cause::from_explanation(&run(status, fields), &mask_hunter).map(|cause| cause.headline)
     }
 
     #[test]
@@ -214,10 +214,12 @@ mod tests {
         let traceback = "Traceback (most recent call last):\n  File \"/usr/lib/python3.11/shutil.py\", \
             line 559, in copytree\n    with os.scandir(src) as itr:\n         ^^^^^^^^^^^^^^^\n\
             FileNotFoundError: [Errno 2] No such file\nor directory\n";
-        let cause =
-            Cause::stated_by(&run("error", json!({"result_traceback": traceback})), &mask_hunter);
+        let cause = Cause::from_explanation(
+            &run("error", json!({"result_traceback": traceback})),
+            &mask_hunter,
+        );
         let cause = cause.unwrap();
-        assert_eq!(cause.gist, "FileNotFoundError: [Errno 2] No such file or directory");
+        assert_eq!(cause.headline, "FileNotFoundError: [Errno 2] No such file or directory");
         assert_eq!(cause.stderr.unwrap(), traceback.trim());
     }
 
@@ -253,9 +255,9 @@ mod tests {
     #[test]
     fn an_error_is_picked_out_of_the_output() {
         let output = "[WARNING]: Old.\nERROR! couldn't resolve module/action 'x'.\n\nThe error appears to be in 'a.yml'\n";
-        let cause = Cause::announced_in(&Masked::new(output, &mask_hunter)).unwrap();
-        assert_eq!(cause.gist, "ERROR! couldn't resolve module/action 'x'.");
+        let cause = Cause::last_error_in(&Masked::new(output, &mask_hunter)).unwrap();
+        assert_eq!(cause.headline, "ERROR! couldn't resolve module/action 'x'.");
         assert!(cause.msg.ends_with("in 'a.yml'"));
-        assert_eq!(Cause::announced_in(&Masked::new("ok: [web1]\n", &mask_hunter)), None);
+        assert_eq!(Cause::last_error_in(&Masked::new("ok: [web1]\n", &mask_hunter)), None);
     }
 }

@@ -2,26 +2,28 @@
 
 use std::ops::ControlFlow;
 
-use super::blame::{Blame, HOST_UNREACHABLE, ITEM_FAILED, TASK_FAILED, TaskEvent, last_error};
-use super::branch::{Branch, Suspect};
-use super::cause::{Cause, Failure, LONGEST_NAME, failed_prerequisite};
-use super::gaps::Key;
+use super::cause::{Cause, Failure, MAX_NAME, failed_prerequisite};
+use super::failed_hosts::{
+    FailedHosts, HOST_UNREACHABLE, ITEM_FAILED, TASK_FAILED, TaskEvent, last_error,
+};
+use super::incomplete::Detail;
 use super::reader::{Reader, events_of};
 use super::recap::runs_tasks;
 use super::stdout::read_tail;
+use super::subtree::{FailedNode, Subtree};
 use crate::api::{Endpoint, Page, Run, RunKind, RunRef, Status};
 
-pub const MOST_FAILURES: usize = 50;
+pub const MAX_FAILURES: usize = 50;
 /// How many of a workflow's failed jobs are looked into. The others have their status for a cause.
-const MOST_JOBS_EXPLAINED: usize = 20;
+const MAX_JOBS_EXPLAINED: usize = 20;
 const EVENTS_PER_PAGE: usize = 50;
-const MOST_EVENT_PAGES: usize = 10;
+const MAX_EVENT_PAGES: usize = 10;
 /// Keeps a filter on host names well inside the length of a URL.
-const LONGEST_HOST_FILTER: usize = 1500;
+const MAX_HOST_FILTER: usize = 1500;
 const OUTPUT_SEARCHED: usize = 32 << 10;
 /// A job waits for an inventory update, which waits for a project update.
-const LONGEST_CHAIN: usize = 2;
-const KEY: Key = Key::Failures;
+const MAX_CHAIN: usize = 2;
+const KEY: Detail = Detail::Failures;
 
 #[derive(Clone, Debug, Default)]
 pub struct Failures {
@@ -31,14 +33,14 @@ pub struct Failures {
 }
 
 /// Why one run did not succeed.
-struct Finding {
+struct Explanation {
     causes: Vec<Cause>,
     omitted: u64,
     /// The run whose page shows them.
     source: RunRef,
 }
 
-impl Finding {
+impl Explanation {
     fn of(run: &Run, cause: Cause) -> Self {
         Self { causes: vec![cause], omitted: 0, source: run.reference() }
     }
@@ -58,17 +60,23 @@ impl Reader<'_> {
     ) -> Failures {
         let mut failures = Failures::default();
         if has_failed(run) {
-            let finding = self.investigate(run, room, 0);
-            self.list(&mut failures, finding, path, Some(run.reference()), false);
+            let explanation = self.explain_run(run, room, 0);
+            self.list(&mut failures, explanation, path, Some(run.reference()), false);
         }
         failures
     }
 
     /// What a run's row tells, at no request.
-    pub(super) fn failures_at_a_glance(&self, run: &Run, path: Option<&str>) -> Failures {
+    pub(super) fn failures_from_row(&self, run: &Run, path: Option<&str>) -> Failures {
         let mut failures = Failures::default();
         if has_failed(run) {
-            self.list(&mut failures, self.glance_at(run), path, Some(run.reference()), false);
+            self.list(
+                &mut failures,
+                self.explain_from_row(run),
+                path,
+                Some(run.reference()),
+                false,
+            );
         }
         failures
     }
@@ -77,74 +85,74 @@ impl Reader<'_> {
         &mut self,
         workflow: &Run,
         path: Option<&str>,
-        branch: &Branch<'_>,
+        subtree: &Subtree<'_>,
         room: usize,
     ) -> Failures {
-        let suspects = branch.suspects(&workflow.status);
+        let failed_nodes = subtree.failed_nodes(&workflow.status);
         let mut failures = Failures::default();
-        if suspects.iter().all(|suspect| suspect.handled) {
-            failures = self.failures_at_a_glance(workflow, path);
+        if failed_nodes.iter().all(|failed| failed.handled) {
+            failures = self.failures_from_row(workflow, path);
         }
-        let mut looks_left = MOST_JOBS_EXPLAINED;
-        for (done, suspect) in suspects.iter().enumerate() {
+        let mut reads_left = MAX_JOBS_EXPLAINED;
+        for (done, failed) in failed_nodes.iter().enumerate() {
             let Some(left) = room.checked_sub(failures.listed.len()).filter(|left| *left > 0)
             else {
                 failures.omitted += 1;
                 continue;
             };
             // One job with many failed hosts must not crowd out the other jobs.
-            let share = (left / (suspects.len() - done)).max(1);
-            let finding = self.question(suspect, branch, share, &mut looks_left);
-            let Suspect { place, handled, .. } = suspect;
+            let share = (left / (failed_nodes.len() - done)).max(1);
+            let explanation = self.explain_node(failed, subtree, share, &mut reads_left);
+            let FailedNode { place, handled, .. } = failed;
             let job = place.node.job().map(|job| job.reference());
-            self.list(&mut failures, finding, Some(&place.path), job, *handled);
+            self.list(&mut failures, explanation, Some(&place.path), job, *handled);
         }
         failures
     }
 
-    fn question(
+    fn explain_node(
         &mut self,
-        suspect: &Suspect<'_>,
-        branch: &Branch<'_>,
+        failed: &FailedNode<'_>,
+        subtree: &Subtree<'_>,
         room: usize,
-        looks_left: &mut usize,
-    ) -> Finding {
-        let Some(job) = suspect.place.node.job().filter(|_| suspect.has_failed_job) else {
+        reads_left: &mut usize,
+    ) -> Explanation {
+        let Some(job) = failed.place.node.job().filter(|_| failed.has_failed_job) else {
             let causes = vec![Cause::plain("its template was deleted")];
-            return Finding {
+            return Explanation {
                 causes,
                 omitted: 0,
-                source: RunRef::workflow(suspect.place.workflow),
+                source: RunRef::workflow(failed.place.workflow),
             };
         };
-        let row = branch.tree.run(job).cloned().unwrap_or_else(|| Run::from(job));
+        let row = subtree.tree.run(job).cloned().unwrap_or_else(|| Run::from(job));
         if job.kind.events().is_none() || job.status == Status::Canceled {
-            return self.glance_at(&row);
+            return self.explain_from_row(&row);
         }
-        let Some(left) = looks_left.checked_sub(1) else {
+        let Some(left) = reads_left.checked_sub(1) else {
             let reason =
-                format!("Causes are read for the first {MOST_JOBS_EXPLAINED} failed jobs only.");
-            self.gaps.note(KEY, job.id, &reason);
-            return self.glance_at(&row);
+                format!("Causes are read for the first {MAX_JOBS_EXPLAINED} failed jobs only.");
+            self.incomplete.note(KEY, job.id, &reason);
+            return self.explain_from_row(&row);
         };
-        *looks_left = left;
+        *reads_left = left;
         match self.page(&[KEY], job.reference()) {
-            Some(page) => self.investigate(&page, room, 0),
-            None => self.glance_at(&row),
+            Some(page) => self.explain_run(&page, room, 0),
+            None => self.explain_from_row(&row),
         }
     }
 
     fn list(
         &self,
         failures: &mut Failures,
-        finding: Finding,
+        explanation: Explanation,
         path: Option<&str>,
         run: Option<RunRef>,
         handled: bool,
     ) {
-        let ui_url = self.client.links().page(finding.source);
-        failures.omitted = failures.omitted.saturating_add(finding.omitted);
-        failures.listed.extend(finding.causes.into_iter().map(|cause| Failure {
+        let ui_url = self.client.links().page(explanation.source);
+        failures.omitted = failures.omitted.saturating_add(explanation.omitted);
+        failures.listed.extend(explanation.causes.into_iter().map(|cause| Failure {
             path: path.map(str::to_owned),
             job_id: run.map(|run| run.id),
             kind: run.map(|run| run.kind),
@@ -154,32 +162,34 @@ impl Reader<'_> {
         }));
     }
 
-    fn glance_at(&self, run: &Run) -> Finding {
-        let stated = Cause::stated_by(run, &self.mask());
-        Finding::of(run, stated.unwrap_or_else(|| bare_status(run)))
+    fn explain_from_row(&self, run: &Run) -> Explanation {
+        let stated = Cause::from_explanation(run, &self.mask());
+        Explanation::of(run, stated.unwrap_or_else(|| bare_status(run)))
     }
 
-    fn investigate(&mut self, run: &Run, room: usize, depth: usize) -> Finding {
-        if let Some(update) = failed_prerequisite(run).filter(|_| depth < LONGEST_CHAIN) {
-            return self.investigate_update(update, room, depth);
+    fn explain_run(&mut self, run: &Run, room: usize, depth: usize) -> Explanation {
+        if let Some(update) = failed_prerequisite(run).filter(|_| depth < MAX_CHAIN) {
+            return self.explain_update(update, room, depth);
         }
         if run.kind.events().is_none() || run.status == Status::Canceled {
-            return self.glance_at(run);
+            return self.explain_from_row(run);
         }
-        let stated = Cause::stated_by(run, &self.mask());
+        let stated = Cause::from_explanation(run, &self.mask());
         // Only a playbook that ran to its end has a recap, and a run that ended in an error has none.
         let may_have_recap =
             runs_tasks(run.kind) && (run.status == Status::Failed || stated.is_none());
         let recap = match may_have_recap.then(|| self.recap(KEY, run.reference())) {
-            Some(None) => return self.glance_at(run),
+            Some(None) => return self.explain_from_row(run),
             recap => recap.flatten().flatten(),
         };
         let lacks_recap = may_have_recap && recap.is_none();
-        if let Some(blame) = recap.map(Blame::new).filter(|blame| blame.total > 0) {
-            return self.blame_tasks(run, blame, room);
+        if let Some(failed_hosts) =
+            recap.map(FailedHosts::new).filter(|failed_hosts| failed_hosts.total > 0)
+        {
+            return self.failed_task_causes(run, failed_hosts, room);
         }
         if let Some(stated) = stated {
-            return Finding::of(run, stated);
+            return Explanation::of(run, stated);
         }
         let is_partial = self.note_if_partial(KEY, run);
         let tail =
@@ -187,41 +197,45 @@ impl Reader<'_> {
         let output = tail.map(|tail| tail.text).unwrap_or_default();
         let guess = (lacks_recap && is_partial).then(|| self.guess_task(run)).flatten();
         let cause = guess
-            .or_else(|| Cause::announced_in(&output))
+            .or_else(|| Cause::last_error_in(&output))
             .or_else(|| Cause::ending(&output).filter(|_| !is_partial));
-        Finding::of(run, explain_empty_slice(run, cause.unwrap_or_else(|| bare_status(run))))
+        Explanation::of(run, explain_empty_slice(run, cause.unwrap_or_else(|| bare_status(run))))
     }
 
-    fn investigate_update(&mut self, update: RunRef, room: usize, depth: usize) -> Finding {
+    fn explain_update(&mut self, update: RunRef, room: usize, depth: usize) -> Explanation {
         let Some(page) = self.page(&[KEY], update) else {
             let causes = vec![Cause::plain(format!("{update} failed"))];
-            return Finding { causes, omitted: 0, source: update };
+            return Explanation { causes, omitted: 0, source: update };
         };
-        let name = self.masked(&page.name).on_one_line().start(LONGEST_NAME);
+        let name = self.masked(&page.name).on_one_line().start(MAX_NAME);
         let heading = format!("{update} ({name}) failed");
-        let finding = self.investigate(&page, room, depth + 1);
+        let explanation = self.explain_run(&page, room, depth + 1);
         // The update's `localhost` is none of the job's hosts.
         let retell = |cause: Cause| Cause { host: None, task: None, ..cause.under(&heading) };
-        Finding { causes: finding.causes.into_iter().map(retell).collect(), ..finding }
+        Explanation { causes: explanation.causes.into_iter().map(retell).collect(), ..explanation }
     }
 
-    fn blame_tasks(&mut self, run: &Run, mut blame: Blame, room: usize) -> Finding {
+    fn failed_task_causes(
+        &mut self,
+        run: &Run,
+        mut failed_hosts: FailedHosts,
+        room: usize,
+    ) -> Explanation {
         let mask = self.mask();
         let mut events = Vec::new();
         let mut pages = 0;
         let read = failed_tasks(run.reference()).and_then(|list| {
-            let list = only_on(list, run.kind, blame.hosts()).with("order_by", "counter");
+            let list = only_on(list, run.kind, failed_hosts.hosts()).with("order_by", "counter");
             self.ask(KEY, run.id, |client| {
                 client.pages(&list, |page: Page<TaskEvent>| {
                     for event in page.results {
-                        if events.len() < room && blame.accepts(&event) {
-                            events
-                                .push((event.cause(&mask), event.says_nothing().then_some(event)));
+                        if events.len() < room && failed_hosts.accepts(&event) {
+                            events.push((event.cause(&mask), event.is_empty().then_some(event)));
                         }
                     }
                     pages += 1;
-                    let is_done = events.len() >= room || blame.hosts().next().is_none();
-                    match is_done || pages >= MOST_EVENT_PAGES {
+                    let is_done = events.len() >= room || failed_hosts.hosts().next().is_none();
+                    match is_done || pages >= MAX_EVENT_PAGES {
                         true => ControlFlow::Break(()),
                         false => ControlFlow::Continue(()),
                     }
@@ -233,16 +247,16 @@ impl Reader<'_> {
         }
         let mut causes: Vec<Cause> = events.into_iter().map(|(cause, _)| cause).collect();
         let explained = causes.len();
-        causes.extend(blame.unexplained(&mask).take(room.saturating_sub(explained)));
+        causes.extend(failed_hosts.unexplained(&mask).take(room.saturating_sub(explained)));
         if causes.len() > explained && read.is_some() && !self.note_if_partial(KEY, run) {
-            self.gaps.note(
+            self.incomplete.note(
                 KEY,
                 run.id,
                 "The task that failed a host was not found among the run's events.",
             );
         }
-        let omitted = blame.total.saturating_sub(causes.len() as u64);
-        Finding { causes, omitted, source: run.reference() }
+        let omitted = failed_hosts.total.saturating_sub(causes.len() as u64);
+        Explanation { causes, omitted, source: run.reference() }
     }
 
     /// A loop whose results were too large to keep has its message on the item's event alone.
@@ -263,7 +277,7 @@ impl Reader<'_> {
         let page: Page<TaskEvent> = self.ask(KEY, run.id, |client| client.get(&list))?;
         let cause = last_error(&page.results)?.cause(&self.mask());
         let reason = "Without the run's recap, only its last saved error is given. A rescue may have handled it.";
-        self.gaps.note(KEY, run.id, reason);
+        self.incomplete.note(KEY, run.id, reason);
         Some(cause)
     }
 }
@@ -271,11 +285,11 @@ impl Reader<'_> {
 /// The controller slices the inventory before it applies the limit, and Ansible fails a slice that is left empty.
 fn explain_empty_slice(run: &Run, mut cause: Cause) -> Cause {
     let slices = run.job_slice_count.filter(|slices| *slices > 1);
-    if let Some(slices) = slices.filter(|_| cause.gist.contains("no hosts to target")) {
+    if let Some(slices) = slices.filter(|_| cause.headline.contains("no hosts to target")) {
         let note = format!(
             " This is one of {slices} slices, and the limit left it empty: lower job_slice_count, or widen the limit."
         );
-        cause.gist += &note;
+        cause.headline += &note;
         cause.msg += &note;
     }
     cause
@@ -295,7 +309,7 @@ fn only_on<'a>(list: Endpoint, kind: RunKind, hosts: impl Iterator<Item = &'a St
     let hosts: Vec<&String> = hosts.collect();
     let is_plain =
         |host: &&String| host.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b));
-    let fits = hosts.iter().map(|host| host.len() + 1).sum::<usize>() <= LONGEST_HOST_FILTER;
+    let fits = hosts.iter().map(|host| host.len() + 1).sum::<usize>() <= MAX_HOST_FILTER;
     if kind == RunKind::Job && fits && hosts.iter().all(is_plain) {
         return list.with_any("host_name__in", hosts);
     }

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use super::branch::Branch;
-use super::gaps::{self, Key};
+use super::incomplete::{self, Detail};
 use super::reader::Reader;
 use super::recap::{Hosts, runs_tasks, targets_hosts, touched_no_host};
+use super::subtree::Subtree;
 use super::{ConcernKind, Wanted};
 use crate::api::{Endpoint, Run, RunKind, RunRef, Status};
 
-pub const MOST_HOSTS: usize = 10_000;
-const MOST_JOBS_NAMED: usize = 10;
+pub const MAX_HOSTS: usize = 10_000;
+const MAX_JOBS_NAMED: usize = 10;
 const NO_HOSTS: ConcernKind = ConcernKind::NoHosts;
 const ADVICE: &str = "Check the inventory, the limit and the playbook's `hosts`.";
 
@@ -31,10 +31,10 @@ impl Reader<'_> {
     }
 
     /// Summed over the workflow's playbooks. The `localhost` of its project updates is left out.
-    pub(super) fn hosts_of_workflow(&mut self, id: u64, branch: &Branch<'_>) -> Hosts {
-        let jobs = branch.jobs().filter(|(_, job)| job.kind == RunKind::Job).collect();
+    pub(super) fn hosts_of_workflow(&mut self, id: u64, subtree: &Subtree<'_>) -> Hosts {
+        let jobs = subtree.jobs().filter(|(_, job)| job.kind == RunKind::Job).collect();
         let mut sum = Hosts::new();
-        for (_, job) in self.choose(Key::Hosts, jobs) {
+        for (_, job) in self.choose(Detail::Hosts, jobs) {
             for (host, counts) in self.hosts_of(job.reference(), &job.status).unwrap_or_default() {
                 sum.entry(host).or_default().add(&counts);
             }
@@ -44,32 +44,36 @@ impl Reader<'_> {
 
     fn hosts_of(&mut self, run: RunRef, status: &Status) -> Option<Hosts> {
         if !status.is_final() {
-            self.gaps.note(Key::Hosts, run.id, gaps::STILL_RUNNING);
+            self.incomplete.note(Detail::Hosts, run.id, incomplete::STILL_RUNNING);
             return Some(Hosts::new());
         }
-        if let Some(hosts) = self.recap(Key::Hosts, run)? {
+        if let Some(hosts) = self.recap(Detail::Hosts, run)? {
             return Some(hosts);
         }
-        let page = self.page(&[Key::Hosts], run)?;
-        let hosts = self.recap(Key::Hosts, run)?;
-        if hosts.is_none() && !self.note_if_partial(Key::Hosts, &page) {
-            self.gaps.note(Key::Hosts, run.id, "The run ended before Ansible counted its hosts.");
+        let page = self.page(&[Detail::Hosts], run)?;
+        let hosts = self.recap(Detail::Hosts, run)?;
+        if hosts.is_none() && !self.note_if_partial(Detail::Hosts, &page) {
+            self.incomplete.note(
+                Detail::Hosts,
+                run.id,
+                "The run ended before Ansible counted its hosts.",
+            );
         }
         Some(hosts.unwrap_or_default())
     }
 
     fn bound(&mut self, id: u64, hosts: Hosts) -> Hosts {
-        if hosts.len() <= MOST_HOSTS {
+        if hosts.len() <= MAX_HOSTS {
             return hosts;
         }
         let reason = format!(
-            "Only {MOST_HOSTS} of {} hosts are listed, failed ones by preference.",
+            "Only {MAX_HOSTS} of {} hosts are listed, failed ones by preference.",
             hosts.len()
         );
-        self.gaps.note(Key::Hosts, id, &reason);
+        self.incomplete.note(Detail::Hosts, id, &reason);
         let (failed, others): (Vec<_>, Vec<_>) =
             hosts.into_iter().partition(|(_, counts)| counts.failures() > 0);
-        failed.into_iter().chain(others).take(MOST_HOSTS).collect()
+        failed.into_iter().chain(others).take(MAX_HOSTS).collect()
     }
 
     /// `run` is its own page, if that could be read.
@@ -111,18 +115,18 @@ impl Reader<'_> {
             if empty.as_ref().is_some_and(|empty| empty.contains(&run.id)) {
                 idle.push(name);
             } else if counted.as_ref().is_some_and(|counted| !counted.contains(&run.id)) {
-                match self.settled_page(run).map(|page| touched_no_host(&page)) {
+                match self.settled_detail(run).map(|page| touched_no_host(&page)) {
                     Ok(Some(is_idle)) => idle.extend(is_idle.then_some(name)),
                     Ok(None) => self.cannot_rule_out(
                         NO_HOSTS,
                         &format!("The controller has not counted the hosts of {name}."),
                     ),
-                    Err(error) => self.cannot_rule_out(NO_HOSTS, &gaps::reason(&error)),
+                    Err(error) => self.cannot_rule_out(NO_HOSTS, &incomplete::reason(&error)),
                 }
             }
         }
-        if idle.len() > MOST_JOBS_NAMED {
-            let others = idle.split_off(MOST_JOBS_NAMED).len();
+        if idle.len() > MAX_JOBS_NAMED {
+            let others = idle.split_off(MAX_JOBS_NAMED).len();
             idle.push(format!("and {others} more"));
         }
         if !idle.is_empty() {
@@ -154,11 +158,11 @@ impl HostCheck {
 
     /// A job template with a federated inventory runs as a workflow, which has no nodes if the limit
     /// leaves no hosts.
-    pub fn add_workflow(&mut self, workflow: &Run, branch: &Branch<'_>) {
-        if workflow.is_sliced_job != Some(false) && branch.tree.is_empty(workflow.id) {
+    pub fn add_workflow(&mut self, workflow: &Run, subtree: &Subtree<'_>) {
+        if workflow.is_sliced_job != Some(false) && subtree.tree.is_empty(workflow.id) {
             self.idle.push(workflow.reference().to_string());
         }
-        for place in &branch.places {
+        for place in &subtree.places {
             let Some(job) = place.node.job().filter(|job| job.status == Status::Successful) else {
                 continue;
             };
@@ -166,7 +170,7 @@ impl HostCheck {
             let is_job_template = place.node.template().is_some_and(|it| it.kind == RunKind::Job);
             if job.kind == RunKind::Job {
                 self.runs.insert(job.reference(), name);
-            } else if is_job_template && branch.tree.is_empty(job.id) {
+            } else if is_job_template && subtree.tree.is_empty(job.id) {
                 self.idle.push(name);
             }
         }

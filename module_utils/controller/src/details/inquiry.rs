@@ -5,20 +5,20 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use super::branch::Branch;
 use super::failures::{Failures, has_failed};
-use super::gaps::{self, Key};
 use super::hosts::HostCheck;
+use super::incomplete::{self, Detail};
 use super::reader::Reader;
 use super::recap::host_summary;
+use super::subtree::Subtree;
 use super::{ConcernKind, Details, Failure, Wanted};
 use crate::api::{Run, RunKind, Status};
 use crate::tree::Tree;
 use crate::{Client, Error, NodeView};
 
 /// Each level of nesting repeats the artifacts below it.
-const MOST_NODE_ARTIFACT_BYTES: usize = 4 << 20;
-const LONGEST_GRACE: Duration = Duration::from_secs(5);
+const MAX_NODE_ARTIFACT_BYTES: usize = 4 << 20;
+const MAX_GRACE: Duration = Duration::from_secs(5);
 
 /// Reads details within one budget. Make it inside [`Client::best_effort`].
 pub struct Inquiry<'c> {
@@ -34,7 +34,7 @@ struct Nodes<'t> {
 impl<'c> Inquiry<'c> {
     /// `settle` bounds the wait for events of runs that the verdict did not wait for.
     pub fn new(client: &'c Client<'c>, settle: Duration) -> Self {
-        Self { reader: Reader::new(client, settle.min(LONGEST_GRACE)) }
+        Self { reader: Reader::new(client, settle.min(MAX_GRACE)) }
     }
 
     /// One that sends nothing, and reports what is at hand.
@@ -65,22 +65,23 @@ impl<'c> Inquiry<'c> {
         wanted: Wanted<'_>,
     ) -> Details {
         let nodes = self.update(tree, workflow);
-        let only =
-            |keep: fn(&Key) -> bool| wanted.keys.iter().copied().filter(keep).collect::<Vec<_>>();
-        let own = Wanted { keys: &only(|key| *key != Key::Nodes), ..wanted };
+        let only = |keep: fn(&Detail) -> bool| {
+            wanted.keys.iter().copied().filter(keep).collect::<Vec<_>>()
+        };
+        let own = Wanted { keys: &only(|key| *key != Detail::Nodes), ..wanted };
         let mut details = match focus {
             Some((path, job)) if job.kind == RunKind::WorkflowJob => {
                 self.workflow(job, Some(path), &nodes, own)
             }
             Some((path, job)) => self.single(job, Some(path), own),
             None => {
-                let failures = Wanted { keys: &only(|key| *key == Key::Failures), ..wanted };
+                let failures = Wanted { keys: &only(|key| *key == Detail::Failures), ..wanted };
                 self.workflow(workflow, None, &nodes, failures)
             }
         };
-        if wanted.has(Key::Nodes) {
-            let branch = self.branch(workflow.id, &nodes, &[Key::Nodes]);
-            details.nodes = branch.map(|branch| self.views(&branch, &branch.artifacts()));
+        if wanted.has(Detail::Nodes) {
+            let subtree = self.subtree(workflow.id, &nodes, &[Detail::Nodes]);
+            details.nodes = subtree.map(|subtree| self.views(&subtree, &subtree.artifacts()));
         }
         self.close(details)
     }
@@ -95,65 +96,68 @@ impl<'c> Inquiry<'c> {
             tree.refresh(client, workflow.status.is_final())?;
             tree.read_runs(client)
         });
-        Nodes { tree, fault: read.err().map(|error| gaps::reason(&error)) }
+        Nodes { tree, fault: read.err().map(|error| incomplete::reason(&error)) }
     }
 
     /// The nodes under a workflow, if any were read. What is missing of them is missing from `keys`.
-    fn branch<'t>(&mut self, id: u64, nodes: &Nodes<'t>, keys: &[Key]) -> Option<Branch<'t>> {
+    fn subtree<'t>(&mut self, id: u64, nodes: &Nodes<'t>, keys: &[Detail]) -> Option<Subtree<'t>> {
         let Nodes { tree, fault } = nodes;
-        let branch = Branch::new(tree, id);
-        let workflows = branch.jobs().map(|(_, job)| job.id).chain([id]);
-        let hidden = workflows.filter(|id| tree.is_hidden(*id)).map(|id| (id, gaps::OUT_OF_SIGHT));
+        let subtree = Subtree::new(tree, id);
+        let workflows = subtree.jobs().map(|(_, job)| job.id).chain([id]);
+        let hidden =
+            workflows.filter(|id| tree.is_hidden(*id)).map(|id| (id, incomplete::FORBIDDEN));
         for (id, reason) in hidden.chain(fault.as_deref().map(|reason| (id, reason))) {
-            keys.iter().for_each(|key| self.reader.gaps.note(*key, id, reason));
+            keys.iter().for_each(|key| self.reader.incomplete.note(*key, id, reason));
             self.reader.cannot_rule_out(ConcernKind::HandledFailure, reason);
             self.reader.cannot_rule_out(ConcernKind::NoHosts, reason);
         }
-        if !branch.places.iter().all(|place| place.node.has_edge_lists()) {
-            let affected = keys.iter().filter(|key| matches!(key, Key::Nodes | Key::Failures));
-            affected.for_each(|key| self.reader.gaps.note(*key, id, gaps::NO_EDGES));
+        if !subtree.places.iter().all(|place| place.node.has_edge_lists()) {
+            let affected =
+                keys.iter().filter(|key| matches!(key, Detail::Nodes | Detail::Failures));
+            affected.for_each(|key| self.reader.incomplete.note(*key, id, incomplete::NO_EDGES));
         }
-        tree.is_read().then_some(branch)
+        tree.is_read().then_some(subtree)
     }
 
     fn single(&mut self, run: &Run, path: Option<&str>, wanted: Wanted<'_>) -> Details {
-        let page = self.page_if_needed(run, wanted);
-        let is_blind = matches!(page, Some(None));
+        let page = self.detail_if_needed(run, wanted);
+        let is_unreadable = matches!(page, Some(None));
         let run = page.as_ref().and_then(Option::as_ref).unwrap_or(run);
         self.reader.check_hosts_of_run(run, wanted);
-        let failures = if is_blind {
-            self.reader.failures_at_a_glance(run, path)
+        let failures = if is_unreadable {
+            self.reader.failures_from_row(run, path)
         } else {
             self.reader.failures_of_run(run, path, wanted.room_for_failures())
         };
         let mut details = with_failures(run, failures, wanted);
         details.host_summary = host_summary(run);
-        if wanted.has(Key::Artifacts) {
+        if wanted.has(Detail::Artifacts) {
             details.artifacts = Some(run.artifacts.known().cloned().unwrap_or_default());
-            if let Some(reason) = gaps::of_artifacts(run).filter(|_| !is_blind) {
-                self.reader.gaps.note(Key::Artifacts, run.id, reason);
+            if let Some(reason) = incomplete::of_artifacts(run).filter(|_| !is_unreadable) {
+                self.reader.incomplete.note(Detail::Artifacts, run.id, reason);
             }
         }
-        if wanted.has(Key::Hosts) {
+        if wanted.has(Detail::Hosts) {
             details.hosts = self.reader.hosts_of_run(run);
         }
-        if wanted.has(Key::Stdout) && !is_blind {
+        if wanted.has(Detail::Stdout) && !is_unreadable {
             details.stdout = self.reader.stdout_of_run(run);
         }
         details
     }
 
     /// None if `run` holds all that is wanted, and Some(None) if its page could not be read.
-    fn page_if_needed(&mut self, run: &Run, wanted: Wanted<'_>) -> Option<Option<Run>> {
+    fn detail_if_needed(&mut self, run: &Run, wanted: Wanted<'_>) -> Option<Option<Run>> {
         if run.event_processing_finished.is_some() || run.kind.events().is_none() {
             return None;
         }
         let needs = [
-            (Key::Failures, has_failed(run) && run.status != Status::Canceled),
-            (Key::Artifacts, wanted.has(Key::Artifacts) && run.lacks_artifacts()),
-            (Key::Stdout, wanted.has(Key::Stdout)),
+            (Detail::Failures, has_failed(run) && run.status != Status::Canceled),
+            (Detail::Artifacts, wanted.has(Detail::Artifacts) && run.lacks_artifacts()),
+            (Detail::Stdout, wanted.has(Detail::Stdout)),
         ];
-        let keys: Vec<Key> = needs.into_iter().filter_map(|(key, is)| is.then_some(key)).collect();
+        let keys: Vec<Detail> =
+            needs.into_iter().filter_map(|(key, is)| is.then_some(key)).collect();
         (!keys.is_empty()).then(|| self.reader.page(&keys, run.reference()))
     }
 
@@ -164,33 +168,33 @@ impl<'c> Inquiry<'c> {
         nodes: &Nodes<'_>,
         wanted: Wanted<'_>,
     ) -> Details {
-        let Some(branch) = self.branch(run.id, nodes, wanted.keys) else {
-            return with_failures(run, self.reader.failures_at_a_glance(run, path), wanted);
+        let Some(subtree) = self.subtree(run.id, nodes, wanted.keys) else {
+            return with_failures(run, self.reader.failures_from_row(run, path), wanted);
         };
         let mut failures = Failures::default();
-        if wanted.has(Key::Failures) || run.status.is_final() {
+        if wanted.has(Detail::Failures) || run.status.is_final() {
             let room = wanted.room_for_failures();
-            failures = self.reader.failures_of_workflow(run, path, &branch, room);
+            failures = self.reader.failures_of_workflow(run, path, &subtree, room);
         }
         if run.status == Status::Successful {
-            self.raise_handled(run, &branch, &failures);
+            self.raise_handled(run, &subtree, &failures);
             let mut check = HostCheck::default();
-            check.add_workflow(run, &branch);
+            check.add_workflow(run, &subtree);
             self.reader.check_hosts_of_many(check, wanted);
         }
         let mut details = with_failures(run, failures, wanted);
-        let mut merged = branch.artifacts();
-        if wanted.has(Key::Nodes) {
-            details.nodes = Some(self.views(&branch, &merged));
+        let mut merged = subtree.artifacts();
+        if wanted.has(Detail::Nodes) {
+            details.nodes = Some(self.views(&subtree, &merged));
         }
-        if wanted.has(Key::Artifacts) {
+        if wanted.has(Detail::Artifacts) {
             details.artifacts = merged.remove(&run.id);
             for (id, reason) in
-                branch.missing_artifacts().into_iter().filter(|_| nodes.fault.is_none())
+                subtree.missing_artifacts().into_iter().filter(|_| nodes.fault.is_none())
             {
-                self.reader.gaps.note(Key::Artifacts, id, reason);
+                self.reader.incomplete.note(Detail::Artifacts, id, reason);
             }
-            let conflicts = Vec::from_iter(branch.slice_conflicts()).join(", ");
+            let conflicts = Vec::from_iter(subtree.slice_conflicts()).join(", ");
             if !conflicts.is_empty() {
                 self.reader.client.warn(format!(
                     "The slices of a job set different values for {conflicts}. `artifacts` has those of the slice \
@@ -198,11 +202,11 @@ impl<'c> Inquiry<'c> {
                 ));
             }
         }
-        if wanted.has(Key::Hosts) {
-            details.hosts = Some(self.reader.hosts_of_workflow(run.id, &branch));
+        if wanted.has(Detail::Hosts) {
+            details.hosts = Some(self.reader.hosts_of_workflow(run.id, &subtree));
         }
-        if wanted.has(Key::Stdout) {
-            details.stdout = Some(self.reader.stdout_of_workflow(&branch));
+        if wanted.has(Detail::Stdout) {
+            details.stdout = Some(self.reader.stdout_of_workflow(&subtree));
         }
         details
     }
@@ -211,18 +215,18 @@ impl<'c> Inquiry<'c> {
     pub(super) fn raise_handled(
         &mut self,
         workflow: &Run,
-        branch: &Branch<'_>,
+        subtree: &Subtree<'_>,
         failures: &Failures,
     ) {
         let (run, links) = (workflow.reference(), self.reader.client.links());
         let mut others = Vec::new();
-        for suspect in branch.suspects(&workflow.status) {
-            let path = &suspect.place.path;
-            match branch.tree.approval(suspect.place, &links) {
+        for failed in subtree.failed_nodes(&workflow.status) {
+            let path = &failed.place.path;
+            match subtree.tree.approval(failed.place, &links) {
                 Some(approval) => {
-                    let (name, standing) = (&approval.name, approval.standing());
+                    let (name, summary) = (&approval.name, approval.summary());
                     let text = format!(
-                        "The {run} succeeded, but its approval '{name}' ({path}) was not given: {standing}."
+                        "The {run} succeeded, but its approval '{name}' ({path}) was not given: {summary}."
                     );
                     self.reader.raise(ConcernKind::HandledFailure, text);
                 }
@@ -243,13 +247,13 @@ impl<'c> Inquiry<'c> {
     /// A nested workflow's node gets what was merged inside it.
     fn views(
         &mut self,
-        branch: &Branch<'_>,
+        subtree: &Subtree<'_>,
         merged: &BTreeMap<u64, Map<String, Value>>,
     ) -> Vec<NodeView> {
-        let paths: BTreeSet<&String> = branch.places.iter().map(|place| &place.path).collect();
-        let mut views = branch.tree.views(&self.reader.client.links());
+        let paths: BTreeSet<&String> = subtree.places.iter().map(|place| &place.path).collect();
+        let mut views = subtree.tree.views(&self.reader.client.links());
         views.retain(|view| paths.contains(&view.path));
-        let mut room = MOST_NODE_ARTIFACT_BYTES;
+        let mut room = MAX_NODE_ARTIFACT_BYTES;
         for view in &mut views {
             let Some(id) = view.job_id else { continue };
             if let Some(inside) = merged.get(&id) {
@@ -260,7 +264,7 @@ impl<'c> Inquiry<'c> {
                 room = left;
             } else if !std::mem::take(&mut view.artifacts).is_empty() {
                 let reason = "The nodes' own artifacts are too large to repeat. See `artifacts`.";
-                self.reader.gaps.note(Key::Nodes, id, reason);
+                self.reader.incomplete.note(Detail::Nodes, id, reason);
             }
         }
         views
@@ -269,5 +273,9 @@ impl<'c> Inquiry<'c> {
 
 fn with_failures(run: &Run, failures: Failures, wanted: Wanted<'_>) -> Details {
     let cause = failures.listed.first().filter(|first| has_failed(run) && !first.handled).cloned();
-    Details { cause, failures: wanted.has(Key::Failures).then_some(failures), ..Details::default() }
+    Details {
+        cause,
+        failures: wanted.has(Detail::Failures).then_some(failures),
+        ..Details::default()
+    }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::branch::Branch;
 use super::failures::Failures;
-use super::gaps::{self, Key};
 use super::hosts::HostCheck;
+use super::incomplete::{self, Detail};
+use super::subtree::Subtree;
 use super::{ConcernKind, Details, Inquiry, Wanted};
 use crate::ApprovalView;
 use crate::api::{Artifacts, Endpoint, Run, RunKind, Status};
@@ -24,8 +24,11 @@ impl Inquiry<'_> {
         let mut hosts = HostCheck::of_runs(runs.iter().copied());
         self.check_workflows(runs, &mut hosts);
         self.reader.check_hosts_of_many(hosts, wanted);
-        let artifacts =
-            if wanted.has(Key::Artifacts) { self.missing_artifacts(runs) } else { BTreeMap::new() };
+        let artifacts = if wanted.has(Detail::Artifacts) {
+            self.missing_artifacts(runs)
+        } else {
+            BTreeMap::new()
+        };
         (artifacts, self.close(Details::default()))
     }
 
@@ -34,43 +37,43 @@ impl Inquiry<'_> {
             |run: &&Run| run.kind == RunKind::WorkflowJob && run.status == Status::Successful;
         let workflows: Vec<&Run> = runs.iter().copied().filter(passed).collect();
         let mut explained = 0;
-        for workflows in workflows.chunks(Endpoint::LARGEST_PAGE) {
+        for workflows in workflows.chunks(Endpoint::MAX_PAGE_SIZE) {
             let ids: Vec<u64> = workflows.iter().map(|run| run.id).collect();
             let trees = match self.reader.try_to(|client| Tree::read_ended(client, &ids)) {
                 Ok(trees) => trees,
                 Err(error) => {
-                    ids.iter().for_each(|id| self.note_unread(*id, &gaps::reason(&error)));
+                    ids.iter().for_each(|id| self.note_unread(*id, &incomplete::reason(&error)));
                     continue;
                 }
             };
             for (run, mut tree) in workflows.iter().zip(trees) {
                 if !tree.is_read() || !tree.hidden_paths().is_empty() {
-                    self.note_unread(run.id, gaps::OUT_OF_SIGHT);
+                    self.note_unread(run.id, incomplete::FORBIDDEN);
                 }
-                let has_handled = !Branch::new(&tree, run.id).suspects(&run.status).is_empty();
+                let has_handled = !Subtree::new(&tree, run.id).failed_nodes(&run.status).is_empty();
                 explained += usize::from(has_handled);
                 let explains = has_handled
                     && explained <= MAX_WORKFLOWS_EXPLAINED
                     && self.reader.try_to(|client| tree.read_runs(client)).is_ok();
-                let branch = Branch::new(&tree, run.id);
+                let subtree = Subtree::new(&tree, run.id);
                 let failures = match explains {
-                    true => self.reader.failures_of_workflow(run, None, &branch, 1),
+                    true => self.reader.failures_of_workflow(run, None, &subtree, 1),
                     false => Failures::default(),
                 };
-                self.raise_handled(run, &branch, &failures);
+                self.raise_handled(run, &subtree, &failures);
                 let links = self.reader.client.links();
                 let approvals =
-                    branch.places.iter().filter_map(|place| tree.approval(place, &links));
+                    subtree.places.iter().filter_map(|place| tree.approval(place, &links));
                 for approval in approvals.filter(ApprovalView::is_approved_by_timeout) {
                     self.reader.client.warn(approval.timeout_warning().unwrap_or_default());
                 }
-                hosts.add_workflow(run, &branch);
+                hosts.add_workflow(run, &subtree);
             }
         }
     }
 
     fn note_unread(&mut self, workflow: u64, reason: &str) {
-        self.reader.gaps.note(Key::Failures, workflow, reason);
+        self.reader.incomplete.note(Detail::Failures, workflow, reason);
         self.reader.cannot_rule_out(ConcernKind::HandledFailure, reason);
         self.reader.cannot_rule_out(ConcernKind::NoHosts, reason);
     }
@@ -79,7 +82,7 @@ impl Inquiry<'_> {
         let ids: Vec<u64> =
             runs.iter().filter(|run| run.lacks_artifacts()).map(|run| run.id).collect();
         let mut fuller = BTreeMap::new();
-        for ids in ids.chunks(Endpoint::LARGEST_PAGE) {
+        for ids in ids.chunks(Endpoint::MAX_PAGE_SIZE) {
             // A job that this leaves out is read by itself below, which notes any failure.
             let rows =
                 self.reader.try_to(|client| client.rows(RunKind::Job, ids)).unwrap_or_default();
@@ -93,16 +96,16 @@ impl Inquiry<'_> {
         for run in runs {
             let read = fuller.remove(&run.id).or_else(|| {
                 let read = || {
-                    self.reader.ask(Key::Artifacts, run.id, |client| client.run(run.reference()))
+                    self.reader.ask(Detail::Artifacts, run.id, |client| client.run(run.reference()))
                 };
                 run.lacks_artifacts().then(read).flatten()
             });
             if let Some(reason) = read
                 .as_ref()
                 .or(Some(*run).filter(|run| !run.lacks_artifacts()))
-                .and_then(gaps::of_artifacts)
+                .and_then(incomplete::of_artifacts)
             {
-                self.reader.gaps.note(Key::Artifacts, run.id, reason);
+                self.reader.incomplete.note(Detail::Artifacts, run.id, reason);
             }
             found.extend(read.map(|read| (read.id, read.artifacts)));
         }

@@ -1,49 +1,49 @@
 //! What a run did and why it failed, added to a verdict that already stands.
 //!
-//! `blame`, `branch`, `cause`, `recap` and `text` interpret, and send nothing. The rest read through
-//! one `Reader`, which turns every error into a [`Gap`].
+//! `blame`, `subtree`, `cause`, `recap` and `text` interpret, and send nothing. The rest read through
+//! one `Reader`, which turns every error into a [`Incomplete`].
 
 mod artifacts;
-mod blame;
-mod branch;
 mod cause;
 mod concern;
+mod failed_hosts;
 mod failures;
-mod gaps;
 mod hosts;
+mod incomplete;
 mod inquiry;
 mod many;
 mod reader;
 mod recap;
 pub(crate) mod stdout;
+mod subtree;
 pub(crate) mod text;
 
 use serde_json::{Map, Value, json};
 
 pub use self::cause::{Cause, Failure};
 pub use self::concern::{Concern, ConcernKind};
-pub use self::failures::{Failures, MOST_FAILURES};
-pub use self::gaps::{Gap, Key};
+pub use self::failures::{Failures, MAX_FAILURES};
+pub use self::incomplete::{Detail, Incomplete};
 pub use self::inquiry::Inquiry;
 pub use self::recap::{HostCounts, Hosts, host_summary};
 use crate::NodeView;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Wanted<'a> {
-    pub keys: &'a [Key],
+    pub keys: &'a [Detail],
     pub most_failures: usize,
     /// The concerns that fail the task, which are worth more requests to rule out.
     pub fail_on: &'a [ConcernKind],
 }
 
 impl Wanted<'_> {
-    fn has(&self, key: Key) -> bool {
+    fn has(&self, key: Detail) -> bool {
         self.keys.contains(&key)
     }
 
     /// A run that failed gets its cause even where the list of failures is not wanted.
     fn room_for_failures(&self) -> usize {
-        if self.has(Key::Failures) { self.most_failures } else { 1 }
+        if self.has(Detail::Failures) { self.most_failures } else { 1 }
     }
 }
 
@@ -55,7 +55,7 @@ pub struct Details {
     pub failures: Option<Failures>,
     pub hosts: Option<Hosts>,
     pub stdout: Option<String>,
-    pub incomplete: Vec<Gap>,
+    pub incomplete: Vec<Incomplete>,
     pub concerns: Vec<Concern>,
     /// Why the run did not succeed: its first failure that nothing handled.
     pub cause: Option<Failure>,
@@ -72,7 +72,7 @@ impl Details {
             *omitted += listed.split_off(listed.len().min(wanted.most_failures)).len() as u64;
         }
         let incomplete =
-            self.incomplete.iter().filter(|gap| gap.key == Key::Failures).cloned().collect();
+            self.incomplete.iter().filter(|gap| gap.key == Detail::Failures).cloned().collect();
         Self { failures, incomplete, cause: self.cause.clone(), ..Self::default() }
     }
 

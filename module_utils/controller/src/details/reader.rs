@@ -6,21 +6,21 @@ use std::time::Duration;
 use bide_polling::Deadline;
 
 use super::concern::{Concern, ConcernKind};
-use super::gaps::{self, Gap, Gaps, Key};
+use super::incomplete::{self, Detail, Incomplete, IncompleteList};
 use super::recap::{Hosts, RecapEvent};
 use super::text::Masked;
 use crate::api::{Endpoint, NodeJob, Page, Run, RunRef, Status};
 use crate::{Client, Error};
 
 /// One broken address should not cost the rest, but a controller that is gone must not be asked on.
-const MOST_OUTAGES: u32 = 2;
+const MAX_OUTAGES: u32 = 2;
 /// The controller has no list of output or hosts across jobs, so each job of a workflow costs requests.
-const MOST_JOBS_READ: usize = 50;
+const MAX_JOBS_READ: usize = 50;
 const PAUSE_FOR_EVENTS: Duration = Duration::from_millis(500);
 
 pub struct Reader<'c> {
     pub client: &'c Client<'c>,
-    pub gaps: Gaps,
+    pub incomplete: IncompleteList,
     /// How long children may still take to have their events saved.
     grace: Deadline,
     outages: u32,
@@ -33,7 +33,7 @@ impl<'c> Reader<'c> {
         let grace = Deadline::at(client.clock().now()).plus(grace).min(client.deadline());
         Self {
             client,
-            gaps: Gaps::default(),
+            incomplete: IncompleteList::default(),
             grace,
             outages: 0,
             last_outage: None,
@@ -43,7 +43,7 @@ impl<'c> Reader<'c> {
 
     /// Sends no more requests. Whatever would need one has this reason.
     pub fn give_up(&mut self, reason: Error) {
-        (self.outages, self.last_outage) = (MOST_OUTAGES, Some(reason));
+        (self.outages, self.last_outage) = (MAX_OUTAGES, Some(reason));
     }
 
     pub fn mask(&self) -> impl Fn(&str) -> String + use<'c> {
@@ -60,7 +60,7 @@ impl<'c> Reader<'c> {
         &mut self,
         read: impl FnOnce(&Client<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        if let Some(outage) = self.last_outage.as_ref().filter(|_| self.outages >= MOST_OUTAGES) {
+        if let Some(outage) = self.last_outage.as_ref().filter(|_| self.outages >= MAX_OUTAGES) {
             return Err(outage.clone());
         }
         read(self.client).inspect_err(|error| {
@@ -74,23 +74,26 @@ impl<'c> Reader<'c> {
     /// Reads something about run `id` for `key`.
     pub fn ask<T>(
         &mut self,
-        key: Key,
+        key: Detail,
         id: u64,
         read: impl FnOnce(&Client<'_>) -> Result<T, Error>,
     ) -> Option<T> {
-        self.try_to(read).inspect_err(|error| self.gaps.note(key, id, &gaps::reason(error))).ok()
+        self.try_to(read)
+            .inspect_err(|error| self.incomplete.note(key, id, &incomplete::reason(error)))
+            .ok()
     }
 
     /// A run's own page. If it cannot be read, each of `keys` gets a gap.
-    pub fn page(&mut self, keys: &[Key], run: RunRef) -> Option<Run> {
-        let page = self.settled_page(run).map_err(|error| gaps::reason(&error));
-        let note =
-            |reason: &String| keys.iter().for_each(|key| self.gaps.note(*key, run.id, reason));
+    pub fn page(&mut self, keys: &[Detail], run: RunRef) -> Option<Run> {
+        let page = self.settled_detail(run).map_err(|error| incomplete::reason(&error));
+        let note = |reason: &String| {
+            keys.iter().for_each(|key| self.incomplete.note(*key, run.id, reason))
+        };
         page.inspect_err(note).ok()
     }
 
     /// A workflow ends without waiting for its children's events, so this does.
-    pub fn settled_page(&mut self, run: RunRef) -> Result<Run, Error> {
+    pub fn settled_detail(&mut self, run: RunRef) -> Result<Run, Error> {
         loop {
             let page = self.try_to(|client| client.run(run))?;
             let left = self.grace.remaining(self.client.clock().now());
@@ -106,16 +109,16 @@ impl<'c> Reader<'c> {
     /// As many of a workflow's jobs as are read for `key`, in the same order.
     pub fn choose<'j>(
         &mut self,
-        key: Key,
+        key: Detail,
         jobs: Vec<(&'j str, &'j NodeJob)>,
     ) -> Vec<(&'j str, &'j NodeJob)> {
         let mut jobs: Vec<_> = jobs.into_iter().enumerate().collect();
         jobs.sort_by_key(|(_, (_, job))| job.status == Status::Successful);
         let reason = format!(
-            "Only {MOST_JOBS_READ} of a workflow's jobs are read, failed ones by preference."
+            "Only {MAX_JOBS_READ} of a workflow's jobs are read, failed ones by preference."
         );
-        for (_, (_, job)) in jobs.split_off(jobs.len().min(MOST_JOBS_READ)) {
-            self.gaps.note(key, job.id, &reason);
+        for (_, (_, job)) in jobs.split_off(jobs.len().min(MAX_JOBS_READ)) {
+            self.incomplete.note(key, job.id, &reason);
         }
         jobs.sort_by_key(|(position, _)| *position);
         jobs.into_iter().map(|(_, job)| job).collect()
@@ -133,35 +136,35 @@ impl<'c> Reader<'c> {
     }
 
     /// What is missing so far, with a warning for each reason, and the concerns.
-    pub fn finish(&mut self) -> (Vec<Gap>, Vec<Concern>) {
-        let gaps = std::mem::take(&mut self.gaps.0);
-        let mut by_reason: BTreeMap<&str, BTreeSet<Key>> = BTreeMap::new();
-        for gap in gaps.iter().filter(|gap| gap.reason != gaps::STILL_RUNNING) {
+    pub fn finish(&mut self) -> (Vec<Incomplete>, Vec<Concern>) {
+        let incomplete = std::mem::take(&mut self.incomplete.0);
+        let mut by_reason: BTreeMap<&str, BTreeSet<Detail>> = BTreeMap::new();
+        for gap in incomplete.iter().filter(|gap| gap.reason != incomplete::STILL_RUNNING) {
             by_reason.entry(&gap.reason).or_default().insert(gap.key);
         }
         for (reason, keys) in by_reason {
-            let keys = keys.into_iter().map(Key::as_str).collect::<Vec<_>>().join(", ");
+            let keys = keys.into_iter().map(Detail::as_str).collect::<Vec<_>>().join(", ");
             let text = format!(
                 "These details could not all be read: {keys}. {reason} To do without a detail, leave it out of `include`."
             );
             self.raise(ConcernKind::Incomplete, text);
         }
-        (gaps, std::mem::take(&mut self.concerns))
+        (incomplete, std::mem::take(&mut self.concerns))
     }
 
     /// Notes that what was read for `key` may be short. True if so.
-    pub fn note_if_partial(&mut self, key: Key, run: &Run) -> bool {
+    pub fn note_if_partial(&mut self, key: Detail, run: &Run) -> bool {
         let reason = match run.status.is_final() {
-            false => gaps::STILL_RUNNING,
-            true if run.is_saving_events() => gaps::STILL_SAVING,
+            false => incomplete::STILL_RUNNING,
+            true if run.is_saving_events() => incomplete::STILL_SAVING,
             true => return false,
         };
-        self.gaps.note(key, run.id, reason);
+        self.incomplete.note(key, run.id, reason);
         true
     }
 
     /// The inner None says that there is no recap: the playbook did not end, or it is not saved yet.
-    pub fn recap(&mut self, key: Key, run: RunRef) -> Option<Option<Hosts>> {
+    pub fn recap(&mut self, key: Detail, run: RunRef) -> Option<Option<Hosts>> {
         let list = events_of(run)?.with("event", "playbook_on_stats");
         let page: Page<RecapEvent> = self.ask(key, run.id, |client| client.get(&list))?;
         Some(page.results.last().map(RecapEvent::hosts))

@@ -45,33 +45,35 @@ pub type Hosts = BTreeMap<String, HostCounts>;
 /// and ad hoc commands and project updates have it too.
 #[derive(Debug, Deserialize)]
 pub struct RecapEvent {
-    event_data: Tallies,
+    event_data: RecapData,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-struct Tallies {
-    processed: Tally,
-    ok: Tally,
-    changed: Tally,
-    dark: Tally,
-    failures: Tally,
-    skipped: Tally,
-    rescued: Tally,
-    ignored: Tally,
+struct RecapData {
+    processed: Counts,
+    ok: Counts,
+    changed: Counts,
+    dark: Counts,
+    failures: Counts,
+    skipped: Counts,
+    rescued: Counts,
+    ignored: Counts,
 }
 
-type Tally = Option<BTreeMap<String, u64>>;
+type Counts = Option<BTreeMap<String, u64>>;
 
 impl RecapEvent {
     pub fn hosts(&self) -> Hosts {
-        let Tallies { processed, ok, changed, dark, failures, skipped, rescued, ignored } =
+        let RecapData { processed, ok, changed, dark, failures, skipped, rescued, ignored } =
             &self.event_data;
-        let tallies = [processed, ok, changed, dark, failures, skipped, rescued, ignored];
+        let columns = [processed, ok, changed, dark, failures, skipped, rescued, ignored];
         let names: BTreeSet<&String> =
-            tallies.into_iter().flatten().flat_map(BTreeMap::keys).collect();
+            columns.into_iter().flatten().flat_map(BTreeMap::keys).collect();
         let line = |name: &String| {
-            let of = |tally: &Tally| tally.as_ref().and_then(|it| it.get(name)).map_or(0, |n| *n);
+            let of = |counts_by_host: &Counts| {
+                counts_by_host.as_ref().and_then(|it| it.get(name)).map_or(0, |n| *n)
+            };
             let counts = HostCounts {
                 ok: of(ok),
                 changed: of(changed),

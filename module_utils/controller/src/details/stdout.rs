@@ -3,14 +3,14 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::branch::Branch;
-use super::gaps::Key;
+use super::incomplete::Detail;
 use super::reader::{Reader, events_of};
+use super::subtree::Subtree;
 use super::text::{Masked, undo_copy_escapes};
 use crate::api::{Endpoint, NodeJob, Page, Run, RunKind, RunRef, or_default};
 use crate::{Client, Error};
 
-const LONGEST_STDOUT: usize = 2 << 20;
+const MAX_STDOUT: usize = 2 << 20;
 /// Read ahead of what is kept, and dropped after masking: a download's start may split a secret.
 const MARGIN: usize = 16 << 10;
 const TOO_LARGE: &str = "Standard Output too large to display";
@@ -23,7 +23,7 @@ pub struct Tail {
 }
 
 #[derive(Deserialize)]
-struct Printed {
+struct OutputEvent {
     #[serde(default, deserialize_with = "or_default")]
     stdout: String,
 }
@@ -54,9 +54,10 @@ fn read_system_job(client: &Client<'_>, run: RunRef) -> Result<(String, bool), E
     let Some(events) = events_of(run).filter(|_| text.starts_with(TOO_LARGE)) else {
         return Ok((undo_copy_escapes(text), true));
     };
-    let list = events.with("order_by", "-counter").with("page_size", Endpoint::LARGEST_PAGE);
-    let last: Page<Printed> = client.get(&list)?;
-    let lines = last.results.iter().rev().map(|event| format!("{}\n", mend_cut(&event.stdout)));
+    let list = events.with("order_by", "-counter").with("page_size", Endpoint::MAX_PAGE_SIZE);
+    let last: Page<OutputEvent> = client.get(&list)?;
+    let lines =
+        last.results.iter().rev().map(|event| format!("{}\n", drop_cut_word(&event.stdout)));
     Ok((lines.collect(), false))
 }
 
@@ -67,7 +68,7 @@ pub fn cut_start(stdout: &str) -> Option<&str> {
 }
 
 /// The controller's cut may have split a secret, so the word that it fell in goes too.
-pub fn mend_cut(stdout: &str) -> String {
+pub fn drop_cut_word(stdout: &str) -> String {
     match cut_start(stdout) {
         Some(start) => {
             let words = start.trim_end_matches(|c: char| !c.is_whitespace());
@@ -87,16 +88,16 @@ impl Reader<'_> {
     }
 
     /// Each job's output under a heading.
-    pub(super) fn stdout_of_workflow(&mut self, branch: &Branch<'_>) -> String {
+    pub(super) fn stdout_of_workflow(&mut self, subtree: &Subtree<'_>) -> String {
         let has_output = |job: &NodeJob| job.kind.events().is_some() && !job.status.is_queued();
-        let jobs = branch.jobs().filter(|(_, job)| has_output(job)).collect();
+        let jobs = subtree.jobs().filter(|(_, job)| has_output(job)).collect();
         let (mut read, mut tails) = (Vec::new(), Vec::new());
-        for (path, job) in self.choose(Key::Stdout, jobs) {
-            let page = self.page(&[Key::Stdout], job.reference());
+        for (path, job) in self.choose(Detail::Stdout, jobs) {
+            let page = self.page(&[Detail::Stdout], job.reference());
             if let Some(tail) = page.and_then(|page| self.tail(&page)) {
                 read.push((path, job.reference()));
                 tails.push(tail);
-                share(&mut tails, LONGEST_STDOUT);
+                share(&mut tails, MAX_STDOUT);
             }
         }
         let mut whole = String::new();
@@ -109,16 +110,16 @@ impl Reader<'_> {
     }
 
     fn tail(&mut self, run: &Run) -> Option<Tail> {
-        let read = |client: &Client<'_>| read_tail(client, run.reference(), LONGEST_STDOUT);
-        let tail = self.ask(Key::Stdout, run.id, read)?;
-        self.note_if_partial(Key::Stdout, run);
+        let read = |client: &Client<'_>| read_tail(client, run.reference(), MAX_STDOUT);
+        let tail = self.ask(Detail::Stdout, run.id, read)?;
+        self.note_if_partial(Detail::Stdout, run);
         Some(tail)
     }
 
     fn text_of<'t>(&mut self, id: u64, tail: &'t Tail) -> &'t str {
         if !tail.is_whole {
-            self.gaps.note(
-                Key::Stdout,
+            self.incomplete.note(
+                Detail::Stdout,
                 id,
                 "The output is too long for a result; this is its end.",
             );
@@ -148,9 +149,9 @@ mod tests {
     fn the_word_that_the_controller_cut_goes() {
         let start = "x ".repeat(510);
         assert_eq!(
-            mend_cut(&format!("{start}hun…\x1b[0m")),
+            drop_cut_word(&format!("{start}hun…\x1b[0m")),
             format!("{start}[cut by the controller]")
         );
-        assert_eq!(mend_cut("Loading…"), "Loading…");
+        assert_eq!(drop_cut_word("Loading…"), "Loading…");
     }
 }

@@ -7,7 +7,7 @@ use super::credentials::{Credential, passwords_needed};
 use super::requirements::{Requirement, Role};
 use super::template::given;
 use super::values::without_blanks;
-use super::{Expected, LaunchError, Resolved, Trace};
+use super::{Expected, LaunchError, PreparedLaunch, RunSearch};
 use crate::Client;
 use crate::api::{Endpoint, or_default};
 use crate::lookup::{Resource, Scope};
@@ -55,7 +55,7 @@ pub struct AdHocCommand {
 }
 
 impl AdHocCommand {
-    pub fn resolve(&self, client: &Client) -> Result<Resolved, LaunchError> {
+    pub fn resolve(&self, client: &Client) -> Result<PreparedLaunch, LaunchError> {
         let find = |resource, name| client.look_up(resource, name, Scope::Within(None));
         let inventory = find(Resource::Inventory, &self.inventory)?;
         let credential = find(Resource::Credential, &self.credential)?;
@@ -92,20 +92,20 @@ impl AdHocCommand {
             body.insert("extra_vars".to_owned(), variables.to_string().into());
         }
         let runs = Endpoint::new("ad_hoc_commands");
-        Ok(Resolved {
+        Ok(PreparedLaunch {
             subject: format!("module {} on inventory '{}'", self.module_name, inventory.name),
             action: "launch command",
             endpoint: runs.clone(),
-            foreseen: self.foresee(&body, &Credential::from(&credential)),
+            preflight_errors: self.preflight(&body, &Credential::from(&credential)),
             requirements: requirements(Some(inventory.id), Some(credential.id)),
             ignored_fields: Vec::new(),
             body,
-            trace: Trace::manual(runs.with("inventory", inventory.id), expected),
+            search: RunSearch::manual(runs.with("inventory", inventory.id), expected),
             key: None,
         })
     }
 
-    fn foresee(&self, body: &Map<String, Value>, credential: &Credential) -> Vec<String> {
+    fn preflight(&self, body: &Map<String, Value>, credential: &Credential) -> Vec<String> {
         let mut faults = Vec::new();
         let module = self.module_name.as_str();
         if matches!(module, "command" | "shell") && !body.contains_key("module_args") {

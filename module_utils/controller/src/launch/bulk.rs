@@ -7,13 +7,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::check::{Checked, check};
-use super::form::Form;
+use super::config::LaunchConfig;
 use super::ignored::{Ignored, OnIgnored};
 use super::requirements::{Requirement, Role};
 use super::template::{given, needs_role};
 use super::values::{Prompt, Values, without_blanks};
 use super::variables::same;
-use super::{Expected, LaunchError, Resolved, TemplateKind, Trace};
+use super::{Expected, LaunchError, PreparedLaunch, RunSearch, TemplateKind};
 use crate::api::{Endpoint, or_default};
 use crate::lookup::{Object, Resource, Scope};
 use crate::{Client, Error};
@@ -53,7 +53,7 @@ pub struct BulkJob {
 struct Template {
     row: Object,
     /// None for a project or an inventory source, which takes no values.
-    form: Option<(TemplateKind, Form)>,
+    config: Option<(TemplateKind, LaunchConfig)>,
 }
 
 /// A job with its template, and with its survey answers converted.
@@ -65,7 +65,7 @@ struct Entry<'a> {
 }
 
 impl BulkLaunch {
-    pub fn resolve(&self, client: &Client) -> Result<Resolved, LaunchError> {
+    pub fn resolve(&self, client: &Client) -> Result<PreparedLaunch, LaunchError> {
         if self.jobs.is_empty() {
             return Err(LaunchError::Invalid("jobs is empty: there is nothing to launch.".into()));
         }
@@ -102,15 +102,15 @@ impl BulkLaunch {
             .with("name", body.get("name").cloned().unwrap_or(DEFAULT_NAME.into()))
             .with("description", body.get("description").cloned().unwrap_or_default())
             .with_variables("extra_vars", self.extra_vars.clone());
-        Ok(Resolved {
+        Ok(PreparedLaunch {
             subject: format!("a bulk job of {}", self.jobs.len()),
             action: "launch bulk jobs",
             endpoint: Endpoint::new("bulk/job_launch"),
             body,
-            foreseen: foresee(&entries),
+            preflight_errors: preflight(&entries),
             requirements: self.requirements(owner, &shared),
             ignored_fields,
-            trace: Trace { nodes, ..Trace::manual(runs(), expected) },
+            search: RunSearch { nodes, ..RunSearch::manual(runs(), expected) },
             key: None,
         })
     }
@@ -122,8 +122,8 @@ impl BulkLaunch {
         let mut templates = BTreeMap::new();
         for row in rows {
             ids.remove(&row.id);
-            let form = TemplateKind::of(&row).map(|kind| self.read_form(client, kind, &row));
-            templates.insert(row.id, Template { form: form.transpose()?, row });
+            let config = TemplateKind::of(&row).map(|kind| self.read_config(client, kind, &row));
+            templates.insert(row.id, Template { config: config.transpose()?, row });
         }
         if ids.is_empty() {
             return Ok(templates);
@@ -134,16 +134,16 @@ impl BulkLaunch {
         )))
     }
 
-    fn read_form(
+    fn read_config(
         &self,
         client: &Client,
         kind: TemplateKind,
         template: &Object,
-    ) -> Result<(TemplateKind, Form), Error> {
-        let mut form = Form::read(client, kind, template)?;
+    ) -> Result<(TemplateKind, LaunchConfig), Error> {
+        let mut config = LaunchConfig::read(client, kind, template)?;
         let jobs = || self.jobs.iter().filter(|job| job.unified_job_template == template.id);
-        form.conceal(client, &self.extra_vars);
-        jobs().for_each(|job| form.conceal(client, &job.extra_data));
+        config.register_secrets(client, &self.extra_vars);
+        jobs().for_each(|job| config.register_secrets(client, &job.extra_data));
         if kind == TemplateKind::Job {
             let branches = jobs().map(|job| &job.values.scm_branch).chain([&self.scm_branch]);
             let any = Values {
@@ -153,16 +153,16 @@ impl BulkLaunch {
                     .collect(),
                 ..Values::default()
             };
-            form.complete(client, template, &any)?;
+            config.complete(client, template, &any)?;
         }
-        Ok((kind, form))
+        Ok((kind, config))
     }
 
     fn entries<'a>(&self, templates: &'a BTreeMap<u64, Template>) -> Vec<Entry<'a>> {
         let entry = |(at, job): (usize, &BulkJob)| {
             let (mut job, template) = (job.clone(), templates.get(&job.unified_job_template)?);
-            if let Some((_, form)) = &template.form {
-                job.extra_data = form.convert(&job.extra_data);
+            if let Some((_, config)) = &template.config {
+                job.extra_data = config.convert(&job.extra_data);
             }
             Some(Entry { place: format!("jobs[{at}]"), job, template })
         };
@@ -189,9 +189,9 @@ impl BulkLaunch {
         for (prompt, value) in shared.given() {
             let forms = entries
                 .iter()
-                .filter_map(|one| Some((one.label(), &one.template.form.as_ref()?.1)));
+                .filter_map(|one| Some((one.label(), &one.template.config.as_ref()?.1)));
             let (reached, missed): (Vec<_>, Vec<_>) =
-                forms.partition(|(_, form)| form.asks(prompt) || form.is_own(prompt, &value));
+                forms.partition(|(_, config)| config.asks(prompt) || config.is_own(prompt, &value));
             let (field, missed) = (prompt.field, missed.iter().map(|(label, _)| label.as_str()));
             match missed.collect::<Vec<_>>().join(", ") {
                 _ if reached.is_empty() => ignored.push(Ignored::new(field, format!(
@@ -229,16 +229,16 @@ impl BulkLaunch {
     }
 }
 
-fn foresee(entries: &[Entry]) -> Vec<String> {
+fn preflight(entries: &[Entry]) -> Vec<String> {
     let (mut faults, mut identifiers) = (Vec::new(), BTreeSet::new());
     for entry in entries {
-        let (label, Template { row, form }) = (entry.label(), entry.template);
+        let (label, Template { row, config }) = (entry.label(), entry.template);
         if row.text("type") == Some("system_job_template") {
             faults.push(format!("{label}: A bulk launch takes no management job"));
-        } else if row.is_barred() && !row.is_unstartable() {
+        } else if row.is_start_denied() && !row.is_unstartable() {
             faults.push(format!(
                 "{label}: {}",
-                needs_role(if form.is_some() { "Execute" } else { "Update" })
+                needs_role(if config.is_some() { "Execute" } else { "Update" })
             ));
         }
         if given(&entry.job.identifier).is_some_and(|name| !identifiers.insert(name.trim())) {
@@ -279,7 +279,7 @@ impl Entry<'_> {
     fn check(&self, shared: &Values) -> Checked {
         let BulkJob { extra_data, values, .. } = &self.job;
         let given = values.given();
-        let Some((kind, form)) = &self.template.form else {
+        let Some((kind, config)) = &self.template.config else {
             let fields = given.iter().map(|(prompt, _)| prompt.field);
             let fields = fields.chain((!extra_data.is_empty()).then_some("extra_data"));
             let ignored =
@@ -287,7 +287,7 @@ impl Entry<'_> {
             return Checked { ignored: ignored.collect(), ..Checked::default() };
         };
         let values = Values { extra_vars: extra_data.clone(), ..values.clone() };
-        let mut checked = check(form, *kind, &values, |field| match field {
+        let mut checked = check(config, *kind, &values, |field| match field {
             "extra_vars" => "extra_data",
             other => other,
         });

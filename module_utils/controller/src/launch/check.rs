@@ -4,7 +4,7 @@
 use serde_json::{Map, Value};
 
 use super::TemplateKind;
-use super::form::Form;
+use super::config::LaunchConfig;
 use super::ignored::Ignored;
 use super::values::{Prompt, Values, is_blank};
 use super::variables::{ENCRYPTED, same};
@@ -23,22 +23,22 @@ pub(super) struct Checked {
 
 /// `option` gives the user's name for a field of the API.
 pub(super) fn check(
-    form: &Form,
+    config: &LaunchConfig,
     kind: TemplateKind,
     values: &Values,
     option: impl Fn(&'static str) -> &'static str,
 ) -> Checked {
     let mut checked = Checked::default();
     for (prompt, value) in values.given() {
-        if form.asks(prompt) {
+        if config.asks(prompt) {
             checked.body.insert(prompt.field.to_owned(), value);
-        } else if !form.is_own(prompt, &value) {
+        } else if !config.is_own(prompt, &value) {
             checked
                 .ignored
                 .push(Ignored::new(prompt.field, not_prompted(kind, option(prompt.field))));
         }
     }
-    checked.add_variables(form, kind, &values.extra_vars, option(Prompt::VARIABLES.field));
+    checked.add_variables(config, kind, &values.extra_vars, option(Prompt::VARIABLES.field));
     checked
 }
 
@@ -57,8 +57,8 @@ fn variable_field(name: &str) -> String {
 }
 
 /// The required questions that have no answer. A default does not count as one.
-pub(super) fn unanswered(form: &Form, is_answered: impl Fn(&str) -> bool) -> Vec<String> {
-    let open = form.questions.iter().filter(|one| one.required && !is_answered(&one.variable));
+pub(super) fn unanswered(config: &LaunchConfig, is_answered: impl Fn(&str) -> bool) -> Vec<String> {
+    let open = config.questions.iter().filter(|one| one.required && !is_answered(&one.variable));
     open.map(|question| question.unanswered()).collect()
 }
 
@@ -72,15 +72,15 @@ fn not_prompted(kind: TemplateKind, option: &str) -> String {
 impl Checked {
     fn add_variables(
         &mut self,
-        form: &Form,
+        config: &LaunchConfig,
         kind: TemplateKind,
         given: &Map<String, Value>,
         option: &str,
     ) {
-        let own = form.own_variables().unwrap_or_default();
-        let (mut taken, mut strangers) = (Map::new(), Vec::new());
+        let own = config.own_variables().unwrap_or_default();
+        let (mut taken, mut unknown) = (Map::new(), Vec::new());
         for (name, value) in given {
-            if let Some(question) = form.question(name) {
+            if let Some(question) = config.question(name) {
                 self.wrong.extend(
                     question.fault(value).map(|fault| Ignored::new(variable_field(name), fault)),
                 );
@@ -92,27 +92,27 @@ impl Checked {
                     ));
                 }
             }
-            if form.takes_variable(name) {
+            if config.takes_variable(name) {
                 taken.insert(name.clone(), value.clone());
             } else if !own.get(name).is_some_and(|own| same(own, value)) {
-                strangers.push(name.as_str());
+                unknown.push(name.as_str());
             }
         }
         if !taken.is_empty() {
             self.body.insert(Prompt::VARIABLES.field.to_owned(), taken.into());
         }
-        let asked: Vec<_> = form.questions.iter().map(|one| one.variable.as_str()).collect();
-        let reason = match (strangers.is_empty(), asked.is_empty()) {
+        let asked: Vec<_> = config.questions.iter().map(|one| one.variable.as_str()).collect();
+        let reason = match (unknown.is_empty(), asked.is_empty()) {
             (true, _) => return,
             (false, true) => not_prompted(kind, option),
             (false, false) => format!(
                 "The field {option} has {}, but the {} takes only the answers to its survey: {}",
-                strangers.join(", "),
+                unknown.join(", "),
                 kind.resource(),
                 asked.join(", ")
             ),
         };
-        let fields = strangers.into_iter().map(variable_field).collect();
+        let fields = unknown.into_iter().map(variable_field).collect();
         self.ignored.push(Ignored { fields, reason });
     }
 }
@@ -123,7 +123,7 @@ pub(super) mod tests {
 
     use super::*;
 
-    pub fn form(prompts: &[Prompt], questions: Value) -> Form {
+    pub fn config(prompts: &[Prompt], questions: Value) -> LaunchConfig {
         let mut page = json!({"defaults": {
             "job_type": "run", "inventory": {"id": 1, "name": "lab"}, "limit": "web", "scm_branch": "",
             "job_tags": "", "skip_tags": "", "verbosity": 2, "diff_mode": true, "forks": 0,
@@ -132,9 +132,9 @@ pub(super) mod tests {
             "labels": [{"id": 1, "name": "a"}, {"id": 2, "name": "b"}], "extra_vars": "base: 1",
         }});
         prompts.iter().for_each(|prompt| page[prompt.flag] = json!(true));
-        let mut form: Form = serde_json::from_value(page).unwrap();
-        form.questions = serde_json::from_value(questions).unwrap();
-        form
+        let mut config: LaunchConfig = serde_json::from_value(page).unwrap();
+        config.questions = serde_json::from_value(questions).unwrap();
+        config
     }
 
     pub fn values(given: &Value) -> Values {
@@ -142,8 +142,8 @@ pub(super) mod tests {
         Values { extra_vars, ..serde_json::from_value(given.clone()).unwrap() }
     }
 
-    fn run(form: &Form, given: &Value) -> Checked {
-        check(form, TemplateKind::Job, &values(given), |field| field)
+    fn run(config: &LaunchConfig, given: &Value) -> Checked {
+        check(config, TemplateKind::Job, &values(given), |field| field)
     }
 
     fn reasons(checked: &Checked) -> Vec<String> {
@@ -161,46 +161,46 @@ pub(super) mod tests {
         let prompts: Vec<_> = Prompt::ALL.into_iter().chain([Prompt::VARIABLES]).collect();
         for off in &prompts {
             let on: Vec<_> = prompts.iter().copied().filter(|prompt| prompt != off).collect();
-            let checked = run(&form(&on, json!([])), &all);
+            let checked = run(&config(&on, json!([])), &all);
             let mut rest = all.as_object().unwrap().clone();
             rest.remove(off.field);
             assert_eq!(checked.body, rest);
             assert_eq!(reasons(&checked), [not_prompted(TemplateKind::Job, off.field)]);
             let kept = effective(&values(&all), &checked.ignored);
-            let everywhere = form(&prompts, json!([]));
+            let everywhere = config(&prompts, json!([]));
             assert_eq!(check(&everywhere, TemplateKind::Job, &kept, |field| field).body, rest);
         }
     }
 
     #[test]
     fn the_templates_own_values_pass_without_a_prompt() {
-        let mut form = form(&[], json!([]));
-        form.project_branch = Some("main".into());
+        let mut config = config(&[], json!([]));
+        config.project_branch = Some("main".into());
         let own = json!({"inventory": 1, "limit": "web", "scm_branch": "main", "verbosity": 2,
             "forks": 0, "credentials": [1], "labels": [2], "extra_vars": {"base": 1.0}});
-        let checked = run(&form, &own);
+        let checked = run(&config, &own);
         assert_eq!((checked.body, checked.ignored), (Map::new(), vec![]));
     }
 
     #[test]
     fn a_survey_admits_its_own_variables_only() {
-        let form = form(&[], json!([{"variable": "region", "type": "text", "required": true}]));
+        let config = config(&[], json!([{"variable": "region", "type": "text", "required": true}]));
         let checked =
-            run(&form, &json!({"extra_vars": {"region": "eu", "regoin": "us", "base": 2}}));
+            run(&config, &json!({"extra_vars": {"region": "eu", "regoin": "us", "base": 2}}));
         assert_eq!(
             reasons(&checked),
             [
                 "The field extra_vars has regoin, base, but the job template takes only the answers to its survey: region"
             ]
         );
-        assert_eq!(unanswered(&form, |_| false).len(), 1);
+        assert_eq!(unanswered(&config, |_| false).len(), 1);
     }
 
     #[test]
     fn the_placeholder_needs_a_stored_password() {
         let dropped = |default| {
             let asked = json!([{"variable": "pw", "type": "password", "required": true, "default": default}]);
-            run(&form(&[], asked), &json!({"extra_vars": {"pw": ENCRYPTED}})).faults.len()
+            run(&config(&[], asked), &json!({"extra_vars": {"pw": ENCRYPTED}})).faults.len()
         };
         assert_eq!([dropped(""), dropped(ENCRYPTED)], [1, 0]);
     }

@@ -60,7 +60,7 @@ impl From<&Object> for Credential {
 
 impl Credential {
     /// A job holds one credential of each type, and of each vault id.
-    fn rivals(&self, other: &Self) -> bool {
+    fn conflicts_with(&self, other: &Self) -> bool {
         self.id != other.id
             && self.credential_type.is_some()
             && self.credential_type == other.credential_type
@@ -86,7 +86,7 @@ pub(super) fn combine(
 /// Two that a job cannot both have. If one is the template's own, the controller drops it in silence.
 pub(super) fn clashes(all: &[Credential]) -> Vec<String> {
     let clashes = all.iter().enumerate().filter_map(|(at, later)| {
-        let earlier = all.iter().take(at).find(|earlier| earlier.rivals(later))?;
+        let earlier = all.iter().take(at).find(|earlier| earlier.conflicts_with(later))?;
         Some(format!(
             "The credentials '{}' and '{}' are of one type, and a job takes one of each: \
              list in credentials exactly those that it is to have",
@@ -98,7 +98,8 @@ pub(super) fn clashes(all: &[Credential]) -> Vec<String> {
 
 /// Those of the template's `own` that are left out with nothing in their place.
 pub(super) fn left_out(own: &[Credential], all: &[Credential]) -> Vec<String> {
-    let is_covered = |own: &Credential| all.iter().any(|new| new.id == own.id || new.rivals(own));
+    let is_covered =
+        |own: &Credential| all.iter().any(|new| new.id == own.id || new.conflicts_with(own));
     let are_types_known = own.iter().chain(all).all(|one| one.credential_type.is_some());
     let lost = own.iter().filter(|own| are_types_known && !is_covered(own)).map(|own| {
         format!(
@@ -133,8 +134,8 @@ impl From<Option<Map<String, Value>>> for Passwords {
 }
 
 impl Passwords {
-    pub(super) fn conceal(&self, observer: &dyn Observer) {
-        self.0.values().for_each(|password| conceal(observer, password));
+    pub(super) fn register_secrets(&self, observer: &dyn Observer) {
+        self.0.values().for_each(|password| register_secrets(observer, password));
     }
 
     pub(super) fn missing(&self, needed: &[String]) -> Option<String> {
@@ -154,12 +155,14 @@ impl Passwords {
 }
 
 /// Keeps a password out of all output, whatever type YAML gave it.
-pub(super) fn conceal(observer: &dyn Observer, password: &Value) {
+pub(super) fn register_secrets(observer: &dyn Observer, password: &Value) {
     match password {
         Value::String(text) => observer.secret(text),
         Value::Number(number) => observer.secret(&number.to_string()),
-        Value::Array(items) => items.iter().for_each(|item| conceal(observer, item)),
-        Value::Object(fields) => fields.values().for_each(|value| conceal(observer, value)),
+        Value::Array(items) => items.iter().for_each(|item| register_secrets(observer, item)),
+        Value::Object(fields) => {
+            fields.values().for_each(|value| register_secrets(observer, value))
+        }
         Value::Null | Value::Bool(_) => {}
     }
 }

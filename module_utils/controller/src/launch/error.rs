@@ -1,6 +1,6 @@
 //! Why a task has no run. Messages open with awx.awx's, since playbooks match on them.
 
-use crate::lookup::{LookupError, Miss, Resource};
+use crate::lookup::{LookupError, NoUniqueMatch, Resource};
 use crate::{Error, Outcome, Refusal, RunView};
 
 #[derive(Debug, thiserror::Error)]
@@ -15,7 +15,7 @@ pub enum LaunchError {
     NotFound(String),
     /// A name that means several objects, or a value that names none.
     #[error("{0}")]
-    Unresolved(Box<Miss>),
+    Unresolved(Box<NoUniqueMatch>),
     /// Values that the controller would drop, and launch without.
     #[error(
         "Parameters specified which can not be passed into {resource}, see errors for details. {}",
@@ -24,9 +24,9 @@ pub enum LaunchError {
     NotAccepted { resource: Resource, errors: Vec<String> },
     /// What a rehearsal says in place of [`Self::Refused`].
     #[error("The controller would refuse to start {subject}. {}", sentences(errors))]
-    Foreseen { subject: String, errors: Vec<String> },
-    #[error("{}", refused(action, refusal, foreseen))]
-    Refused { action: &'static str, refusal: Box<Refusal>, foreseen: Vec<String> },
+    Preflight { subject: String, errors: Vec<String> },
+    #[error("{}", refused(action, refusal, preflight_errors))]
+    Refused { action: &'static str, refusal: Box<Refusal>, preflight_errors: Vec<String> },
     #[error(
         "The idempotency key belongs to {} {}, which was launched with other values for: {}. \
          Use a new key for a new launch.",
@@ -50,10 +50,10 @@ impl LaunchError {
             Self::Controller(error) | Self::Claimed(error) => error.outcome(),
             Self::Invalid(_) => Outcome::Invalid,
             Self::NotFound(_) => Outcome::NotFound,
-            Self::Unresolved(miss) if !miss.is_ambiguous() => Outcome::NotFound,
+            Self::Unresolved(no_match) if !no_match.is_ambiguous() => Outcome::NotFound,
             Self::Unresolved(_)
             | Self::NotAccepted { .. }
-            | Self::Foreseen { .. }
+            | Self::Preflight { .. }
             | Self::Refused { .. }
             | Self::KeyTaken { .. } => Outcome::Refused,
             Self::Unknown { .. } => Outcome::LaunchUnknown,
@@ -63,8 +63,8 @@ impl LaunchError {
     /// For the thing to be launched, whose absence awx.awx words as `opening`.
     pub(super) fn missing(opening: impl Into<String>) -> impl FnOnce(LookupError) -> Self {
         |error| match error {
-            LookupError::Miss(miss) if !miss.is_ambiguous() => {
-                Self::NotFound(sentences(&[opening.into(), miss.advice()]))
+            LookupError::NoUniqueMatch(no_match) if !no_match.is_ambiguous() => {
+                Self::NotFound(sentences(&[opening.into(), no_match.advice()]))
             }
             other => other.into(),
         }
@@ -75,17 +75,17 @@ impl From<LookupError> for LaunchError {
     fn from(error: LookupError) -> Self {
         match error {
             LookupError::Controller(error) => Self::Controller(error),
-            LookupError::Miss(miss) => Self::Unresolved(miss),
+            LookupError::NoUniqueMatch(no_match) => Self::Unresolved(no_match),
         }
     }
 }
 
-fn refused(action: &str, refusal: &Refusal, foreseen: &[String]) -> String {
+fn refused(action: &str, refusal: &Refusal, preflight_errors: &[String]) -> String {
     let mut parts = match refusal.status {
         403 | 405 => vec![refusal.to_string()],
         _ => vec![format!("Failed to {action}, see response for details"), refusal.to_string()],
     };
-    parts.extend_from_slice(foreseen);
+    parts.extend_from_slice(preflight_errors);
     sentences(&parts)
 }
 

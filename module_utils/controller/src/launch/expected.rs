@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::form::Form;
+use super::config::LaunchConfig;
 use super::values::{Prompt, Values, is_blank};
 use super::variables::{self, ENCRYPTED, same};
 use crate::api::Named;
@@ -25,7 +25,7 @@ struct Field {
     /// If not, it is the template's own, and a run that does not show the field is taken to have it.
     is_given: bool,
     /// What a run may show in place of `value`, and other runs show too.
-    stand_in: Option<Value>,
+    ambiguous_value: Option<Value>,
 }
 
 #[derive(Clone, Debug)]
@@ -33,7 +33,7 @@ struct Variables {
     field: &'static str,
     given: Map<String, Value>,
     /// The template that supplies the rest.
-    form: Option<Form>,
+    config: Option<LaunchConfig>,
 }
 
 /// The fields in which a run differs, and those in which it may.
@@ -61,15 +61,15 @@ impl Finding {
 
 impl Expected {
     /// A template's run has the given values, and the template's own wherever another launch could differ.
-    pub fn of_template(form: &Form, values: &Values) -> Self {
+    pub fn of_template(config: &LaunchConfig, values: &Values) -> Self {
         let given = values.given();
         let mut expected = Self::default();
         for prompt in Prompt::ALL {
-            let own = form.own(prompt);
+            let own = config.own(prompt);
             let value = given.iter().find(|(other, _)| *other == prompt).map(|(_, value)| value);
-            let value = value.filter(|value| !form.is_own(prompt, value)).cloned();
+            let value = value.filter(|value| !config.is_own(prompt, value)).cloned();
             let is_given = value.is_some();
-            let (value, stand_in) = match (prompt, value) {
+            let (value, ambiguous_value) = match (prompt, value) {
                 (Prompt::INSTANCE_GROUPS, Some(_)) => {
                     expected.hidden.push(prompt.field);
                     continue;
@@ -79,7 +79,7 @@ impl Expected {
                     (both.cloned().collect(), None)
                 }
                 // The project's own branch is stored as no branch.
-                (Prompt::BRANCH, Some(branch)) if own == "" && form.project_branch.is_none() => {
+                (Prompt::BRANCH, Some(branch)) if own == "" && config.project_branch.is_none() => {
                     (branch, Some(own))
                 }
                 (Prompt::SLICES, Some(none)) if none == 0 => (none, Some(1.into())),
@@ -87,13 +87,13 @@ impl Expected {
                 // The controller settles these by itself.
                 (Prompt::INSTANCE_GROUPS | Prompt::SLICES, None) => continue,
                 (Prompt::ENVIRONMENT, None) if own.is_null() => continue,
-                (_, None) if form.asks(prompt) && form.shows(prompt) => (own, None),
+                (_, None) if config.asks(prompt) && config.shows(prompt) => (own, None),
                 (_, None) => continue,
             };
-            expected.fields.push(Field { name: prompt.field, value, is_given, stand_in });
+            expected.fields.push(Field { name: prompt.field, value, is_given, ambiguous_value });
         }
-        let (given, form) = (values.extra_vars.clone(), Some(form.clone()));
-        expected.variables = Some(Variables { field: Prompt::VARIABLES.field, given, form });
+        let (given, config) = (values.extra_vars.clone(), Some(config.clone()));
+        expected.variables = Some(Variables { field: Prompt::VARIABLES.field, given, config });
         expected
     }
 
@@ -107,14 +107,14 @@ impl Expected {
     #[must_use]
     pub fn with(mut self, name: &'static str, value: Value) -> Self {
         self.fields.retain(|field| field.name != name);
-        self.fields.push(Field { name, is_given: !is_blank(&value), value, stand_in: None });
+        self.fields.push(Field { name, is_given: !is_blank(&value), value, ambiguous_value: None });
         self
     }
 
     /// Expects exactly these variables in `field`.
     #[must_use]
     pub fn with_variables(self, field: &'static str, given: Map<String, Value>) -> Self {
-        Self { variables: Some(Variables { field, given, form: None }), ..self }
+        Self { variables: Some(Variables { field, given, config: None }), ..self }
     }
 
     pub fn has_variables(&self) -> bool {
@@ -128,11 +128,11 @@ impl Expected {
         self
     }
 
-    /// `marks` names the labels and variables that say nothing about the launch's values.
-    pub fn compare(&self, run: &Value, marks: &[&str]) -> Comparison {
+    /// `key_names` names the labels and variables that say nothing about the launch's values.
+    pub fn compare(&self, run: &Value, key_names: &[&str]) -> Comparison {
         let fields =
-            self.fields.iter().map(|field| (field.name.to_owned(), field.find(run, marks)));
-        let variables = self.variables.iter().flat_map(|variables| variables.find(run, marks));
+            self.fields.iter().map(|field| (field.name.to_owned(), field.find(run, key_names)));
+        let variables = self.variables.iter().flat_map(|variables| variables.find(run, key_names));
         let hidden = self.hidden.iter().map(|name| ((*name).to_owned(), Finding::Unreadable));
         let mut comparison = Comparison::default();
         for (name, finding) in fields.chain(variables).chain(hidden) {
@@ -155,13 +155,13 @@ struct Labels {
 }
 
 impl Field {
-    fn find(&self, run: &Value, marks: &[&str]) -> Finding {
+    fn find(&self, run: &Value, key_names: &[&str]) -> Finding {
         let not_shown = if self.is_given { Finding::Unreadable } else { Finding::Same };
-        self.find_shown(run, marks).unwrap_or(not_shown)
+        self.find_shown(run, key_names).unwrap_or(not_shown)
     }
 
     /// None if the run does not show it, as the workflow of a sliced job hides most of its values.
-    fn find_shown(&self, run: &Value, marks: &[&str]) -> Option<Finding> {
+    fn find_shown(&self, run: &Value, key_names: &[&str]) -> Option<Finding> {
         let summary = || run.get("summary_fields")?.get(self.name);
         let wanted = || BTreeSet::<u64>::deserialize(&self.value).unwrap_or_default();
         if self.name == Prompt::CREDENTIALS.field {
@@ -170,13 +170,13 @@ impl Field {
         }
         if self.name == Prompt::LABELS.field {
             let Labels { count, results } = Labels::deserialize(summary()?).ok()?;
-            let others = results.iter().filter(|label| !marks.contains(&label.name.as_str()));
+            let others = results.iter().filter(|label| !key_names.contains(&label.name.as_str()));
             let shown: BTreeSet<u64> = others.map(|label| label.id).collect();
             let is_open = count > results.len() && shown.is_subset(&wanted());
             return (!is_open).then(|| Finding::of(shown == wanted()));
         }
         let shown = run.get(self.name)?;
-        if self.stand_in.as_ref() == Some(shown) {
+        if self.ambiguous_value.as_ref() == Some(shown) {
             return Some(Finding::Unreadable);
         }
         Some(Finding::of(match (&self.value, shown.as_str()) {
@@ -191,11 +191,11 @@ impl Field {
 }
 
 impl Variables {
-    fn find(&self, run: &Value, marks: &[&str]) -> Vec<(String, Finding)> {
+    fn find(&self, run: &Value, key_names: &[&str]) -> Vec<(String, Finding)> {
         let Some(shown) = run.get(self.field).and_then(variables::parse) else {
             return vec![(self.field.to_owned(), Finding::Unreadable)];
         };
-        let own = self.form.as_ref().and_then(Form::own_variables);
+        let own = self.config.as_ref().and_then(LaunchConfig::own_variables);
         let names: BTreeSet<_> = self.given.keys().chain(shown.keys()).collect();
         // A run has all of the template's variables, so one that it lacks may be there by another name.
         let is_misread = own.iter().flat_map(Map::keys).any(|name| !shown.contains_key(name));
@@ -208,7 +208,7 @@ impl Variables {
             };
             (format!("{}.{name}", self.field), finding)
         };
-        names.into_iter().filter(|name| !marks.contains(&name.as_str())).map(find).collect()
+        names.into_iter().filter(|name| !key_names.contains(&name.as_str())).map(find).collect()
     }
 
     fn find_one(
@@ -217,15 +217,15 @@ impl Variables {
         shown: Option<&Value>,
         own: Option<&Map<String, Value>>,
     ) -> Finding {
-        let question = self.form.as_ref().and_then(|form| form.question(name));
+        let question = self.config.as_ref().and_then(|config| config.question(name));
         let is_placeholder = |value: &&Value| question.is_some_and(|one| one.is_placeholder(value));
         let given = self.given.get(name).filter(|value| !is_placeholder(value));
-        match (given, shown, &self.form) {
+        match (given, shown, &self.config) {
             (Some(_), Some(shown), _) if shown == ENCRYPTED => Finding::Unreadable,
             (Some(given), Some(shown), _) => Finding::of(same(given, shown)),
             (Some(_), None, _) | (None, Some(_), None) => Finding::Different,
             (None, None, _) => Finding::Same,
-            (None, Some(_), Some(form)) if !form.takes_variable(name) => Finding::Same,
+            (None, Some(_), Some(config)) if !config.takes_variable(name) => Finding::Same,
             (None, Some(shown), Some(_)) => {
                 let default = question.map(|one| &one.default).filter(|value| !value.is_null());
                 let mut fallbacks = default.into_iter().chain(own.and_then(|own| own.get(name)));
@@ -242,7 +242,7 @@ impl Variables {
 mod tests {
     use serde_json::json;
 
-    use super::super::check::tests::{form, values};
+    use super::super::check::tests::{config, values};
     use super::*;
 
     /// The fields that differ and those that can't be read, when a job with `changes` meets `given`.
@@ -262,7 +262,7 @@ mod tests {
                 _ => job[field] = value.clone(),
             }
         }
-        let expected = Expected::of_template(&form(&prompts, questions), &values(&given));
+        let expected = Expected::of_template(&config(&prompts, questions), &values(&given));
         let found = expected.compare(&job, &["label 9", "mark"]);
         (found.different.join(" "), found.unreadable.join(" "))
     }
@@ -307,8 +307,8 @@ mod tests {
 
     #[test]
     fn a_difference_that_rests_on_the_templates_yaml_is_told_apart() {
-        let form = form(&[Prompt::VARIABLES], json!([]));
-        let expected = Expected::of_template(&form, &Values::default());
+        let config = config(&[Prompt::VARIABLES], json!([]));
+        let expected = Expected::of_template(&config, &Values::default());
         for (shown, name) in [(r#"{"base": 2}"#, "base"), (r#"{"true": 1}"#, "true")] {
             let unlike_template = vec![format!("extra_vars.{name}")];
             assert_eq!(
@@ -320,7 +320,7 @@ mod tests {
 
     #[test]
     fn what_no_launch_can_set_is_not_compared() {
-        let expected = Expected::of_template(&form(&[], json!([])), &Values::default());
+        let expected = Expected::of_template(&config(&[], json!([])), &Values::default());
         let older = json!({"limit": "db", "extra_vars": r#"{"base": 0}"#});
         assert_eq!(expected.compare(&older, &[]), Comparison::default());
     }

@@ -29,19 +29,19 @@ impl Ignored {
 
 impl OnIgnored {
     /// Returns the fields that the launch goes without. `faults` stop it in any case, and a refusal also
-    /// lists what is `foreseen`.
+    /// lists what is `preflight_errors`.
     pub(super) fn apply(
         self,
         client: &Client,
         resource: Resource,
         ignored: Vec<Ignored>,
         faults: Vec<String>,
-        foreseen: &[String],
+        preflight_errors: &[String],
     ) -> Result<Vec<String>, LaunchError> {
         let refused = ignored.iter().filter(|_| self == Self::Refuse);
         let mut errors: Vec<_> = refused.map(|one| one.reason.clone()).chain(faults).collect();
         if !errors.is_empty() {
-            errors.extend_from_slice(foreseen);
+            errors.extend_from_slice(preflight_errors);
             return Err(LaunchError::NotAccepted { resource, errors });
         }
         let mut all = Vec::new();

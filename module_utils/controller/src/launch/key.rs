@@ -11,11 +11,11 @@ mod search;
 use ring::digest::{SHA256, digest};
 use serde_json::{Map, Value, json};
 
-pub(super) use self::choice::Decision;
+pub(super) use self::choice::KeyDecision;
 pub use self::choice::OnFailedKey;
 pub(super) use self::claim::Claim;
 use self::labels::{Creation, LabelMaker};
-use super::form::Form;
+use super::config::LaunchConfig;
 use super::values::Prompt;
 use super::{LaunchError, TemplateKind};
 use crate::lookup::Object;
@@ -26,9 +26,9 @@ const LABEL_PREFIX: &str = "bide_idempotency_key:";
 /// With enhanced input validation, a label's name holds only letters, digits, spaces and `_ . @ -`.
 const DIGEST_LABEL_PREFIX: &str = "bide_idempotency_key.";
 const DIGEST_BYTES: usize = 16;
-const LONGEST_KEY: usize = 255;
+const MAX_KEY: usize = 255;
 
-pub(super) struct Key {
+pub(super) struct IdempotencyKey {
     text: String,
     /// Stands for the text where only some characters are allowed.
     digest: String,
@@ -44,15 +44,15 @@ pub(super) struct Key {
     is_asked_for: bool,
 }
 
-impl Key {
+impl IdempotencyKey {
     /// Refuses a key that the controller would not store as it is.
     pub fn validate(text: &str, given: &Map<String, Value>) -> Result<(), LaunchError> {
         let fault = if text.is_empty() {
             "is empty. Leave the option out to launch without a key".to_owned()
         } else if text.trim() != text || text.chars().any(char::is_control) {
             "starts or ends with a space, or holds a control character".to_owned()
-        } else if text.chars().count() > LONGEST_KEY {
-            format!("is longer than {LONGEST_KEY} characters")
+        } else if text.chars().count() > MAX_KEY {
+            format!("is longer than {MAX_KEY} characters")
         } else if given.get(VARIABLE).is_some_and(|other| other != text) {
             format!("differs from {VARIABLE} in extra_vars. Give the option alone")
         } else {
@@ -66,9 +66,9 @@ impl Key {
         on_failed: OnFailedKey,
         kind: TemplateKind,
         template: &Object,
-        form: &Form,
+        config: &LaunchConfig,
     ) -> Self {
-        let question = form.question(VARIABLE);
+        let question = config.question(VARIABLE);
         // The answer to a password question cannot be read back.
         let is_asked_for = question.is_some_and(|question| !question.is_secret());
         let digest = digest_of(text);
@@ -80,14 +80,14 @@ impl Key {
             kind,
             template: template.id,
             organization: template.organization().map(|owner| owner.id),
-            takes_labels: form.asks(Prompt::LABELS),
-            takes_variable: is_asked_for || question.is_none() && form.asks(Prompt::VARIABLES),
+            takes_labels: config.asks(Prompt::LABELS),
+            takes_variable: is_asked_for || question.is_none() && config.asks(Prompt::VARIABLES),
             is_asked_for,
         }
     }
 
     /// The names of the labels and the variable that may hold the key.
-    pub fn marks(&self) -> [&str; 3] {
+    pub fn key_names(&self) -> [&str; 3] {
         let [plain, digest] = &self.labels;
         [plain, digest, VARIABLE]
     }
@@ -106,7 +106,7 @@ impl Key {
     ) -> Result<(), LaunchError> {
         let label = if self.takes_labels { self.make_label(client, maker)? } else { None };
         if label.is_none() && !self.takes_variable {
-            return Err(self.homeless("variables nor, from this user, a new label"));
+            return Err(self.cannot_store("variables nor, from this user, a new label"));
         }
         if let Some(id) = label
             && let Value::Array(labels) = body.entry(Prompt::LABELS.field).or_insert(json!([]))
@@ -132,7 +132,7 @@ impl Key {
         Ok(None)
     }
 
-    fn homeless(&self, what: &str) -> LaunchError {
+    fn cannot_store(&self, what: &str) -> LaunchError {
         let resource = self.kind.resource();
         let error = format!(
             "The field idempotency_key has nowhere to live: the {resource} takes neither {what}. \

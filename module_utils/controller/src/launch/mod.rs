@@ -10,18 +10,18 @@
 //!                                                        └─ otherwise ────> LaunchError::Unknown
 //! ```
 //!
-//! Resolving and rehearsing only read. [`Resolved::launch`] takes `self`, so it cannot be called twice.
+//! Resolving and rehearsing only read. [`PreparedLaunch::launch`] takes `self`, so it cannot be called twice.
 
 mod ad_hoc;
 mod bulk;
 mod check;
+mod config;
 mod credentials;
 mod error;
 mod expected;
-mod form;
 mod ignored;
 mod key;
-mod reach;
+mod prompt_propagation;
 mod recovery;
 mod relaunch;
 mod requirements;
@@ -45,20 +45,20 @@ pub use self::error::LaunchError;
 use self::expected::Expected;
 pub use self::ignored::OnIgnored;
 pub use self::key::OnFailedKey;
-use self::key::{Claim, Decision, Key};
-use self::recovery::Trace;
+use self::key::{Claim, IdempotencyKey, KeyDecision};
+use self::recovery::RunSearch;
 pub use self::relaunch::Relaunch;
 use self::requirements::Requirement;
 pub use self::template::{Names, TemplateKind, TemplateLaunch};
 pub use self::updates::{InventorySourceUpdate, ProjectUpdate};
 pub use self::values::Values;
 use crate::api::{Endpoint, Run, RunKind, RunRef};
-use crate::{Client, Error, Event, Refusal, RunView, Written};
+use crate::{Client, Error, Event, Refusal, RunView, WriteResult};
 
 const READ_BACK_TIME: Duration = Duration::from_secs(5);
 
 /// A launch whose names are resolved and whose values are checked.
-pub struct Resolved {
+pub struct PreparedLaunch {
     /// What is launched, as in "job template 'Deploy'".
     subject: String,
     /// How awx.awx words a failure, as in "launch job".
@@ -66,12 +66,12 @@ pub struct Resolved {
     endpoint: Endpoint,
     body: Map<String, Value>,
     /// Why the controller is going to say no. It still gets the last word, for playbooks read its answer.
-    foreseen: Vec<String>,
+    preflight_errors: Vec<String>,
     requirements: Vec<Requirement>,
     /// The values that the user agreed to go without.
     ignored_fields: Vec<String>,
-    trace: Trace,
-    key: Option<Key>,
+    search: RunSearch,
+    key: Option<IdempotencyKey>,
 }
 
 #[derive(Clone, Debug)]
@@ -106,22 +106,22 @@ impl Origin {
     }
 }
 
-impl Resolved {
+impl PreparedLaunch {
     pub fn subject(&self) -> &str {
         &self.subject
     }
 
     /// All of a launch but its writes. Returns the run that it would attach to.
-    pub fn rehearse(self, client: &Client) -> Result<Option<Run>, LaunchError> {
+    pub fn dry_run(self, client: &Client) -> Result<Option<Run>, LaunchError> {
         if let Some(key) = &self.key
-            && let Decision::Attach(run) = key.decide(client, &self.trace.expected)?
+            && let KeyDecision::Attach(run) = key.decide(client, &self.search.expected)?
         {
             return Ok(Some(*run));
         }
         let findings = requirements::check(client, &self.requirements)?;
-        let errors = [self.foreseen, findings.unmet].concat();
+        let errors = [self.preflight_errors, findings.unmet].concat();
         if !errors.is_empty() {
-            return Err(LaunchError::Foreseen { subject: self.subject, errors });
+            return Err(LaunchError::Preflight { subject: self.subject, errors });
         }
         findings.unknown.into_iter().for_each(|warning| client.warn(warning));
         Ok(None)
@@ -134,17 +134,17 @@ impl Resolved {
             return Ok(self.announce(client, self.send(client, body, None, None)?));
         };
         let attached = |run| Ok(self.announce(client, Launched::found(run, Origin::Attached)));
-        let (mark, expected) = (self.trace.mark(client)?, &self.trace.expected);
+        let (high_water_id, expected) = (self.search.high_water_id(client)?, &self.search.expected);
         let last_failed = match key.decide(client, expected)? {
-            Decision::Attach(run) => return attached(*run),
-            Decision::Launch { last_failed } => last_failed,
+            KeyDecision::Attach(run) => return attached(*run),
+            KeyDecision::Launch { last_failed } => last_failed,
         };
-        let newest = mark.unwrap_or_default();
+        let newest = high_water_id.unwrap_or_default();
         let mut claim = Claim::prepare(client, key, expected, last_failed, newest, &mut body)?;
         if let Some(run) = claim.acquire(client)? {
             return attached(run);
         }
-        let sent = self.send(client, body, mark, Some(&mut claim));
+        let sent = self.send(client, body, high_water_id, Some(&mut claim));
         if matches!(sent, Err(LaunchError::Refused { .. })) {
             claim.release(client);
         }
@@ -171,38 +171,38 @@ impl Resolved {
         &self,
         client: &Client,
         body: Map<String, Value>,
-        mut mark: Option<u64>,
+        mut high_water_id: Option<u64>,
         mut claim: Option<&mut Claim>,
     ) -> Result<Launched, LaunchError> {
         let prepare = || {
-            let competing = self.catch_up(client, &mut mark, claim.as_deref_mut());
+            let competing = self.catch_up(client, &mut high_water_id, claim.as_deref_mut());
             Ok(competing.transpose().map_or(Continue(()), Break))
         };
         let cause = match client.post_after(&self.endpoint, body.into(), prepare) {
             Ok(Break(competing)) => return Ok(Launched::found(competing?, Origin::Attached)),
-            Ok(Continue(Written::Done(answer))) => match run_in(client, &answer) {
+            Ok(Continue(WriteResult::Done(answer))) => match run_in(client, &answer) {
                 Ok(run) => return Ok(started(client, run, &answer)),
                 Err(cause) => cause,
             },
-            Ok(Continue(Written::InDoubt(cause))) => cause,
+            Ok(Continue(WriteResult::InDoubt(cause))) => cause,
             Err(Error::Refused(refusal)) => return Err(self.explain(client, refusal)),
             Err(error) => return Err(error.into()),
         };
-        let run = self.trace.recover(client, mark, self.key.as_ref(), &cause)?;
+        let run = self.search.recover(client, high_water_id, self.key.as_ref(), &cause)?;
         Ok(Launched::found(run, Origin::Adopted { by_key: self.key.is_some() }))
     }
 
-    /// Moves `mark` to the newest run, before each attempt. What started while we searched or were turned
+    /// Moves `high_water_id` to the newest run, before each attempt. What started while we searched or were turned
     /// away is not ours to adopt, but it may have our key: then it is returned.
     fn catch_up(
         &self,
         client: &Client,
-        mark: &mut Option<u64>,
+        high_water_id: &mut Option<u64>,
         claim: Option<&mut Claim>,
     ) -> Result<Option<Run>, LaunchError> {
-        let before = std::mem::replace(mark, self.trace.mark(client)?);
+        let before = std::mem::replace(high_water_id, self.search.high_water_id(client)?);
         let Some(claim) = claim else { return Ok(None) };
-        if before != *mark
+        if before != *high_water_id
             && let Some(run) = claim.competing_run(client)?
         {
             return Ok(Some(run));
@@ -212,11 +212,11 @@ impl Resolved {
 
     /// The controller's 403 does not say which role is missing.
     fn explain(&self, client: &Client, refusal: Refusal) -> LaunchError {
-        let mut foreseen = self.foreseen.clone();
+        let mut preflight_errors = self.preflight_errors.clone();
         if let Ok(findings) = client.glance(|| requirements::check(client, &self.requirements)) {
-            foreseen.extend(findings.unmet);
+            preflight_errors.extend(findings.unmet);
         }
-        LaunchError::Refused { action: self.action, refusal: Box::new(refusal), foreseen }
+        LaunchError::Refused { action: self.action, refusal: Box::new(refusal), preflight_errors }
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::expected::{Comparison, Expected};
-use super::key::Key;
+use super::key::IdempotencyKey;
 use super::{LaunchError, rows};
 use crate::api::{Endpoint, Page, Run, RunRef, User};
 use crate::{Client, Error, RunView};
@@ -17,11 +17,11 @@ const SEARCH_TIME: Duration = Duration::from_secs(30);
 const PAUSE: Duration = Duration::from_secs(2);
 /// A list older than this, at the end of the search, says too little about what came later.
 const STALE_AFTER: Duration = Duration::from_secs(10);
-const MOST_NEWER_RUNS: usize = 200;
-const MOST_NODES: usize = 10_000;
+const MAX_NEWER_RUNS: usize = 200;
+const MAX_NODES: usize = 10_000;
 
 /// Where a launch's run will show, and how to know it.
-pub(super) struct Trace {
+pub(super) struct RunSearch {
     /// The runs of the same template.
     pub list: Endpoint,
     pub launch_type: &'static str,
@@ -31,19 +31,19 @@ pub(super) struct Trace {
 }
 
 /// A run of the same template, user and launch type that is newer than the attempt.
-struct Newcomer {
+struct NewRun {
     run: Run,
     comparison: Comparison,
 }
 
 /// One reading of the list.
 #[derive(Default)]
-struct Sighting {
-    candidates: Vec<Newcomer>,
-    others: Vec<Newcomer>,
+struct SearchResult {
+    candidates: Vec<NewRun>,
+    others: Vec<NewRun>,
 }
 
-impl Sighting {
+impl SearchResult {
     /// The run to adopt. A key vouches for the values that cannot be read back.
     fn only(&self, has_key: bool) -> Option<&Run> {
         match self.candidates.as_slice() {
@@ -53,7 +53,7 @@ impl Sighting {
     }
 
     fn describe(&self) -> String {
-        let names = |all: &[Newcomer]| {
+        let names = |all: &[NewRun]| {
             all.iter().map(|one| one.run.reference().to_string()).collect::<Vec<_>>().join(", ")
         };
         match (self.candidates.as_slice(), self.others.as_slice()) {
@@ -72,13 +72,13 @@ impl Sighting {
     }
 }
 
-impl Trace {
+impl RunSearch {
     pub fn manual(list: Endpoint, expected: Expected) -> Self {
         Self { list, launch_type: "manual", expected, nodes: Vec::new() }
     }
 
     /// The id of the newest run, or 0. None if this user may not list them.
-    pub fn mark(&self, client: &Client) -> Result<Option<u64>, Error> {
+    pub fn high_water_id(&self, client: &Client) -> Result<Option<u64>, Error> {
         let newest = self.list.clone().with("order_by", "-id").with("page_size", 1);
         match client.get::<Page<Run>>(&newest) {
             Ok(page) => Ok(Some(page.results.iter().map(|run| run.id).max().unwrap_or_default())),
@@ -90,16 +90,16 @@ impl Trace {
     pub fn recover(
         &self,
         client: &Client,
-        mark: Option<u64>,
-        key: Option<&Key>,
+        high_water_id: Option<u64>,
+        key: Option<&IdempotencyKey>,
         cause: &str,
     ) -> Result<Run, LaunchError> {
         let lost = format!("The answer to the launch was lost: {cause}.");
-        let (sighting, fault) = match mark {
-            Some(mark) => self.search(client, mark, key),
-            None => (Sighting::default(), Some("This user may not list the runs.".to_owned())),
+        let (found, fault) = match high_water_id {
+            Some(high_water_id) => self.search(client, high_water_id, key),
+            None => (SearchResult::default(), Some("This user may not list the runs.".to_owned())),
         };
-        if let (Some(run), None) = (sighting.only(key.is_some()), &fault) {
+        if let (Some(run), None) = (found.only(key.is_some()), &fault) {
             let proof = match key {
                 Some(_) => "which has its idempotency key",
                 None => "the only new run with the same template, user and values",
@@ -114,14 +114,14 @@ impl Trace {
             }
             None => "Look at the controller before launching again.",
         };
-        let view = |one: &Newcomer| RunView::new(&one.run, &client.links());
+        let view = |one: &NewRun| RunView::new(&one.run, &client.links());
         Err(LaunchError::Unknown {
             reason: format!(
                 "{lost} It was not sent again, and {}.{} {advice}",
-                sighting.describe(),
+                found.describe(),
                 fault.unwrap_or_default()
             ),
-            candidates: sighting.candidates.iter().map(view).collect(),
+            candidates: found.candidates.iter().map(view).collect(),
             was_sent: true,
         })
     }
@@ -130,15 +130,20 @@ impl Trace {
     ///
     /// A list of one proves no more than an empty one: it may hold a colleague's twin, with ours still
     /// on its way. So only a key, or the task's own end, cuts the search short.
-    fn search(&self, client: &Client, mark: u64, key: Option<&Key>) -> (Sighting, Option<String>) {
+    fn search(
+        &self,
+        client: &Client,
+        high_water_id: u64,
+        key: Option<&IdempotencyKey>,
+    ) -> (SearchResult, Option<String>) {
         let (clock, task_deadline) = (client.clock(), client.deadline());
         client.regardless(SEARCH_TIME, || {
             let mut user = None;
-            let (mut sighting, mut seen_at) = (Sighting::default(), None);
+            let (mut found, mut seen_at) = (SearchResult::default(), None);
             loop {
                 let is_last = client.deadline().has_passed(clock.now());
-                match self.look(client, mark, key, &mut user) {
-                    Ok(new) => (sighting, seen_at) = (new, Some(clock.now())),
+                match self.look(client, high_water_id, key, &mut user) {
+                    Ok(new) => (found, seen_at) = (new, Some(clock.now())),
                     Err(Error::Unreachable(_)) if !client.deadline().has_passed(clock.now()) => {
                         client.pause(PAUSE);
                         continue;
@@ -146,14 +151,14 @@ impl Trace {
                     Err(error) => {
                         let age = seen_at.map(|then| client.deadline().remaining(then));
                         let is_recent = age.is_some_and(|age| age <= STALE_AFTER);
-                        return (sighting, (!is_recent).then(|| describe_fault(&error)));
+                        return (found, (!is_recent).then(|| describe_fault(&error)));
                     }
                 }
                 let is_ending =
                     clock.interrupted() || task_deadline.remaining(clock.now()) <= PAUSE;
                 let is_enough = key.is_some() || is_ending;
-                if is_last || is_enough && sighting.only(key.is_some()).is_some() {
-                    return (sighting, None);
+                if is_last || is_enough && found.only(key.is_some()).is_some() {
+                    return (found, None);
                 }
                 client.pause(PAUSE);
             }
@@ -163,38 +168,41 @@ impl Trace {
     fn look(
         &self,
         client: &Client,
-        mark: u64,
-        key: Option<&Key>,
+        high_water_id: u64,
+        key: Option<&IdempotencyKey>,
         user: &mut Option<u64>,
-    ) -> Result<Sighting, Error> {
+    ) -> Result<SearchResult, Error> {
         let user = match *user {
             Some(id) => id,
-            None => *user.insert(who_am_i(client)?),
+            None => *user.insert(current_user_id(client)?),
         };
-        let newer = self.list.clone().with("id__gt", mark).with("launch_type", self.launch_type);
+        let newer =
+            self.list.clone().with("id__gt", high_water_id).with("launch_type", self.launch_type);
         let newer = newer.with("created_by", user).with("order_by", "id");
-        let mut runs: Vec<Run> = client.list(newer.clone(), MOST_NEWER_RUNS)?;
-        runs.retain(|run| run.id > mark && run.summary_fields.source_workflow_job.is_none());
+        let mut runs: Vec<Run> = client.list(newer.clone(), MAX_NEWER_RUNS)?;
+        runs.retain(|run| {
+            run.id > high_water_id && run.summary_fields.source_workflow_job.is_none()
+        });
         if self.expected.has_variables() {
             runs = rows::with_variables(client, runs)?;
         }
         if let Some(key) = key {
-            runs = key.bearers(client, newer, runs)?;
+            runs = key.filter_runs(client, newer, runs)?;
         }
-        let marks = key.map(Key::marks);
-        let mut sighting = Sighting::default();
+        let key_names = key.map(IdempotencyKey::key_names);
+        let mut found = SearchResult::default();
         for run in runs {
-            let marks = marks.as_ref().map_or(&[][..], |marks| marks);
-            let mut comparison = self.expected.compare(&run.raw, marks);
+            let key_names = key_names.as_ref().map_or(&[][..], |key_names| key_names);
+            let mut comparison = self.expected.compare(&run.raw, key_names);
             if comparison.different.is_empty() && !self.nodes.is_empty() {
                 compare_nodes(&self.nodes, &read_nodes(client, run.id)?, &mut comparison);
             }
             let is_candidate = comparison.different.is_empty()
                 && (key.is_some() || comparison.unlike_template.is_empty());
-            let group = if is_candidate { &mut sighting.candidates } else { &mut sighting.others };
-            group.push(Newcomer { run, comparison });
+            let group = if is_candidate { &mut found.candidates } else { &mut found.others };
+            group.push(NewRun { run, comparison });
         }
-        Ok(sighting)
+        Ok(found)
     }
 }
 
@@ -205,7 +213,7 @@ fn describe_fault(error: &Error) -> String {
     }
 }
 
-fn who_am_i(client: &Client) -> Result<u64, Error> {
+fn current_user_id(client: &Client) -> Result<u64, Error> {
     let me: Page<User> = client.get(&Endpoint::new("me"))?;
     let unknown = || Error::Unreachable("The controller does not say who is logged in.".to_owned());
     me.results.first().map(|user| user.id).filter(|id| *id != 0).ok_or_else(unknown)
@@ -213,7 +221,7 @@ fn who_am_i(client: &Client) -> Result<u64, Error> {
 
 pub(super) fn read_nodes(client: &Client, workflow: u64) -> Result<Vec<Value>, Error> {
     let list = RunRef::workflow(workflow).below("workflow_nodes");
-    client.list(list.with("order_by", "id"), MOST_NODES)
+    client.list(list.with("order_by", "id"), MAX_NODES)
 }
 
 /// Pairs each expected node with one of the run's, in any order.

@@ -6,14 +6,14 @@ use serde_json::{Map, Value};
 use super::recovery::read_nodes;
 use super::requirements::{Requirement, Role};
 use super::{
-    Expected, LaunchError, Passwords, Resolved, TemplateKind, Trace, ad_hoc, bulk, updates,
-    variables,
+    Expected, LaunchError, Passwords, PreparedLaunch, RunSearch, TemplateKind, ad_hoc, bulk,
+    updates, variables,
 };
 use crate::api::{Endpoint, Named, Run, RunKind};
 use crate::lookup::Resource;
 use crate::{Client, Error};
 
-const MOST_FAILED_HOSTS: usize = 1000;
+const MAX_FAILED_HOSTS: usize = 1000;
 const JOB_FIELDS: [&str; 12] = [
     "playbook",
     "job_type",
@@ -49,8 +49,8 @@ struct HostSummary {
 }
 
 impl Relaunch {
-    pub fn resolve(&self, client: &Client) -> Result<Resolved, LaunchError> {
-        self.passwords.conceal(client.observer());
+    pub fn resolve(&self, client: &Client) -> Result<PreparedLaunch, LaunchError> {
+        self.passwords.register_secrets(client.observer());
         let run = client.find_run(self.id, RunKind::Job).map_err(|error| match error {
             Error::NotFound { .. } => LaunchError::NotFound(format!(
                 "Unable to relaunch job {}; that ID does not exist.",
@@ -84,7 +84,7 @@ impl Relaunch {
                 )));
             }
         };
-        resolved.foreseen.extend(lacks_role(&run));
+        resolved.preflight_errors.extend(lacks_role(&run));
         self.add_passwords(client, &run, &mut resolved)?;
         Ok(resolved)
     }
@@ -93,7 +93,7 @@ impl Relaunch {
         &self,
         client: &Client,
         run: &Run,
-        resolved: &mut Resolved,
+        resolved: &mut PreparedLaunch,
     ) -> Result<(), Error> {
         let needed = match run.kind {
             RunKind::Job | RunKind::AdHocCommand => {
@@ -102,7 +102,7 @@ impl Relaunch {
             }
             _ => Vec::new(),
         };
-        resolved.foreseen.extend(self.passwords.missing(&needed));
+        resolved.preflight_errors.extend(self.passwords.missing(&needed));
         if let Some(warning) = self.passwords.unused(&needed) {
             client.warn(warning);
         }
@@ -117,31 +117,32 @@ impl Relaunch {
             }
             _ => resolved.body.extend(passwords),
         }
-        let expected = &mut resolved.trace.expected;
+        let expected = &mut resolved.search.expected;
         *expected = expected.clone().with_hidden("credential_passwords", true);
         Ok(())
     }
 
-    fn of_job(&self, client: &Client, run: &Run) -> Result<Resolved, Error> {
+    fn of_job(&self, client: &Client, run: &Run) -> Result<PreparedLaunch, Error> {
         let mut expected = copy_of(run, &JOB_FIELDS);
         let shown = run.raw.pointer("/summary_fields/credentials");
         if let Some(Ok(all)) = shown.map(Vec::<Named>::deserialize) {
             expected = expected.with("credentials", all.iter().map(|one| one.id).collect());
         }
-        let (mut body, mut foreseen) = (Map::new(), Vec::new());
+        let (mut body, mut preflight_errors) = (Map::new(), Vec::new());
         for field in ["project", "inventory"] {
             if run.raw.get(field).is_some_and(Value::is_null) {
-                foreseen.push(format!("Its {field} was deleted"));
+                preflight_errors.push(format!("Its {field} was deleted"));
             }
         }
         if self.only_failed {
             body.insert("hosts".to_owned(), "failed".into());
             let list = run.reference().below("job_host_summaries").with("failed", true);
-            let failed = client.list_start::<HostSummary>(list, MOST_FAILED_HOSTS)?;
+            let failed = client.list_start::<HostSummary>(list, MAX_FAILED_HOSTS)?;
             if !run.status.is_final() {
-                foreseen.push("The job has not finished, so its failed hosts are not known".into());
+                preflight_errors
+                    .push("The job has not finished, so its failed hosts are not known".into());
             } else if failed.rows.is_empty() {
-                foreseen.push("No host failed in that job: use hosts: all".to_owned());
+                preflight_errors.push("No host failed in that job: use hosts: all".to_owned());
             }
             let hosts = failed.rows.into_iter().map(|host| host.host_name);
             expected = expected.with("limit", hosts.collect());
@@ -150,14 +151,14 @@ impl Relaunch {
             Some(template) => Endpoint::new("jobs").with("job_template", template),
             None => Endpoint::new("jobs").with("job_template__isnull", true),
         };
-        Ok(Resolved { body, foreseen, ..again(run, relaunches(runs, expected)) })
+        Ok(PreparedLaunch { body, preflight_errors, ..again(run, relaunches(runs, expected)) })
     }
 }
 
-fn of_workflow(client: &Client, run: &Run) -> Result<Resolved, Error> {
+fn of_workflow(client: &Client, run: &Run) -> Result<PreparedLaunch, Error> {
     let expected = copy_of(run, &bulk::SHARED_FIELDS);
     let mut requirements = Vec::new();
-    let trace = match (workflow_of(run), id_in(run, "job_template")) {
+    let search = match (workflow_of(run), id_in(run, "job_template")) {
         (Some(template), _) => relaunches(TemplateKind::Workflow.runs(template), expected),
         (None, Some(sliced)) => {
             requirements.push(Requirement::Role(
@@ -173,10 +174,10 @@ fn of_workflow(client: &Client, run: &Run) -> Result<Resolved, Error> {
             requirements.push(Requirement::Superuser);
             let nodes = read_nodes(client, run.id)?;
             let nodes = nodes.iter().filter_map(Value::as_object).map(bulk::expected_node);
-            Trace { nodes: nodes.collect(), ..relaunches(bulk::runs(), expected) }
+            RunSearch { nodes: nodes.collect(), ..relaunches(bulk::runs(), expected) }
         }
     };
-    Ok(Resolved { requirements, ..again(run, trace) })
+    Ok(PreparedLaunch { requirements, ..again(run, search) })
 }
 
 /// The controller says on each run whether this user may start it again. It is wrong about a sliced job and
@@ -196,17 +197,17 @@ fn lacks_role(run: &Run) -> Option<String> {
 }
 
 /// The controller records the copy of a command as a manual launch.
-fn of_command(run: &Run) -> Resolved {
+fn of_command(run: &Run) -> PreparedLaunch {
     let runs = Endpoint::new("ad_hoc_commands");
     let runs =
         id_in(run, "inventory").into_iter().fold(runs, |runs, id| runs.with("inventory", id));
-    Resolved {
+    PreparedLaunch {
         requirements: ad_hoc::requirements(id_in(run, "inventory"), id_in(run, "credential")),
-        ..again(run, Trace::manual(runs, copy_of(run, &ad_hoc::FIELDS)))
+        ..again(run, RunSearch::manual(runs, copy_of(run, &ad_hoc::FIELDS)))
     }
 }
 
-fn of_system_job(run: &Run) -> Result<Resolved, LaunchError> {
+fn of_system_job(run: &Run) -> Result<PreparedLaunch, LaunchError> {
     let template = source(run, "system_job_template")?;
     let runs = Endpoint::new("system_jobs").with("system_job_template", template);
     // They say what a cleanup keeps, so a launch without them could delete more.
@@ -214,30 +215,30 @@ fn of_system_job(run: &Run) -> Result<Resolved, LaunchError> {
         let run = run.reference();
         LaunchError::NotFound(format!("Unable to relaunch {run}; its variables cannot be read."))
     })?;
-    Ok(Resolved {
+    Ok(PreparedLaunch {
         requirements: vec![Requirement::Superuser],
         endpoint: Endpoint::new(format_args!("system_job_templates/{template}/launch")),
         body: Map::from_iter([("extra_vars".to_owned(), variables.into())]),
-        ..again(run, Trace::manual(runs, copy_of(run, &[])))
+        ..again(run, RunSearch::manual(runs, copy_of(run, &[])))
     })
 }
 
-fn again(run: &Run, trace: Trace) -> Resolved {
-    Resolved {
+fn again(run: &Run, search: RunSearch) -> PreparedLaunch {
+    PreparedLaunch {
         subject: format!("{} ('{}') again", run.reference(), run.name),
         action: "relaunch job",
         endpoint: run.reference().below("relaunch"),
         body: Map::new(),
-        foreseen: Vec::new(),
+        preflight_errors: Vec::new(),
         requirements: Vec::new(),
         ignored_fields: Vec::new(),
-        trace,
+        search,
         key: None,
     }
 }
 
-fn relaunches(runs: Endpoint, expected: Expected) -> Trace {
-    Trace { launch_type: "relaunch", ..Trace::manual(runs, expected) }
+fn relaunches(runs: Endpoint, expected: Expected) -> RunSearch {
+    RunSearch { launch_type: "relaunch", ..RunSearch::manual(runs, expected) }
 }
 
 /// What the original does not show cannot be compared.
@@ -275,8 +276,8 @@ fn workflow_of(run: &Run) -> Option<u64> {
 /// What a run without a relaunch of its own was started from.
 fn source(run: &Run, field: &str) -> Result<u64, LaunchError> {
     template_of(run, field).ok_or_else(|| {
-        let fate = if run.raw.get(field).is_some() { "was deleted" } else { "is not shown" };
+        let reason = if run.raw.get(field).is_some() { "was deleted" } else { "is not shown" };
         let (run, source) = (run.reference(), field.replace('_', " "));
-        LaunchError::NotFound(format!("Unable to relaunch {run}; its {source} {fate}."))
+        LaunchError::NotFound(format!("Unable to relaunch {run}; its {source} {reason}."))
     })
 }

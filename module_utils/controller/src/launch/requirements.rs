@@ -78,7 +78,7 @@ impl Checker<'_> {
     fn check(&mut self, requirement: &Requirement) -> Result<(), Error> {
         match requirement {
             Requirement::Role(role, resource, ids) => {
-                let mut chunks = ids.chunks(Endpoint::LARGEST_PAGE);
+                let mut chunks = ids.chunks(Endpoint::MAX_PAGE_SIZE);
                 chunks.try_for_each(|ids| self.role(*role, *resource, ids))?;
             }
             Requirement::Superuser => match self.is_superuser()? {

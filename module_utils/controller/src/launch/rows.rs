@@ -11,7 +11,7 @@ const FIELD: &str = Prompt::VARIABLES.field;
 pub(super) fn with_variables(client: &Client, rows: Vec<Run>) -> Result<Vec<Run>, Error> {
     let lacking: Vec<u64> = rows.iter().filter(|row| !is_whole(row)).map(|row| row.id).collect();
     let mut included = Vec::new();
-    for ids in lacking.chunks(Endpoint::LARGEST_PAGE) {
+    for ids in lacking.chunks(Endpoint::MAX_PAGE_SIZE) {
         included.extend(read_included(client, ids)?);
     }
     let mut runs = Vec::with_capacity(rows.len());
@@ -24,7 +24,7 @@ pub(super) fn with_variables(client: &Client, rows: Vec<Run>) -> Result<Vec<Run>
             match client.run(row.reference()) {
                 Ok(run) => runs.push(run),
                 Err(Error::NotFound { .. }) => {}
-                Err(error) if error.is_out_of_sight() => runs.push(row),
+                Err(error) if error.is_missing_or_forbidden() => runs.push(row),
                 Err(error) => return Err(error),
             }
         }

@@ -6,13 +6,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::check::{Checked, check, effective, unanswered};
+use super::config::{LaunchConfig, ObjectRef};
 use super::credentials::{self, Credential, Passwords};
-use super::form::{Form, Slot};
 use super::ignored::{Ignored, OnIgnored};
-use super::key::{self, Key, OnFailedKey};
+use super::key::{self, IdempotencyKey, OnFailedKey};
 use super::requirements::{Requirement, Role};
 use super::values::{Prompt, Values};
-use super::{Expected, LaunchError, Resolved, Trace, reach};
+use super::{Expected, LaunchError, PreparedLaunch, RunSearch, prompt_propagation};
 use crate::Client;
 use crate::api::Endpoint;
 use crate::lookup::{LookupError, Object, Resource, Scope};
@@ -99,34 +99,36 @@ pub struct Names {
 }
 
 impl TemplateLaunch {
-    pub fn resolve(&self, client: &Client) -> Result<Resolved, LaunchError> {
+    pub fn resolve(&self, client: &Client) -> Result<PreparedLaunch, LaunchError> {
         let Self { kind, passwords, .. } = self;
-        passwords.conceal(client.observer());
+        passwords.register_secrets(client.observer());
         if let Some(key) = &self.idempotency_key {
-            Key::validate(key, &self.values.extra_vars)?;
+            IdempotencyKey::validate(key, &self.values.extra_vars)?;
         }
         let template = self.find_template(client)?;
-        let mut form = Form::read(client, *kind, &template)?;
-        form.conceal(client, &self.values.extra_vars);
+        let mut config = LaunchConfig::read(client, *kind, &template)?;
+        config.register_secrets(client, &self.values.extra_vars);
         let organization = given(&self.organization);
-        let finder = Finder { client, form: &form, scope: Scope::Preferring(organization) };
-        let (mut values, mut credentials) = finder.fill_in(&self.values, &self.names)?;
-        values.extra_vars = form.convert(&values.extra_vars);
-        form.complete(client, &template, &values)?;
+        let resolver =
+            NameResolver { client, config: &config, scope: Scope::Preferring(organization) };
+        let (mut values, mut credentials) = resolver.fill_in(&self.values, &self.names)?;
+        values.extra_vars = config.convert(&values.extra_vars);
+        config.complete(client, &template, &values)?;
 
-        let Checked { mut body, ignored, wrong, faults } = self.check(&form, &values, &credentials);
+        let Checked { mut body, ignored, wrong, faults } =
+            self.check(&config, &values, &credentials);
         let values = effective(&values, &ignored);
-        if !form.asks(Prompt::CREDENTIALS) {
-            credentials.clone_from(&form.defaults.credentials);
+        if !config.asks(Prompt::CREDENTIALS) {
+            credentials.clone_from(&config.defaults.credentials);
         }
-        let mut foreseen = self.foresee(&template, &form, &values, &credentials);
-        foreseen.extend(wrong.into_iter().map(|answer| answer.reason));
+        let mut preflight_errors = self.preflight(&template, &config, &values, &credentials);
+        preflight_errors.extend(wrong.into_iter().map(|answer| answer.reason));
         let ignored_fields =
-            self.on_ignored.apply(client, kind.resource(), ignored, faults, &foreseen)?;
+            self.on_ignored.apply(client, kind.resource(), ignored, faults, &preflight_errors)?;
 
         let mut warnings = Vec::new();
         if *kind == TemplateKind::Workflow {
-            warnings = reach::warnings(client, template.id, &form, &values)?;
+            warnings = prompt_propagation::warnings(client, template.id, &config, &values)?;
         }
         let has_passwords = !passwords.0.is_empty();
         if has_passwords {
@@ -134,15 +136,16 @@ impl TemplateLaunch {
             warnings.extend(passwords.unused(&credentials::passwords_needed(&credentials)));
         }
         warnings.into_iter().for_each(|warning| client.warn(warning));
-        let expected = Expected::of_template(&form, &values)
+        let expected = Expected::of_template(&config, &values)
             .with_hidden("credential_passwords", has_passwords);
         let key = self.idempotency_key.as_ref();
-        let key = key.map(|key| Key::new(key, self.on_failed_key, *kind, &template, &form));
-        let mut requirements = requirements(*kind, &template, &form, &values);
+        let key =
+            key.map(|key| IdempotencyKey::new(key, self.on_failed_key, *kind, &template, &config));
+        let mut requirements = requirements(*kind, &template, &config, &values);
         requirements.extend(
             key.iter().filter(|key| key.needs_label()).map(|_| Requirement::AnyOrganization),
         );
-        Ok(Resolved {
+        Ok(PreparedLaunch {
             subject: format!("{} '{}'", kind.resource(), template.name),
             action: match kind {
                 TemplateKind::Job => "launch job",
@@ -150,24 +153,24 @@ impl TemplateLaunch {
             },
             endpoint: kind.below(template.id, "launch"),
             body,
-            foreseen,
+            preflight_errors,
             requirements,
             ignored_fields,
-            trace: Trace::manual(kind.runs(template.id), expected),
+            search: RunSearch::manual(kind.runs(template.id), expected),
             key,
         })
     }
 
-    fn check(&self, form: &Form, values: &Values, credentials: &[Credential]) -> Checked {
-        let mut checked = check(form, self.kind, values, |field| match field {
+    fn check(&self, config: &LaunchConfig, values: &Values, credentials: &[Credential]) -> Checked {
+        let mut checked = check(config, self.kind, values, |field| match field {
             "credentials" if self.names.credentials.is_empty() => "add_credentials",
             _ => self.kind.option(field),
         });
-        if form.asks(Prompt::CREDENTIALS) {
+        if config.asks(Prompt::CREDENTIALS) {
             checked.faults.extend(credentials::clashes(credentials));
         } else {
             // They stay out of the request, so the controller cannot object.
-            let left_out = credentials::left_out(&form.defaults.credentials, credentials);
+            let left_out = credentials::left_out(&config.defaults.credentials, credentials);
             let ignored = |reason| Ignored::new(Prompt::CREDENTIALS.field, reason);
             checked.ignored.extend(left_out.into_iter().map(ignored));
         }
@@ -185,19 +188,19 @@ impl TemplateLaunch {
     }
 
     /// What the launch lacks.
-    fn foresee(
+    fn preflight(
         &self,
         template: &Object,
-        form: &Form,
+        config: &LaunchConfig,
         values: &Values,
         credentials: &[Credential],
     ) -> Vec<String> {
-        let mut faults = unanswered(form, |variable| {
+        let mut faults = unanswered(config, |variable| {
             values.extra_vars.contains_key(variable)
                 || variable == key::VARIABLE && self.idempotency_key.is_some()
         });
         faults.extend(self.passwords.missing(&credentials::passwords_needed(credentials)));
-        faults.extend(credentials::left_out(&form.defaults.credentials, credentials));
+        faults.extend(credentials::left_out(&config.defaults.credentials, credentials));
         faults.extend(credentials::unfit(credentials));
         let lacks = |field| self.kind == TemplateKind::Job && template.lacks(field);
         if lacks("inventory") && values.inventory.is_none() {
@@ -208,11 +211,11 @@ impl TemplateLaunch {
         }
         let is_fixed = template.summary("project", "allow_override") == Some(&Value::Bool(false));
         let branch = values.given().into_iter().find(|(prompt, _)| *prompt == Prompt::BRANCH);
-        let is_other = branch.is_some_and(|(prompt, branch)| !form.is_own(prompt, &branch));
-        if is_fixed && is_other && form.project_branch.is_some() {
+        let is_other = branch.is_some_and(|(prompt, branch)| !config.is_own(prompt, &branch));
+        if is_fixed && is_other && config.project_branch.is_some() {
             faults.push("Its project does not allow another scm_branch".to_owned());
         }
-        if template.is_barred() && !template.is_unstartable() {
+        if template.is_start_denied() && !template.is_unstartable() {
             faults.push(needs_role("Execute"));
         }
         faults
@@ -228,11 +231,11 @@ pub(super) fn needs_role(role: &str) -> String {
 fn requirements(
     kind: TemplateKind,
     template: &Object,
-    form: &Form,
+    config: &LaunchConfig,
     values: &Values,
 ) -> Vec<Requirement> {
     let uses = |resource, prompt, given: &[u64]| {
-        let own = form.own(prompt);
+        let own = config.own(prompt);
         let is_own =
             |id: &u64| own == *id || own.as_array().is_some_and(|all| all.contains(&(*id).into()));
         Requirement::Role(
@@ -246,9 +249,10 @@ fn requirements(
         uses(Resource::Credential, Prompt::CREDENTIALS, &values.credentials),
         uses(Resource::InstanceGroup, Prompt::INSTANCE_GROUPS, &values.instance_groups),
     ];
-    let is_sliced =
-        values.job_slice_count.is_some_and(|count| count > 1 && form.own(Prompt::SLICES) != count);
-    let inventory = values.inventory.or(form.defaults.inventory.id);
+    let is_sliced = values
+        .job_slice_count
+        .is_some_and(|count| count > 1 && config.own(Prompt::SLICES) != count);
+    let inventory = values.inventory.or(config.defaults.inventory.id);
     all.extend(inventory.map(|id| Requirement::Inventory { id, is_sliced }));
     if let Some(project) = template.id_of("project").filter(|_| kind == TemplateKind::Job) {
         let status =
@@ -264,20 +268,20 @@ pub(super) fn given(name: &Option<String>) -> Option<&str> {
 }
 
 /// Turns the names of launch values into ids.
-struct Finder<'a> {
+struct NameResolver<'a> {
     client: &'a Client<'a>,
-    form: &'a Form,
+    config: &'a LaunchConfig,
     scope: Scope<'a>,
 }
 
-impl Finder<'_> {
+impl NameResolver<'_> {
     /// Also returns all the credentials that the job will have.
     fn fill_in(
         &self,
         values: &Values,
         names: &Names,
     ) -> Result<(Values, Vec<Credential>), LookupError> {
-        let own = &self.form.defaults;
+        let own = &self.config.defaults;
         let (chosen, added) =
             (self.credentials(&names.credentials)?, self.credentials(&names.add_credentials)?);
         let all = credentials::combine(&own.credentials, &chosen, &added);
@@ -305,7 +309,7 @@ impl Finder<'_> {
         &self,
         resource: Resource,
         name: &Option<String>,
-        own: &Slot,
+        own: &ObjectRef,
     ) -> Result<Option<u64>, LookupError> {
         let Some(name) = given(name) else { return Ok(None) };
         let own = own.id.filter(|id| is_meant(name, *id, own.name.as_deref().unwrap_or_default()));
@@ -313,7 +317,7 @@ impl Finder<'_> {
     }
 
     fn credentials(&self, names: &[String]) -> Result<Vec<Credential>, LookupError> {
-        let all = &self.form.defaults.credentials;
+        let all = &self.config.defaults.credentials;
         let find = |name: &String| {
             let own = all.iter().find(|own| is_meant(name, own.id, &own.name)).cloned();
             self.or_own(Resource::Credential, name, own, |found| {
@@ -333,7 +337,9 @@ impl Finder<'_> {
         convert: impl FnOnce(&Object) -> T,
     ) -> Result<T, LookupError> {
         match (self.client.look_up(resource, name, self.scope), own) {
-            (Err(LookupError::Miss(miss)), Some(own)) if !miss.is_ambiguous() => Ok(own),
+            (Err(LookupError::NoUniqueMatch(no_match)), Some(own)) if !no_match.is_ambiguous() => {
+                Ok(own)
+            }
             (found, _) => found.map(|found| convert(&found)),
         }
     }

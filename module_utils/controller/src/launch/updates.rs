@@ -5,7 +5,7 @@ use serde_json::Map;
 
 use super::requirements::Requirement;
 use super::template::{given, needs_role};
-use super::{Expected, LaunchError, Resolved, Trace};
+use super::{Expected, LaunchError, PreparedLaunch, RunSearch};
 use crate::Client;
 use crate::api::Endpoint;
 use crate::lookup::{Object, Resource, Scope};
@@ -18,16 +18,21 @@ pub struct ProjectUpdate {
 
 impl ProjectUpdate {
     /// Also returns the revision that the project has now, if the controller shows it.
-    pub fn resolve(&self, client: &Client) -> Result<(Resolved, Option<String>), LaunchError> {
+    pub fn resolve(
+        &self,
+        client: &Client,
+    ) -> Result<(PreparedLaunch, Option<String>), LaunchError> {
         let project = client
             .look_up(Resource::Project, &self.name, Scope::Within(given(&self.organization)))
             .map_err(LaunchError::missing("Unable to find project"))?;
         let mut resolved = of_project(project.id, &project.name);
         if project.text("scm_type") == Some("") {
             resolved.requirements.clear();
-            resolved.foreseen.push("A manual project has no source to update from".to_owned());
+            resolved
+                .preflight_errors
+                .push("A manual project has no source to update from".to_owned());
         } else {
-            resolved.foreseen.extend(lacks_role(&project));
+            resolved.preflight_errors.extend(lacks_role(&project));
         }
         Ok((resolved, project.text("scm_revision").map(str::to_owned)))
     }
@@ -41,7 +46,7 @@ pub struct InventorySourceUpdate {
 }
 
 impl InventorySourceUpdate {
-    pub fn resolve(&self, client: &Client) -> Result<Resolved, LaunchError> {
+    pub fn resolve(&self, client: &Client) -> Result<PreparedLaunch, LaunchError> {
         let Self { name, inventory, organization } = self;
         let no_inventory = format!("The specified inventory, {inventory}, was not found");
         let inventory = client
@@ -51,21 +56,21 @@ impl InventorySourceUpdate {
             .look_up(Resource::InventorySource, name, Scope::Inventory(inventory.id))
             .map_err(LaunchError::missing("The specified inventory source was not found"))?;
         let mut resolved = of_source(source.id, &source.name);
-        resolved.foreseen.extend(lacks_role(&source));
+        resolved.preflight_errors.extend(lacks_role(&source));
         Ok(resolved)
     }
 }
 
 fn lacks_role(object: &Object) -> Option<String> {
-    object.is_barred().then(|| needs_role("Update"))
+    object.is_start_denied().then(|| needs_role("Update"))
 }
 
-pub(super) fn of_project(id: u64, name: &str) -> Resolved {
+pub(super) fn of_project(id: u64, name: &str) -> PreparedLaunch {
     let runs = Endpoint::new("project_updates").with("project", id);
     update(Resource::Project, id, name, "update project", runs)
 }
 
-pub(super) fn of_source(id: u64, name: &str) -> Resolved {
+pub(super) fn of_source(id: u64, name: &str) -> PreparedLaunch {
     let runs = Endpoint::new("inventory_updates").with("inventory_source", id);
     update(Resource::InventorySource, id, name, "update inventory source", runs)
 }
@@ -76,17 +81,17 @@ fn update(
     name: &str,
     action: &'static str,
     runs: Endpoint,
-) -> Resolved {
+) -> PreparedLaunch {
     let endpoint = Endpoint::new(format_args!("{}/{id}/update", resource.collection()));
-    Resolved {
+    PreparedLaunch {
         subject: format!("an update of {resource} '{name}'"),
         action,
         requirements: vec![Requirement::Updatable(endpoint.clone())],
         ignored_fields: Vec::new(),
         endpoint,
         body: Map::new(),
-        foreseen: Vec::new(),
-        trace: Trace::manual(runs, Expected::default()),
+        preflight_errors: Vec::new(),
+        search: RunSearch::manual(runs, Expected::default()),
         key: None,
     }
 }

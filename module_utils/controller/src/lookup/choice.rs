@@ -4,7 +4,7 @@ use super::Object;
 
 const SEPARATOR: &str = "++";
 /// A name may hold `++` itself, so each one is tried as the separator, up to this many.
-const MOST_SEPARATORS: usize = 6;
+const MAX_SEPARATORS: usize = 6;
 
 /// Where to look. An organization is given by its name or id.
 #[derive(Clone, Copy, Debug)]
@@ -48,7 +48,7 @@ impl<'a> Reference<'a> {
                 Some((plain(name), plain(rest.strip_prefix(SEPARATOR)?)))
             })
             .filter(|(name, _)| !name.is_empty())
-            .take(MOST_SEPARATORS)
+            .take(MAX_SEPARATORS)
             .collect();
         Self { text, id: as_id(text), qualified }
     }

@@ -4,18 +4,18 @@
 //! no right to read organizations, and none of the server's named URLs, which pick at random.
 
 mod choice;
-mod miss;
+mod error;
 mod object;
 
 pub use self::choice::Scope;
 use self::choice::{Choice, Reference};
-pub use self::miss::{LookupError, Miss};
+pub use self::error::{LookupError, NoUniqueMatch};
 pub use self::object::{Object, Resource};
 use crate::Client;
 use crate::api::Endpoint;
 
 /// How many objects may share a name.
-const MOST_NAMESAKES: usize = 1000;
+const MAX_SAME_NAME: usize = 1000;
 
 impl Client<'_> {
     /// The one object that `text` means.
@@ -32,7 +32,7 @@ impl Client<'_> {
         }
         let list = Endpoint::new(resource.collection());
         let list = query.iter().fold(list, |list, (key, value)| list.with(key, value));
-        let rows: Vec<Object> = self.list(list.clone().with("order_by", "id"), MOST_NAMESAKES)?;
+        let rows: Vec<Object> = self.list(list.clone().with("order_by", "id"), MAX_SAME_NAME)?;
         let (matches, elsewhere) = match reference.choose(rows, scope) {
             Choice::One { object, shadowed } => {
                 if let Some(other) = shadowed {
@@ -48,7 +48,7 @@ impl Client<'_> {
             Choice::Several(matches) => (matches, Vec::new()),
             Choice::None { elsewhere } => (Vec::new(), elsewhere),
         };
-        Err(LookupError::Miss(Box::new(Miss {
+        Err(LookupError::NoUniqueMatch(Box::new(NoUniqueMatch {
             resource,
             text: text.to_owned(),
             // Spelt as awx.awx spells it.

@@ -102,7 +102,7 @@ impl Object {
     }
 
     /// Whether the controller says that this user may not start it.
-    pub fn is_barred(&self) -> bool {
+    pub fn is_start_denied(&self) -> bool {
         self.summary("user_capabilities", "start") == Some(&Value::Bool(false))
     }
 

@@ -10,8 +10,8 @@ pub use self::layout::labels;
 use crate::api::{Node, NodeJob, Run, RunKind, Status};
 use crate::{ApprovalView, Links, NodeView, Outcome};
 
-pub const DEEPEST_NESTING: usize = 20;
-pub const MOST_NODES: usize = 20_000;
+pub const MAX_DEPTH: usize = 20;
+pub const MAX_NODES: usize = 20_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
@@ -47,14 +47,14 @@ struct Asked {
 
 /// A node, and where it is.
 #[derive(Clone, Debug)]
-pub struct Place<'t> {
+pub struct NodeRef<'t> {
     pub node: &'t Node,
     /// As in `inner/gate`. No two nodes of one workflow share it.
     pub path: String,
     pub parent: Option<String>,
     /// The id of the workflow job that the node belongs to.
     pub workflow: u64,
-    pub state: State<'t>,
+    pub state: NodeState<'t>,
     /// Its workflow ran to its end and did not skip it, yet it has no job.
     pub is_job_deleted: bool,
     /// It is in a nested workflow that is started again if it fails.
@@ -62,9 +62,9 @@ pub struct Place<'t> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum State<'t> {
+pub enum NodeState<'t> {
     /// It may still spawn.
-    Ahead,
+    NotStarted,
     Spawned(&'t NodeJob),
     /// Its job failed, and another will start.
     Retrying,
@@ -74,15 +74,15 @@ pub enum State<'t> {
     RuledOut,
 }
 
-impl Place<'_> {
+impl NodeRef<'_> {
     pub fn outcome(&self) -> Outcome {
         match self.state {
-            State::Ahead | State::Retrying => Outcome::Unfinished,
-            State::CarriedOver => {
+            NodeState::NotStarted | NodeState::Retrying => Outcome::Unfinished,
+            NodeState::CarriedOver => {
                 Status::Successful.outcome(self.node.kind().unwrap_or(RunKind::Unknown), false)
             }
-            State::Spawned(job) => job.outcome(),
-            State::RuledOut => Outcome::NotReached,
+            NodeState::Spawned(job) => job.outcome(),
+            NodeState::RuledOut => Outcome::NotReached,
         }
     }
 }
@@ -102,7 +102,7 @@ impl Tree {
     }
 
     /// Every node, each followed by those of its nested workflow.
-    pub fn places(&self) -> Vec<Place<'_>> {
+    pub fn places(&self) -> Vec<NodeRef<'_>> {
         let mut places = Vec::new();
         self.collect(self.root, 0, None, false, &mut places);
         places
@@ -114,7 +114,7 @@ impl Tree {
         depth: usize,
         parent: Option<&str>,
         may_run_again: bool,
-        places: &mut Vec<Place<'t>>,
+        places: &mut Vec<NodeRef<'t>>,
     ) {
         // A level hangs at one depth only, so a workflow that contains itself ends here.
         let Some(level) = self.levels.get(&workflow).filter(|level| level.depth == depth) else {
@@ -122,20 +122,20 @@ impl Tree {
         };
         let has_run = level.is_closed && level.nodes.iter().any(|node| node.job().is_some());
         for (node, label) in level.nodes.iter().zip(labels(&level.nodes)) {
-            if places.len() >= MOST_NODES {
+            if places.len() >= MAX_NODES {
                 return;
             }
             let path = parent.map_or_else(|| label.clone(), |parent| format!("{parent}/{label}"));
             let state = match node.job() {
-                Some(_) if node.is_retrying() && !level.is_closed => State::Retrying,
-                Some(job) => State::Spawned(job),
-                None if node.is_carried_over => State::CarriedOver,
+                Some(_) if node.is_retrying() && !level.is_closed => NodeState::Retrying,
+                Some(job) => NodeState::Spawned(job),
+                None if node.is_carried_over => NodeState::CarriedOver,
                 None if node.is_skipped() || level.is_closed || node.template().is_none() => {
-                    State::RuledOut
+                    NodeState::RuledOut
                 }
-                None => State::Ahead,
+                None => NodeState::NotStarted,
             };
-            places.push(Place {
+            places.push(NodeRef {
                 node,
                 path: path.clone(),
                 parent: parent.map(str::to_owned),
@@ -180,7 +180,7 @@ impl Tree {
 
     /// The paths of the nodes whose nested workflow the user may not read.
     pub fn hidden_paths(&self) -> Vec<String> {
-        let holds_hidden = |place: &Place<'_>| {
+        let holds_hidden = |place: &NodeRef<'_>| {
             place.node.inner_workflow().is_some_and(|inner| self.is_hidden(inner.id))
         };
         self.places().into_iter().filter(holds_hidden).map(|place| place.path).collect()
@@ -191,7 +191,7 @@ impl Tree {
         self.runs.get(&job.id).filter(|run| run.status == job.status)
     }
 
-    pub fn approval(&self, place: &Place<'_>, links: &Links) -> Option<ApprovalView> {
+    pub fn approval(&self, place: &NodeRef<'_>, links: &Links) -> Option<ApprovalView> {
         let job = place.node.job().filter(|job| job.kind == RunKind::WorkflowApproval)?;
         let summary = Run::from(job);
         Some(ApprovalView::new(self.run(job).unwrap_or(&summary), Some(&place.path), links))
@@ -204,7 +204,7 @@ impl Tree {
         let paths_of = |ids: &[u64]| {
             ids.iter().filter_map(|id| paths.get(id)).map(|&path| path.clone()).collect()
         };
-        let view = |place: &Place<'_>| {
+        let view = |place: &NodeRef<'_>| {
             let (node, job) = (place.node, place.node.job());
             NodeView {
                 path: place.path.clone(),

@@ -4,13 +4,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{Asked, DEEPEST_NESTING, Level, MOST_NODES, Tree};
+use super::{Asked, Level, MAX_DEPTH, MAX_NODES, Tree};
 use crate::api::{Endpoint, Node, NodeJob, RunKind, RunRef};
 use crate::{Client, Error};
 
 /// The controller says why a job is queued only after about half a minute.
 const QUEUE_REASON_DELAY: Duration = Duration::from_secs(35);
-const MOST_ASKS_FOR_QUEUE_REASON: u32 = 2;
+const MAX_QUEUE_REASON_READS: u32 = 2;
 /// A role may be granted during the wait, so a refusal holds only this long.
 const REFUSAL_RECHECK: Duration = Duration::from_secs(60);
 
@@ -32,7 +32,7 @@ impl Tree {
                 tree.set_nodes(id, 0, nodes, true);
             }
             match tree.refresh(client, true) {
-                Err(error) if !error.is_out_of_sight() => Err(error),
+                Err(error) if !error.is_missing_or_forbidden() => Err(error),
                 _ => Ok(tree),
             }
         };
@@ -106,7 +106,7 @@ impl Tree {
             // Only a workflow's own list tells an empty one from one that the user may not see.
             match listed.remove(&id).map_or_else(|| read_nodes(client, id), Ok) {
                 Ok(nodes) => self.set_nodes(id, depth, nodes, is_over),
-                Err(error) if error.is_out_of_sight() => {
+                Err(error) if error.is_missing_or_forbidden() => {
                     self.levels.insert(
                         id,
                         Level {
@@ -124,10 +124,10 @@ impl Tree {
     }
 
     fn check_limits(&self) -> Result<(), Error> {
-        let excess = if self.levels.values().any(|level| level.depth > DEEPEST_NESTING) {
-            format!("nests workflows more than {DEEPEST_NESTING} deep")
-        } else if self.levels.values().map(|level| level.nodes.len()).sum::<usize>() > MOST_NODES {
-            format!("has more than {MOST_NODES} nodes")
+        let excess = if self.levels.values().any(|level| level.depth > MAX_DEPTH) {
+            format!("nests workflows more than {MAX_DEPTH} deep")
+        } else if self.levels.values().map(|level| level.nodes.len()).sum::<usize>() > MAX_NODES {
+            format!("has more than {MAX_NODES} nodes")
         } else {
             return Ok(());
         };
@@ -146,8 +146,8 @@ impl Tree {
             } else if let Some(asked) = asked {
                 let has_reason =
                     self.runs.get(&job.id).is_some_and(|run| !run.job_explanation.is_empty());
-                let is_due = now >= asked.at + QUEUE_REASON_DELAY
-                    && asked.times < MOST_ASKS_FOR_QUEUE_REASON;
+                let is_due =
+                    now >= asked.at + QUEUE_REASON_DELAY && asked.times < MAX_QUEUE_REASON_READS;
                 job.status.is_queued() && !has_reason && is_due
             } else {
                 self.asked.insert(job.id, Asked { status: job.status.clone(), at: now, times: 0 });
@@ -158,7 +158,7 @@ impl Tree {
             }
         }
         for (kind, jobs) in wanted {
-            for jobs in jobs.chunks(Endpoint::LARGEST_PAGE) {
+            for jobs in jobs.chunks(Endpoint::MAX_PAGE_SIZE) {
                 let ids: Vec<u64> = jobs.iter().map(|job| job.id).collect();
                 self.set_runs(client.rows(kind, &ids)?);
                 for job in jobs {
@@ -174,7 +174,7 @@ impl Tree {
             }
             match client.run(row.reference()) {
                 Ok(detail) => row.artifacts = detail.artifacts,
-                Err(error) if error.is_out_of_sight() => {}
+                Err(error) if error.is_missing_or_forbidden() => {}
                 Err(error) => return Err(error),
             }
             self.read_in_detail.insert(row.id);
@@ -189,9 +189,9 @@ fn list_together(
     workflows: &[u64],
 ) -> Result<BTreeMap<u64, Vec<Node>>, Error> {
     let mut listed: BTreeMap<u64, Vec<Node>> = BTreeMap::new();
-    for ids in workflows.chunks(Endpoint::LARGEST_PAGE).filter(|ids| ids.len() > 1) {
+    for ids in workflows.chunks(Endpoint::MAX_PAGE_SIZE).filter(|ids| ids.len() > 1) {
         let list = Endpoint::new("workflow_job_nodes").with_any("workflow_job__in", ids);
-        let nodes = client.list::<Node>(list.with("order_by", "id"), MOST_NODES)?;
+        let nodes = client.list::<Node>(list.with("order_by", "id"), MAX_NODES)?;
         if nodes.iter().all(|node| node.workflow_job.is_some()) {
             for node in nodes {
                 listed.entry(node.workflow_job.unwrap_or_default()).or_default().push(node);
@@ -203,5 +203,5 @@ fn list_together(
 
 fn read_nodes(client: &Client<'_>, workflow: u64) -> Result<Vec<Node>, Error> {
     client
-        .list(RunRef::workflow(workflow).below("workflow_nodes").with("order_by", "id"), MOST_NODES)
+        .list(RunRef::workflow(workflow).below("workflow_nodes").with("order_by", "id"), MAX_NODES)
 }

@@ -9,10 +9,10 @@ use serde::Deserialize;
 use crate::api::{Endpoint, or_default};
 
 /// How long output is held back for an event that has been overtaken.
-const PATIENCE: Duration = Duration::from_secs(15);
+const MAX_HOLD: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Debug, Deserialize)]
-pub struct Printed {
+pub struct OutputEvent {
     pub counter: u64,
     #[serde(default, deserialize_with = "or_default")]
     pub stdout: String,
@@ -25,37 +25,37 @@ pub struct Printed {
 #[derive(Clone, Debug, Default)]
 pub struct Cursor {
     /// Every event up to this one has been told, or passed over.
-    pub told: u64,
+    pub emitted: u64,
     /// The first of those passed over, which may still turn up.
-    pub passed_over: BTreeSet<u64>,
+    pub skipped: BTreeSet<u64>,
     /// The last event that was seen beyond a missing one, and when.
-    sighting: Option<(u64, Duration)>,
+    blocked_at: Option<(u64, Duration)>,
 }
 
 impl Cursor {
-    /// Of `page`, which follows [`Self::told`] in order, the events to tell now. The others are
+    /// Of `page`, which follows [`Self::emitted`] in order, the events to tell now. The others are
     /// read again later. `is_last_chance` says that no missing event is worth waiting for.
     pub fn advance(
         &mut self,
-        page: Vec<Printed>,
+        page: Vec<OutputEvent>,
         now: Duration,
         is_last_chance: bool,
-    ) -> Vec<Printed> {
+    ) -> Vec<OutputEvent> {
         let last = page.last().map_or(0, |event| event.counter);
         let mut due = Vec::new();
         for event in page {
-            let ahead = event.counter.checked_sub(self.told);
+            let ahead = event.counter.checked_sub(self.emitted);
             let Some(missing) = ahead.and_then(|ahead| ahead.checked_sub(1)) else { continue };
             if missing > 0 && !is_last_chance {
-                self.sighting.take_if(|(seen, _)| *seen < event.counter);
-                let (_, since) = *self.sighting.get_or_insert((last, now));
-                if now < since + PATIENCE {
+                self.blocked_at.take_if(|(seen, _)| *seen < event.counter);
+                let (_, since) = *self.blocked_at.get_or_insert((last, now));
+                if now < since + MAX_HOLD {
                     break;
                 }
             }
-            let room = Endpoint::LARGEST_PAGE.saturating_sub(self.passed_over.len());
-            self.passed_over.extend((event.counter - missing..event.counter).take(room));
-            self.told = event.counter;
+            let room = Endpoint::MAX_PAGE_SIZE.saturating_sub(self.skipped.len());
+            self.skipped.extend((event.counter - missing..event.counter).take(room));
+            self.emitted = event.counter;
             due.push(event);
         }
         due
@@ -71,7 +71,7 @@ mod tests {
 
     fn advance(cursor: &mut Cursor, counters: &[u64], second: u64) -> Vec<u64> {
         let event =
-            |&counter| Printed { counter, stdout: String::new(), start_line: 0, end_line: 0 };
+            |&counter| OutputEvent { counter, stdout: String::new(), start_line: 0, end_line: 0 };
         let due = cursor.advance(
             counters.iter().map(event).collect(),
             Duration::from_secs(second),
@@ -86,7 +86,7 @@ mod tests {
         assert_eq!(advance(&mut cursor, &[1, 3, 5], 0), [1]);
         assert_eq!(advance(&mut cursor, &[3, 5, 7], 14), [0; 0]);
         assert_eq!(advance(&mut cursor, &[3, 5, 7], 15), [3, 5]);
-        assert_eq!(cursor.passed_over, BTreeSet::from([2, 4]));
+        assert_eq!(cursor.skipped, BTreeSet::from([2, 4]));
     }
 
     #[test]
@@ -94,7 +94,7 @@ mod tests {
         let mut cursor = Cursor::default();
         assert_eq!(advance(&mut cursor, &[0, 1, 1, 2, u64::MAX], 0), [1, 2]);
         assert_eq!(advance(&mut cursor, &[u64::MAX], 99), [u64::MAX]);
-        assert_eq!(cursor.passed_over.len(), Endpoint::LARGEST_PAGE);
+        assert_eq!(cursor.skipped.len(), Endpoint::MAX_PAGE_SIZE);
     }
 
     proptest! {
@@ -107,13 +107,13 @@ mod tests {
             page_size in 1..8usize,
         ) {
             let saved = || (1..).zip(&delays).filter_map(|(counter, delay)| Some((counter, counter + (*delay)?)));
-            let (mut cursor, mut told) = (Cursor::default(), Vec::new());
+            let (mut cursor, mut emitted) = (Cursor::default(), Vec::new());
             for now in 0..700 {
-                let visible = saved().filter(|(counter, at)| *counter > cursor.told && *at <= now);
+                let visible = saved().filter(|(counter, at)| *counter > cursor.emitted && *at <= now);
                 let page: Vec<u64> = visible.map(|(counter, _)| counter).take(page_size).collect();
-                told.extend(advance(&mut cursor, &page, now));
+                emitted.extend(advance(&mut cursor, &page, now));
             }
-            prop_assert_eq!(told, saved().map(|(counter, _)| counter).collect::<Vec<_>>());
+            prop_assert_eq!(emitted, saved().map(|(counter, _)| counter).collect::<Vec<_>>());
         }
     }
 }

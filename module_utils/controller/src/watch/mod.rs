@@ -8,28 +8,28 @@
 //! ```
 
 mod batch;
+mod changes;
 mod cursor;
-mod narrator;
 mod node;
 mod output;
-mod roster;
+mod output_reader;
+mod poller;
 mod run;
+mod run_set;
+mod schedule;
 mod select;
 mod settle;
-mod stream;
-mod subject;
-mod tempo;
-mod wakeups;
+mod socket;
 
 use std::time::Duration;
 
 use bide_polling::Ended;
 use serde::Deserialize;
 
-pub use self::batch::{BatchWatched, MOST_RUNS, watch_batch};
+pub use self::batch::{BatchWatched, MAX_RUNS, watch_batch};
 pub use self::node::{NodeGoal, NodeVerdict, NodeWatched, watch_node};
-pub use self::roster::Standing;
 pub use self::run::{Watched, watch_run};
+pub use self::run_set::RunState;
 pub use self::select::Selector;
 use crate::Error;
 

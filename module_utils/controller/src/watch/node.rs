@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use bide_polling::{Pace, Watch, wait};
 
-use super::select::{Finder, Match, Selection, Selector};
+use super::poller::RunPoller;
+use super::select::{Match, NodeFinder, Selection, Selector};
 use super::settle::settle_or_warn;
-use super::subject::Subject;
 use super::{Options, into_result};
 use crate::api::{NodeJob, Run, Status};
 use crate::tree::Tree;
@@ -101,9 +101,9 @@ fn judge(goal: NodeGoal, selection: &Selection) -> (Option<NodeVerdict>, Focus<'
 }
 
 struct NodeWatch<'c> {
-    subject: Subject<'c>,
+    poller: RunPoller<'c>,
     goal: NodeGoal,
-    finder: Finder,
+    finder: NodeFinder,
     selection: Selection,
     ambiguous_since: Option<Duration>,
 }
@@ -113,15 +113,15 @@ impl Watch for NodeWatch<'_> {
     type Error = Error;
 
     fn look(&mut self) -> Result<Option<NodeVerdict>, Error> {
-        self.subject.look()?;
-        let client = self.subject.client;
-        if let Some(tree) = &self.subject.tree {
+        self.poller.look()?;
+        let client = self.poller.client;
+        if let Some(tree) = &self.poller.tree {
             self.finder.prepare(client, tree)?;
             self.selection = self.finder.select(tree);
         }
         let (mut verdict, _) = judge(self.goal, &self.selection);
         // A cancel that races the launch leaves nodes that are neither run nor skipped.
-        if verdict == Some(NodeVerdict::Deleted) && self.subject.run.status == Status::Canceled {
+        if verdict == Some(NodeVerdict::Deleted) && self.poller.run.status == Status::Canceled {
             verdict = Some(NodeVerdict::NotReached);
         }
         let spawned = self.selection.matches.iter().filter(|found| found.job.is_some()).count();
@@ -129,23 +129,23 @@ impl Watch for NodeWatch<'_> {
             let now = client.clock().now();
             let is_early = now < *self.ambiguous_since.get_or_insert(now) + AMBIGUITY_GRACE;
             if is_early && !client.deadline().has_passed(now) {
-                self.subject.poll_for(AMBIGUITY_GRACE);
+                self.poller.poll_for(AMBIGUITY_GRACE);
                 verdict = None;
             }
         }
         if verdict.is_none() {
-            self.subject.narrate();
-            self.subject.track_output(Some(&self.selection.paths()));
+            self.poller.report_progress();
+            self.poller.track_output(Some(&self.selection.paths()));
         }
         Ok(verdict)
     }
 
     fn pace(&self) -> Pace {
-        self.subject.pace()
+        self.poller.pace()
     }
 
     fn cued(&mut self) -> bool {
-        self.subject.cued()
+        self.poller.cued()
     }
 }
 
@@ -158,29 +158,29 @@ pub fn watch_node(
     options: &Options,
 ) -> NodeWatched {
     let mut watch = NodeWatch {
-        subject: Subject::new(client, workflow, true, options),
+        poller: RunPoller::new(client, workflow, true, options),
         goal,
-        finder: Finder::new(selector, goal == NodeGoal::Decidable),
+        finder: NodeFinder::new(selector, goal == NodeGoal::Decidable),
         selection: Selection::default(),
         ambiguous_since: None,
     };
     let end = into_result(wait(&mut watch, client.clock(), client.deadline()));
-    let NodeWatch { mut subject, selection, .. } = watch;
+    let NodeWatch { mut poller, selection, .. } = watch;
     let mut focus = judge(goal, &selection).1.map(|(path, job)| (path.to_owned(), Run::from(job)));
     if goal == NodeGoal::Finished && end.is_ok() {
         if let Some((_, run)) = &mut focus {
             settle_or_warn(client, run, options.settle);
         }
-        subject.finish_output(Some(&selection.paths()), options.settle);
-        subject.narrate_end();
+        poller.finish_output(Some(&selection.paths()), options.settle);
+        poller.report_end();
     }
     // Only the workflow's own page tells a cancel from a branch not taken.
     if matches!(end, Ok(NodeVerdict::NotReached)) {
-        subject.catch_up();
+        poller.catch_up();
     }
-    let tree = subject.tree.unwrap_or_else(|| Tree::new(subject.run.id));
+    let tree = poller.tree.unwrap_or_else(|| Tree::new(poller.run.id));
     let matches = selection.paths();
-    NodeWatched { end, workflow: subject.run, tree, matches, focus }
+    NodeWatched { end, workflow: poller.run, tree, matches, focus }
 }
 
 #[cfg(test)]

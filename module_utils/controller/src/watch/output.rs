@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bide_polling::Deadline;
 
-use super::stream::{Stream, Supply};
+use super::output_reader::{EventsSaved, OutputReader};
 use crate::api::{RunRef, Status};
 use crate::tree::Tree;
 use crate::{Client, Error};
@@ -16,40 +16,40 @@ const QUIET_PERIOD: Duration = Duration::from_secs(2);
 /// With more jobs running side by side they take turns, so the load on the controller stays level.
 const JOBS_PER_TURN: usize = 5;
 const TIME_PER_TURN: Duration = Duration::from_secs(1);
-const REST_AFTER_FAILURE: Duration = Duration::from_secs(10);
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(10);
 /// How long a job that ended during the wait gets to have its events saved.
 const SAVING_TIME: Duration = Duration::from_secs(30);
 /// What the rest of the output may take of the time after the verdict, which details need too.
 const FINISHING_TIME: Duration = Duration::from_secs(25);
-const LONGEST_GRACE: Duration = Duration::from_secs(10);
+const MAX_GRACE: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
 struct Source {
-    stream: Stream,
+    output_reader: OutputReader,
     /// When it was first seen to be over.
     ended_at: Option<Duration>,
-    supply: Supply,
+    saved: EventsSaved,
     due_at: Duration,
 }
 
 #[derive(Debug, Default)]
-pub struct Follower {
+pub struct OutputTailer {
     /// By id, which is the order in which they were spawned.
     sources: BTreeMap<u64, Source>,
     done: BTreeSet<u64>,
-    rest_until: Duration,
+    resumes_at: Duration,
 }
 
-impl Follower {
+impl OutputTailer {
     pub fn track(&mut self, client: &Client<'_>, path: Option<&str>, run: RunRef, status: &Status) {
         let has_output = run.kind.events().is_some() && !status.is_queued();
         if !has_output || self.done.contains(&run.id) || !client.observer().wants_output() {
             return;
         }
         let source = self.sources.entry(run.id).or_insert_with(|| Source {
-            stream: Stream::new(path.map(str::to_owned), run),
+            output_reader: OutputReader::new(path.map(str::to_owned), run),
             ended_at: None,
-            supply: Supply::Open,
+            saved: EventsSaved::Open,
             due_at: Duration::ZERO,
         });
         if status.is_final() && source.ended_at.is_none() {
@@ -77,7 +77,7 @@ impl Follower {
     pub fn take_turn(&mut self, client: &Client<'_>) {
         let now = client.clock().now();
         let due =
-            self.sources.iter().filter(|(_, source)| source.due_at.max(self.rest_until) <= now);
+            self.sources.iter().filter(|(_, source)| source.due_at.max(self.resumes_at) <= now);
         let mut due: Vec<_> = due
             .map(|(id, source)| (source.ended_at.is_none().then_some(source.due_at), *id))
             .collect();
@@ -90,7 +90,9 @@ impl Follower {
             match client.aside(|| self.follow(client, id, until, is_last_chance)) {
                 Some(Ok(true)) => {}
                 Some(Ok(false)) | None => return,
-                Some(Err(_)) => return self.rest_until = client.clock().now() + REST_AFTER_FAILURE,
+                Some(Err(_)) => {
+                    return self.resumes_at = client.clock().now() + PAUSE_AFTER_FAILURE;
+                }
             }
         }
     }
@@ -100,10 +102,10 @@ impl Follower {
         if self.sources.is_empty() {
             return;
         }
-        let grace = Deadline::at(client.clock().now()).plus(grace.min(LONGEST_GRACE));
-        let told =
+        let grace = Deadline::at(client.clock().now()).plus(grace.min(MAX_GRACE));
+        let emitted =
             client.best_effort(|| client.within(FINISHING_TIME, || self.drain(client, grace)));
-        if let Err(error) = told {
+        if let Err(error) = emitted {
             let why = match error {
                 Error::OutOfTime => {
                     "There is more than can be read in the time allowed.".to_owned()
@@ -139,10 +141,10 @@ impl Follower {
         is_last_chance: bool,
     ) -> Result<bool, Error> {
         let Some(source) = self.sources.get_mut(&id) else { return Ok(true) };
-        let run = source.stream.run;
+        let run = source.output_reader.run;
         match source.catch_up(client, until, is_last_chance) {
             Ok(Progress::Behind) => return Ok(false),
-            Ok(Progress::Level) => return Ok(true),
+            Ok(Progress::CaughtUp) => return Ok(true),
             Ok(Progress::Done { is_whole: true }) => {}
             Ok(Progress::Done { is_whole: false }) => client.warn(format!(
                 "The output shown for {run} may lack lines: the controller has not saved all of its events."
@@ -163,7 +165,7 @@ impl Follower {
 
 enum Progress {
     Behind,
-    Level,
+    CaughtUp,
     Done { is_whole: bool },
 }
 
@@ -178,26 +180,26 @@ impl Source {
             return Ok(Progress::Behind);
         }
         // Asked before the events are, so that none can be saved in between.
-        if self.ended_at.is_some() && self.supply == Supply::Open {
-            let page = client.run(self.stream.run)?;
-            self.supply = match page.is_saving_events() {
-                false => Supply::Whole,
-                true if is_last_chance => Supply::Short,
-                true => Supply::Open,
+        if self.ended_at.is_some() && self.saved == EventsSaved::Open {
+            let page = client.run(self.output_reader.run)?;
+            self.saved = match page.is_saving_events() {
+                false => EventsSaved::Whole,
+                true if is_last_chance => EventsSaved::Short,
+                true => EventsSaved::Open,
             };
         }
-        let before = self.stream.position();
-        while self.stream.advance(client, self.supply)? {
+        let before = self.output_reader.position();
+        while self.output_reader.advance(client, self.saved)? {
             if until.has_passed(client.clock().now()) {
                 return Ok(Progress::Behind);
             }
         }
-        if self.supply == Supply::Open {
-            let period = if self.stream.position() > before { PERIOD } else { QUIET_PERIOD };
+        if self.saved == EventsSaved::Open {
+            let period = if self.output_reader.position() > before { PERIOD } else { QUIET_PERIOD };
             self.due_at = client.clock().now() + period;
-            return Ok(Progress::Level);
+            return Ok(Progress::CaughtUp);
         }
-        self.stream.tell_latecomers(client)?;
-        Ok(Progress::Done { is_whole: self.supply == Supply::Whole })
+        self.output_reader.emit_late_events(client)?;
+        Ok(Progress::Done { is_whole: self.saved == EventsSaved::Whole })
     }
 }

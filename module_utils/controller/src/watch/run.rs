@@ -2,8 +2,8 @@
 
 use bide_polling::{Pace, Watch, wait};
 
+use super::poller::RunPoller;
 use super::settle::settle_or_warn;
-use super::subject::Subject;
 use super::{Goal, Options, into_result};
 use crate::api::{Run, RunKind, Status};
 use crate::tree::Tree;
@@ -33,7 +33,7 @@ fn judge(goal: Goal, run: &Run, holds_pending_approval: bool) -> Option<Outcome>
 }
 
 struct RunWatch<'c> {
-    subject: Subject<'c>,
+    poller: RunPoller<'c>,
     goal: Goal,
 }
 
@@ -42,53 +42,53 @@ impl Watch for RunWatch<'_> {
     type Error = Error;
 
     fn look(&mut self) -> Result<Option<Outcome>, Error> {
-        let looked = self.subject.look();
-        let Subject { run, tree, .. } = &self.subject;
+        let polled = self.poller.look();
+        let RunPoller { run, tree, .. } = &self.poller;
         // The run's own end stands even if its nodes could not be read afterwards.
         if !run.status.is_final() {
-            looked?;
+            polled?;
         }
         let mut places = tree.iter().flat_map(Tree::places);
         let verdict =
             judge(self.goal, run, places.any(|place| place.outcome() == Outcome::AwaitingApproval));
         if self.goal == Goal::Approval {
             for path in tree.iter().flat_map(Tree::hidden_paths) {
-                self.subject.client.warn(format!(
+                self.poller.client.warn(format!(
                     "This user may not read the workflow nested at {path}, so an approval in it \
                      cannot end the wait. Give the read role on its template."
                 ));
             }
         }
         if verdict.is_none() {
-            self.subject.narrate();
-            self.subject.track_output(None);
+            self.poller.report_progress();
+            self.poller.track_output(None);
         }
         Ok(verdict)
     }
 
     fn pace(&self) -> Pace {
-        self.subject.pace()
+        self.poller.pace()
     }
 
     fn cued(&mut self) -> bool {
-        self.subject.cued()
+        self.poller.cued()
     }
 }
 
 /// Waits on `run`, which was just read, until the client's deadline.
 pub fn watch_run(client: &Client<'_>, run: Run, goal: Goal, options: &Options) -> Watched {
     let needs_nodes = goal == Goal::Approval && run.kind == RunKind::WorkflowJob;
-    let mut watch = RunWatch { subject: Subject::new(client, run, needs_nodes, options), goal };
+    let mut watch = RunWatch { poller: RunPoller::new(client, run, needs_nodes, options), goal };
     let end = into_result(wait(&mut watch, client.clock(), client.deadline()));
-    let mut subject = watch.subject;
+    let mut poller = watch.poller;
     if matches!(end, Ok(Outcome::AwaitingApproval)) {
-        subject.catch_up();
+        poller.catch_up();
     }
     if end.is_ok() {
-        settle_or_warn(client, &mut subject.run, options.settle);
-        subject.finish_output(None, options.settle);
-        subject.narrate_end();
+        settle_or_warn(client, &mut poller.run, options.settle);
+        poller.finish_output(None, options.settle);
+        poller.report_end();
     }
     client.conclude();
-    Watched { end, run: subject.run, tree: subject.tree }
+    Watched { end, run: poller.run, tree: poller.tree }
 }

@@ -5,10 +5,10 @@ use std::fmt;
 
 use crate::api::{Endpoint, Node, NodeJob, RunKind};
 use crate::lookup::Object;
-use crate::tree::{DEEPEST_NESTING, MOST_NODES, State, Tree, labels};
+use crate::tree::{MAX_DEPTH, MAX_NODES, NodeState, Tree, labels};
 use crate::{Client, Error};
 
-const MOST_PLANS: usize = 200;
+const MAX_TEMPLATES: usize = 200;
 
 #[derive(Clone, Debug)]
 pub enum Selector {
@@ -53,18 +53,18 @@ impl Selection {
 
 /// Finds nodes, in the nested workflows that have not spawned too.
 #[derive(Debug)]
-pub struct Finder {
+pub struct NodeFinder {
     selector: Selector,
     approvals_only: bool,
     /// The nodes of workflow templates, by template; empty where the user may not read them.
-    plans: BTreeMap<u64, Vec<Node>>,
+    templates: BTreeMap<u64, Vec<Node>>,
     /// The inventories of the sources whose update may get the wanted name; None where unreadable.
     inventories: BTreeMap<u64, Option<String>>,
 }
 
-impl Finder {
+impl NodeFinder {
     pub fn new(selector: Selector, approvals_only: bool) -> Self {
-        Self { selector, approvals_only, plans: BTreeMap::new(), inventories: BTreeMap::new() }
+        Self { selector, approvals_only, templates: BTreeMap::new(), inventories: BTreeMap::new() }
     }
 
     /// `may_guess` also accepts an inventory source that could not be read, if its name fits.
@@ -105,7 +105,7 @@ impl Finder {
     pub fn prepare(&mut self, client: &Client<'_>, tree: &Tree) -> Result<(), Error> {
         self.read_inventories(client, tree)?;
         if !self.has_outer_match(tree) {
-            self.read_plans(client, tree)?;
+            self.read_templates(client, tree)?;
             self.read_inventories(client, tree)?;
         }
         Ok(())
@@ -113,7 +113,7 @@ impl Finder {
 
     fn read_inventories(&mut self, client: &Client<'_>, tree: &Tree) -> Result<(), Error> {
         let places = tree.places();
-        let nodes = places.iter().map(|place| place.node).chain(self.plans.values().flatten());
+        let nodes = places.iter().map(|place| place.node).chain(self.templates.values().flatten());
         let sources = nodes.filter_map(|node| self.as_update_of(node)).map(|(source, _)| source);
         let unread: Vec<u64> = sources.filter(|id| !self.inventories.contains_key(id)).collect();
         let rows: Vec<Object> = client.list_by_id(&Endpoint::new("inventory_sources"), &unread)?;
@@ -126,22 +126,22 @@ impl Finder {
     }
 
     /// Reads the templates of the nested workflows that have not spawned.
-    fn read_plans(&mut self, client: &Client<'_>, tree: &Tree) -> Result<(), Error> {
+    fn read_templates(&mut self, client: &Client<'_>, tree: &Tree) -> Result<(), Error> {
         let mut wanted: Vec<u64> =
             tree.places().iter().filter_map(|place| unspawned_workflow(place.node)).collect();
-        wanted.extend(self.plans.values().flatten().filter_map(unspawned_workflow));
+        wanted.extend(self.templates.values().flatten().filter_map(unspawned_workflow));
         while let Some(template) = wanted.pop() {
-            if self.plans.contains_key(&template) || self.plans.len() >= MOST_PLANS {
+            if self.templates.contains_key(&template) || self.templates.len() >= MAX_TEMPLATES {
                 continue;
             }
             let list =
                 Endpoint::new(format_args!("workflow_job_templates/{template}/workflow_nodes"));
-            let nodes: Vec<Node> = match client.list(list.with("order_by", "id"), MOST_NODES) {
-                Err(error) if error.is_out_of_sight() => Vec::new(),
+            let nodes: Vec<Node> = match client.list(list.with("order_by", "id"), MAX_NODES) {
+                Err(error) if error.is_missing_or_forbidden() => Vec::new(),
                 nodes => nodes?,
             };
             wanted.extend(nodes.iter().filter_map(unspawned_workflow));
-            self.plans.insert(template, nodes);
+            self.templates.insert(template, nodes);
         }
         Ok(())
     }
@@ -161,12 +161,12 @@ impl Finder {
                 covered.insert(place.path);
                 continue;
             }
-            let is_ruled_out = matches!(place.state, State::RuledOut) && !place.may_run_again;
-            let is_carried_over = matches!(place.state, State::CarriedOver);
+            let is_ruled_out = matches!(place.state, NodeState::RuledOut) && !place.may_run_again;
+            let is_carried_over = matches!(place.state, NodeState::CarriedOver);
             let matched_before = selection.matches.len();
             if self.accepts(place.node, &place.path, may_guess) {
                 let job = match place.state {
-                    State::Spawned(job) => Some(job),
+                    NodeState::Spawned(job) => Some(job),
                     _ => None,
                 };
                 let stands = |job: &&NodeJob| {
@@ -182,11 +182,11 @@ impl Finder {
                 });
             } else if let Some(template) = unspawned_workflow(place.node).filter(|_| !outer_only) {
                 selection.may_grow |= !is_ruled_out && !is_carried_over;
-                let mut search = PlanSearch {
+                let mut search = TemplateSearch {
                     finder: self,
                     may_guess,
                     within: Vec::new(),
-                    steps_left: MOST_NODES,
+                    steps_left: MAX_NODES,
                     found: Vec::new(),
                 };
                 search.enter(template, &place.path);
@@ -201,8 +201,8 @@ impl Finder {
     }
 }
 
-struct PlanSearch<'f> {
-    finder: &'f Finder,
+struct TemplateSearch<'f> {
+    finder: &'f NodeFinder,
     may_guess: bool,
     /// The templates being searched, outermost first. The controller fails a workflow nested in itself.
     within: Vec<u64>,
@@ -210,11 +210,11 @@ struct PlanSearch<'f> {
     found: Vec<String>,
 }
 
-impl PlanSearch<'_> {
+impl TemplateSearch<'_> {
     fn enter(&mut self, template: u64, parent: &str) {
-        let Some(nodes) = self.finder.plans.get(&template) else { return };
+        let Some(nodes) = self.finder.templates.get(&template) else { return };
         if self.within.contains(&template)
-            || self.within.len() >= DEEPEST_NESTING
+            || self.within.len() >= MAX_DEPTH
             || self.steps_left < nodes.len()
         {
             return;

@@ -9,8 +9,8 @@ use crate::{Client, Error};
 
 /// A run that ends in `error` may never have its events counted as saved.
 const GRACE_AFTER_ERROR: Duration = Duration::from_secs(3);
-const QUICKEST_POLL: Duration = Duration::from_millis(100);
-const SLOWEST_POLL: Duration = Duration::from_secs(2);
+const MIN_PERIOD: Duration = Duration::from_millis(100);
+const MAX_PERIOD: Duration = Duration::from_secs(2);
 
 struct Saving<'a> {
     client: &'a Client<'a>,
@@ -36,7 +36,7 @@ impl Watch for Saving<'_> {
     }
 
     fn pace(&self) -> Pace {
-        Pace::Every((self.waited / 2).clamp(QUICKEST_POLL, SLOWEST_POLL))
+        Pace::Every((self.waited / 2).clamp(MIN_PERIOD, MAX_PERIOD))
     }
 }
 
@@ -52,7 +52,7 @@ pub fn settle(client: &Client<'_>, run: &mut Run, grace: Duration) -> bool {
     match client.within(grace, || wait(&mut saving, client.clock(), client.deadline())) {
         Ended::Reached(()) => true,
         // Events that this user cannot read are not worth a warning.
-        Ended::Failed(error) => error.is_out_of_sight(),
+        Ended::Failed(error) => error.is_missing_or_forbidden(),
         Ended::TimedOut | Ended::Interrupted => false,
     }
 }

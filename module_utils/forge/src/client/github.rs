@@ -6,7 +6,7 @@ use bide_transport::Method;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Api, Dialect, Effect, MOST_PAGES, Posted, Row};
+use super::{Api, Dialect, Effect, MAX_PAGES, Posted, Row};
 use crate::{Error, Forge};
 
 #[derive(Default)]
@@ -27,7 +27,7 @@ fn read_all(api: &Api<'_>) -> Result<HashMap<String, Posted>, Error> {
     let is_gitea = api.commit.forge == Forge::Gitea;
     let size = if is_gitea { "limit=50" } else { "per_page=100" };
     let mut known = HashMap::new();
-    for page in 1..=MOST_PAGES {
+    for page in 1..=MAX_PAGES {
         let path = format!("commits/{}/status?{size}&page={page}", api.commit.sha);
         let response = api.send(Method::Get, &path, None)?;
         let Combined { total_count, statuses } = api.parse(&response)?;

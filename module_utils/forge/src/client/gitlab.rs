@@ -3,7 +3,7 @@
 use bide_transport::{Method, encode_component};
 use serde::{Deserialize, Serialize};
 
-use super::{Api, Dialect, Effect, MOST_PAGES, Posted, Row};
+use super::{Api, Dialect, Effect, MAX_PAGES, Posted, Row};
 use crate::Error;
 use crate::commit::Pipeline;
 use crate::error::{PIPELINE_ADVICE, words_of};
@@ -36,7 +36,7 @@ impl Job {
 }
 
 #[derive(Serialize)]
-struct Place<'a> {
+struct NodeRef<'a> {
     name: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pipeline_id: Option<u64>,
@@ -98,7 +98,7 @@ impl Dialect for GitLab {
     fn read(&mut self, api: &Api<'_>, context: &str) -> Result<Option<Posted>, Error> {
         let (sha, filters) = (&api.commit.sha, self.filters(context));
         let mut jobs = Vec::new();
-        for page in 1..=MOST_PAGES {
+        for page in 1..=MAX_PAGES {
             let path = format!(
                 "repository/commits/{sha}/statuses?{filters}&per_page={PAGE_SIZE}&page={page}"
             );
@@ -131,7 +131,7 @@ impl Dialect for GitLab {
 
     fn post(&mut self, api: &Api<'_>, wanted: &Posted) -> Result<Effect, Error> {
         let pipeline = self.unfinished.as_ref().or(self.home.as_ref()).unwrap_or(&self.asked);
-        let place = Place {
+        let place = NodeRef {
             name: &wanted.context,
             pipeline_id: pipeline.id.or(self.asked.id),
             git_ref: pipeline.git_ref.as_deref(),

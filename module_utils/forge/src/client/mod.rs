@@ -16,10 +16,10 @@ use serde_json::Value;
 use crate::{Commit, Error, ErrorKind, Forge, Status};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
-const LARGEST_ANSWER: usize = 8 << 20;
+const MAX_ANSWER: usize = 8 << 20;
 
 /// A status further back than this is taken to be absent, which at worst posts it again.
-const MOST_PAGES: usize = 20;
+const MAX_PAGES: usize = 20;
 
 pub(crate) const BACKOFF: Backoff =
     Backoff { first: Duration::from_millis(500), growth: 2.0, longest: Duration::from_secs(60) };
@@ -113,7 +113,7 @@ impl Api<'_> {
         Ok(self.network.send(&Request {
             authorization: Authorization::Bearer(self.commit.token.clone()),
             body,
-            limit: BodyLimit::Whole(LARGEST_ANSWER),
+            limit: BodyLimit::Whole(MAX_ANSWER),
             ..Request::new(method, self.commit.url(path), REQUEST_TIMEOUT)
         })?)
     }
@@ -233,7 +233,7 @@ impl<'a> Client<'a> {
                 Ok(value) => return Ok(value),
                 Err(error) => error,
             };
-            let ErrorKind::Passing { pause } = error.kind else { return Err(error) };
+            let ErrorKind::Transient { pause } = error.kind else { return Err(error) };
             failures += 1;
             let resume =
                 Deadline::at(clock.now()).plus(pause.max(BACKOFF.delay(failures, clock.jitter())));

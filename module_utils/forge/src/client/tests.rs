@@ -88,7 +88,7 @@ fn endless_pages_end() {
     let preview =
         Client::new(&script, &clock, &commit).preview(&status("ci", State::Error), minute());
     assert_eq!(preview.unwrap().effect, Effect::Changed);
-    assert_eq!(script.requests.lock().unwrap().len(), MOST_PAGES);
+    assert_eq!(script.requests.lock().unwrap().len(), MAX_PAGES);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::client::BACKOFF;
 use crate::{Effect, Error, ErrorKind, Status};
 
 /// So that a large workflow gives a few warnings and not one for each node.
-const MOST_WARNINGS: usize = 3;
+const MAX_WARNINGS: usize = 3;
 
 /// News comes in bursts, such as "running" and then "held", of which only the last is worth a post.
 const GATHERING: Duration = Duration::from_millis(10);
@@ -92,7 +92,7 @@ impl Outbox {
         };
         let context = status.context.clone();
         match error.kind {
-            ErrorKind::Passing { pause } => {
+            ErrorKind::Transient { pause } => {
                 self.failures += 1;
                 self.allowed_at = now.saturating_add(pause);
                 self.rested_at = now + BACKOFF.delay(self.failures, jitter);
@@ -119,7 +119,7 @@ impl Outbox {
     }
 
     pub fn warn(&mut self, warning: String) {
-        if self.warnings.len() < MOST_WARNINGS && !self.warnings.contains(&warning) {
+        if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
     }
@@ -159,8 +159,8 @@ mod tests {
         Err(Error { kind, message: "Cause.".into() })
     }
 
-    fn passing(pause: u64) -> Result<Effect, Error> {
-        failure(ErrorKind::Passing { pause: Duration::from_secs(pause) })
+    fn transient(pause: u64) -> Result<Effect, Error> {
+        failure(ErrorKind::Transient { pause: Duration::from_secs(pause) })
     }
 
     fn want(outbox: &mut Outbox, context: &str, state: crate::State) {
@@ -205,7 +205,7 @@ mod tests {
         let mut outbox = holding(&["a"]);
         outbox.next(at(0));
         want(&mut outbox, "a", Success);
-        outbox.record(passing(0), at(0), 0.0);
+        outbox.record(transient(0), at(0), 0.0);
         assert_eq!(post(&mut outbox, 1, POSTED).state, Success);
         assert_eq!(outbox.next(at(9)), Step::Rest(Duration::MAX));
         assert!(outbox.abandon().is_empty());
@@ -214,7 +214,7 @@ mod tests {
     #[test]
     fn closing_ends_our_own_rests_and_puts_the_verdict_first() {
         let mut outbox = holding(&["node", "other"]);
-        (0..9).for_each(|round| drop(post(&mut outbox, round * 60, passing(0))));
+        (0..9).for_each(|round| drop(post(&mut outbox, round * 60, transient(0))));
         want(&mut outbox, "run", Success);
         outbox.close(at(485), "run");
         let order = [(); 3].map(|()| post(&mut outbox, 480, POSTED).context);
@@ -226,7 +226,7 @@ mod tests {
     fn closing_keeps_a_short_pause_and_does_not_begin_a_long_one() {
         for (pause, step) in [(2, Step::Rest(Duration::from_secs(2))), (u64::MAX, Step::Done)] {
             let mut outbox = holding(&["a", "b"]);
-            post(&mut outbox, 1, passing(pause));
+            post(&mut outbox, 1, transient(pause));
             outbox.close(at(6), "a");
             assert_eq!(outbox.next(at(1)), step);
             assert_eq!(

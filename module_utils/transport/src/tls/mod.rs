@@ -22,7 +22,7 @@ use crate::url::Origin;
 use crate::{Fault, FaultKind, TlsSettings};
 
 /// Some fifty times a system's whole bundle.
-const LARGEST_PEM_FILE: u64 = 16 << 20;
+const MAX_PEM_FILE: u64 = 16 << 20;
 
 const SUPPORTED_KEYS: &str = "RSA of 2048 bits or more, P-256, P-384 or Ed25519";
 
@@ -138,11 +138,11 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    if metadata.len() > LARGEST_PEM_FILE {
-        return Err(io::Error::other(format!("it is larger than {} MiB", LARGEST_PEM_FILE >> 20)));
+    if metadata.len() > MAX_PEM_FILE {
+        return Err(io::Error::other(format!("it is larger than {} MiB", MAX_PEM_FILE >> 20)));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    fs::File::open(path)?.take(LARGEST_PEM_FILE).read_to_end(&mut bytes)?;
+    fs::File::open(path)?.take(MAX_PEM_FILE).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

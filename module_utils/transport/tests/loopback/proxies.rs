@@ -82,5 +82,5 @@ fn a_dead_proxy_is_named() {
     let (port, _held) = refusing_port();
     let http = client_with(&trusting_all(), &[("https_proxy", &format!("127.0.0.1:{port}"))]);
     let fault = http.send(&post("https://awx.invalid")).unwrap_err();
-    assert!(fault.is_passing() && !fault.maybe_received && fault.message.contains("https_proxy"));
+    assert!(fault.is_transient() && !fault.maybe_received && fault.message.contains("https_proxy"));
 }

@@ -286,7 +286,7 @@ fn a_failed_handshake_sent_nothing() {
     }));
     assert!(!plain.maybe_received && plain.message.contains("http://"), "{plain}");
     let hung_up = write(&Server::start(None, drop));
-    assert!(!hung_up.maybe_received && hung_up.is_passing(), "{hung_up}");
+    assert!(!hung_up.maybe_received && hung_up.is_transient(), "{hung_up}");
 }
 
 #[test]

@@ -7,21 +7,21 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use bide_controller::{Event, Outcome};
-use bide_modules::sinks::{Filter, Level, Outlet, Scribe, duration};
+use bide_modules::sinks::{BackgroundWriter, EventFormatter, Filter, Level, duration};
 use bide_modules::{Report, Sink};
 use bide_protocol::Secrets;
 use unicode_width::UnicodeWidthStr;
 
 use super::tree::{self, Drawn, Row};
-use super::view::{self, Mood, Node, Run};
+use super::view::{self, Node, RowStyle, Run};
 use super::{DIM, Screen, YELLOW};
 
 const TICK: Duration = Duration::from_millis(200);
 
 /// What is known of the run, and what is on the screen. It is told the time.
-pub struct Board {
+pub struct LiveView {
     secrets: Secrets,
-    scribe: Scribe,
+    formatter: EventFormatter,
     /// With the time at which it was read.
     run: Option<(Run, Duration)>,
     nodes: Option<Vec<Node>>,
@@ -34,11 +34,11 @@ pub struct Board {
     is_over: bool,
 }
 
-impl Board {
+impl LiveView {
     pub fn new(secrets: &Secrets, filter: Filter) -> Self {
         Self {
             secrets: secrets.clone(),
-            scribe: Scribe::new(secrets, filter),
+            formatter: EventFormatter::new(secrets, filter),
             run: None,
             nodes: None,
             running: BTreeMap::new(),
@@ -56,18 +56,19 @@ impl Board {
                 let nodes: Vec<Node> = view::of(nodes, &self.secrets);
                 // Nodes that run at the first look have been running for who knows how long.
                 let is_late = self.nodes.is_none();
-                for node in nodes.iter().filter(|node| node.state().mood == Mood::Busy) {
+                for node in nodes.iter().filter(|node| node.state().row_style == RowStyle::Running)
+                {
                     self.running.entry(node.path.clone()).or_insert((now, is_late));
                 }
                 self.nodes = Some(nodes);
             }
             Event::Approval(approval) if approval.outcome == Outcome::AwaitingApproval => {
-                self.scribe
-                    .tell(event, |line| drop(self.approvals.insert(approval.id, line.message)));
+                self.formatter
+                    .format(event, |line| drop(self.approvals.insert(approval.id, line.message)));
             }
             Event::Approval(approval) => drop(self.approvals.remove(&approval.id)),
             Event::Node(_) | Event::Artifacts { .. } | Event::Heartbeat { .. } => {}
-            _ => self.scribe.tell(event, |line| {
+            _ => self.formatter.format(event, |line| {
                 self.scrolling.extend((line.level != Level::Record).then(|| line.message + "\n"));
             }),
         }
@@ -105,12 +106,12 @@ impl Board {
         }
 
         let mut heading = Row::heading(run);
-        if heading.mood == Some(Mood::Busy) {
+        if heading.row_style == Some(RowStyle::Running) {
             heading.time =
                 duration(run.elapsed.unwrap_or(0.0) + now.saturating_sub(*read_at).as_secs_f64());
         }
         let mut rows = self.node_rows(now);
-        let hidden = keep_most_telling(&mut rows, room.saturating_sub(1));
+        let hidden = keep_most_important(&mut rows, room.saturating_sub(1));
         rows.insert(0, heading);
         let mut frame = tree::draw(&rows, screen);
         if hidden > 0 {
@@ -126,7 +127,7 @@ impl Board {
         let nodes = self.nodes.as_deref().unwrap_or_default();
         let mut rows = Row::of_nodes(nodes);
         for (row, node) in
-            rows.iter_mut().zip(nodes).filter(|(row, _)| row.mood == Some(Mood::Busy))
+            rows.iter_mut().zip(nodes).filter(|(row, _)| row.row_style == Some(RowStyle::Running))
         {
             if let Some(&(since, is_late)) = self.running.get(&node.path) {
                 let time = duration(now.saturating_sub(since).as_secs_f64());
@@ -138,12 +139,12 @@ impl Board {
 }
 
 /// Leaves a row free to say how many were dropped, and gives that number.
-fn keep_most_telling(rows: &mut Vec<Row>, room: usize) -> usize {
+fn keep_most_important(rows: &mut Vec<Row>, room: usize) -> usize {
     if rows.len() <= room {
         return 0;
     }
     let mut ranked: Vec<(usize, Row)> = rows.drain(..).enumerate().collect();
-    ranked.sort_by_key(|(_, row)| row.mood);
+    ranked.sort_by_key(|(_, row)| row.row_style);
     let hidden = ranked.split_off(room.saturating_sub(1)).len();
     ranked.sort_by_key(|(index, _)| *index);
     rows.extend(ranked.into_iter().map(|(_, row)| row));
@@ -158,30 +159,35 @@ pub struct Live {
 
 #[derive(Clone)]
 struct Painter {
-    board: Arc<Mutex<Board>>,
-    outlet: Outlet,
+    live_view: Arc<Mutex<LiveView>>,
+    writer: BackgroundWriter,
     screen: fn() -> Screen,
     began: Instant,
 }
 
 impl Painter {
-    fn board(&self) -> MutexGuard<'_, Board> {
-        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+    fn live_view(&self) -> MutexGuard<'_, LiveView> {
+        self.live_view.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// False once the task is over.
     fn paint(&self) -> bool {
-        let mut board = self.board();
-        self.outlet.send(board.redraw(&(self.screen)(), self.began.elapsed()));
-        !board.is_over
+        let mut live_view = self.live_view();
+        self.writer.send(live_view.redraw(&(self.screen)(), self.began.elapsed()));
+        !live_view.is_over
     }
 }
 
 impl Live {
-    pub fn new(secrets: &Secrets, filter: Filter, outlet: Outlet, screen: fn() -> Screen) -> Self {
-        let board = Arc::new(Mutex::new(Board::new(secrets, filter)));
+    pub fn new(
+        secrets: &Secrets,
+        filter: Filter,
+        writer: BackgroundWriter,
+        screen: fn() -> Screen,
+    ) -> Self {
+        let live_view = Arc::new(Mutex::new(LiveView::new(secrets, filter)));
         Self {
-            painter: Painter { board, outlet, screen, began: Instant::now() },
+            painter: Painter { live_view, writer, screen, began: Instant::now() },
             filter,
             ticker: OnceCell::new(),
         }
@@ -190,7 +196,7 @@ impl Live {
 
 impl Sink for Live {
     fn accept(&self, event: &Event) {
-        self.painter.board().note(event, self.painter.began.elapsed());
+        self.painter.live_view().note(event, self.painter.began.elapsed());
         self.ticker.get_or_init(|| {
             let painter = self.painter.clone();
             thread::spawn(move || {
@@ -211,9 +217,9 @@ impl Sink for Live {
 
     /// Clears the tree, since the result shows it as it ended.
     fn finish(&self, _: &Report) -> Vec<String> {
-        self.painter.board().is_over = true;
+        self.painter.live_view().is_over = true;
         self.painter.paint();
-        let trouble = self.painter.outlet.close(String::new()).err();
+        let trouble = self.painter.writer.close(String::new()).err();
         trouble.map(|why| format!("Progress could not all be shown: {why}.")).into_iter().collect()
     }
 }

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::view::{Mood, Node, State, TaskResult};
+use super::view::{Node, RowStyle, State, TaskResult};
 
-const CLASSES: [(Mood, &str, &str); 6] = [
-    (Mood::Good, "good", "fill:#dafbe1,stroke:#1a7f37,color:#1f2328"),
-    (Mood::Bad, "bad", "fill:#ffebe9,stroke:#cf222e,color:#1f2328"),
-    (Mood::Held, "held", "fill:#fff8c5,stroke:#9a6700,color:#1f2328"),
-    (Mood::Busy, "busy", "fill:#ddf4ff,stroke:#0969da,color:#1f2328"),
-    (Mood::Queued, "queued", "fill:#f6f8fa,stroke:#59636e,color:#1f2328"),
-    (Mood::Skipped, "skipped", "fill:#f6f8fa,stroke:#59636e,color:#59636e,stroke-dasharray:4"),
+const CLASSES: [(RowStyle, &str, &str); 6] = [
+    (RowStyle::Succeeded, "good", "fill:#dafbe1,stroke:#1a7f37,color:#1f2328"),
+    (RowStyle::Failed, "bad", "fill:#ffebe9,stroke:#cf222e,color:#1f2328"),
+    (RowStyle::AwaitingApproval, "held", "fill:#fff8c5,stroke:#9a6700,color:#1f2328"),
+    (RowStyle::Running, "busy", "fill:#ddf4ff,stroke:#0969da,color:#1f2328"),
+    (RowStyle::Queued, "queued", "fill:#f6f8fa,stroke:#59636e,color:#1f2328"),
+    (RowStyle::Skipped, "skipped", "fill:#f6f8fa,stroke:#59636e,color:#59636e,stroke-dasharray:4"),
 ];
 
 /// Empty if no run was read. A run without nodes is one box.
@@ -20,15 +20,15 @@ pub fn draw(result: &TaskResult) -> String {
     }
     let (run, nodes) = (&result.run, &result.nodes);
     let mut lines = vec!["flowchart LR".to_owned()];
-    let mut moods: Vec<Mood> = nodes.iter().map(|node| node.state().mood).collect();
+    let mut styles: Vec<RowStyle> = nodes.iter().map(|node| node.state().row_style).collect();
     if nodes.is_empty() {
         lines.push(format!("  n0[{}]", caption(&run.title(), "<br>", run.state())));
-        moods.push(run.state().mood);
+        styles.push(run.state().row_style);
     }
     boxes(nodes, &mut lines);
     edges(nodes, &mut lines);
-    for (mood, class, style) in CLASSES {
-        let members = moods.iter().enumerate().filter(|(_, own)| **own == mood);
+    for (row_style, class, style) in CLASSES {
+        let members = styles.iter().enumerate().filter(|(_, own)| **own == row_style);
         let ids: Vec<String> = members.map(|(index, _)| format!("n{index}")).collect();
         if !ids.is_empty() {
             lines.extend([

@@ -4,11 +4,11 @@ use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
 use super::tree::{self, Row};
-use super::view::{Approval, Mood, TaskResult};
+use super::view::{Approval, RowStyle, TaskResult};
 use super::{BOLD, RED, Screen, YELLOW, pad};
 
 /// In columns. `--json` has the whole of it.
-const LONGEST_ARTIFACT: usize = 200;
+const MAX_ARTIFACT: usize = 200;
 
 /// For stdout.
 pub fn draw(result: &TaskResult, screen: &Screen) -> String {
@@ -22,7 +22,7 @@ pub fn draw(result: &TaskResult, screen: &Screen) -> String {
     );
     let artifact = |(key, value): (&String, &Value)| {
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        screen.fit(&format!("{key}: {text}"), LONGEST_ARTIFACT)
+        screen.fit(&format!("{key}: {text}"), MAX_ARTIFACT)
     };
     let mut sections: Vec<Vec<String>> = vec![
         result.stdout_lines.clone(),
@@ -34,15 +34,15 @@ pub fn draw(result: &TaskResult, screen: &Screen) -> String {
         titled("Failures", failures),
     ];
     sections.retain(|lines| !lines.is_empty());
-    let last_words = last_words(result).or_else(|| {
+    let closing_line = closing_line(result).or_else(|| {
         (sections.is_empty() && !result.failed).then(|| result.outcome.replace('_', " "))
     });
-    sections.extend(last_words.map(|line| vec![line]));
+    sections.extend(closing_line.map(|line| vec![line]));
     sections.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
 }
 
 /// For stderr.
-pub fn remarks(result: &TaskResult, screen: &Screen) -> String {
+pub fn diagnostics(result: &TaskResult, screen: &Screen) -> String {
     let warnings =
         result.warnings.iter().map(|text| (screen.paint(YELLOW.bold(), "warning:"), text));
     let error = result
@@ -66,7 +66,8 @@ fn rows(result: &TaskResult) -> Vec<Row> {
     };
     let mut rows: Vec<Row> = heading.into_iter().chain(nodes).collect();
     // A wait that is cut short may have read its run long ago, so that time would be too small.
-    if let Some(row) = rows.first_mut().filter(|row| result.failed && row.mood == Some(Mood::Busy))
+    if let Some(row) =
+        rows.first_mut().filter(|row| result.failed && row.row_style == Some(RowStyle::Running))
     {
         row.time.clear();
     }
@@ -77,7 +78,7 @@ fn approval(approval: &Approval) -> String {
     let place = approval.path.as_ref().map(|path| format!(" ({path})")).unwrap_or_default();
     let is_pending = approval.outcome == "awaiting_approval";
     let link = if is_pending { format!(". {}", approval.ui_url) } else { String::new() };
-    format!("Approval '{}'{place}: {}{link}", approval.name, approval.standing)
+    format!("Approval '{}'{place}: {}{link}", approval.name, approval.summary)
 }
 
 fn hosts(result: &TaskResult) -> Vec<String> {
@@ -90,7 +91,7 @@ fn hosts(result: &TaskResult) -> Vec<String> {
 }
 
 /// A task that fails has the last word on stderr, with its link.
-fn last_words(result: &TaskResult) -> Option<String> {
+fn closing_line(result: &TaskResult) -> Option<String> {
     if result.failed {
         return None;
     }

@@ -3,12 +3,12 @@ use std::time::Duration;
 
 use bide_controller::api::{RunKind, Status};
 use bide_controller::{ApprovalView, Event, NodeView, Outcome, RunView};
-use bide_modules::sinks::{Filter, Outlet};
+use bide_modules::sinks::{BackgroundWriter, Filter};
 use bide_modules::{Report, Sink};
 use bide_protocol::{Secrets, printable};
 use serde_json::json;
 
-use super::live::Board;
+use super::live::LiveView;
 use super::*;
 
 const WIDE: Screen = Screen { width: 80, height: 24, has_color: false, has_unicode: true };
@@ -96,17 +96,17 @@ fn at(seconds: u64) -> Duration {
 }
 
 /// A workflow that is held at a nested approval.
-fn board() -> Board {
-    let mut board = Board::new(&secrets(), STATUS);
-    board.note(&Event::Status(run("Release")), at(0));
-    board.note(&graph(None), at(0));
-    board.note(&graph(Some(Status::Running)), at(20));
-    board.note(&gate(Outcome::AwaitingApproval), at(20));
-    board
+fn live_view() -> LiveView {
+    let mut live_view = LiveView::new(&secrets(), STATUS);
+    live_view.note(&Event::Status(run("Release")), at(0));
+    live_view.note(&graph(None), at(0));
+    live_view.note(&graph(Some(Status::Running)), at(20));
+    live_view.note(&gate(Outcome::AwaitingApproval), at(20));
+    live_view
 }
 
-fn frame(board: &Board, screen: Screen) -> String {
-    board.frame(&screen, at(25)).into_iter().map(|line| line.text + "\n").collect()
+fn frame(live_view: &LiveView, screen: Screen) -> String {
+    live_view.frame(&screen, at(25)).into_iter().map(|line| line.text + "\n").collect()
 }
 
 #[test]
@@ -119,17 +119,17 @@ fn the_live_tree_on_each_kind_of_terminal() {
         Screen { has_color: true, ..WIDE },
     ];
     let frames = screens
-        .map(|screen| format!("{screen:?}\n{}", frame(&board(), screen).replace('\x1b', "␛")));
+        .map(|screen| format!("{screen:?}\n{}", frame(&live_view(), screen).replace('\x1b', "␛")));
     insta::assert_snapshot!(frames.join("\n"));
 }
 
 #[test]
 fn a_frame_is_counted_right_and_fits_any_screen() {
-    let board = board();
+    let live_view = live_view();
     for (width, height) in (1..90).flat_map(|width| [1, 2, 3, 6, 24].map(|height| (width, height)))
     {
         let screen = Screen { width, height, has_color: true, ..WIDE };
-        let frame = board.frame(&screen, at(25));
+        let frame = live_view.frame(&screen, at(25));
         assert!(frame.iter().all(|line| printable(&line.text).width() == line.width));
         let rows: usize = frame.iter().map(|line| screen.rows(line.width)).sum();
         assert!(rows < height, "{rows} rows on {screen:?}");
@@ -138,13 +138,13 @@ fn a_frame_is_counted_right_and_fits_any_screen() {
 
 #[test]
 fn a_redraw_climbs_over_the_last_frame_and_only_after_a_change() {
-    let mut board = board();
-    board.redraw(&WIDE, at(25));
-    assert_eq!(board.redraw(&WIDE, at(25)), "");
+    let mut live_view = live_view();
+    live_view.redraw(&WIDE, at(25));
+    assert_eq!(live_view.redraw(&WIDE, at(25)), "");
 
-    board.note(&gate(Outcome::Approved), at(25));
-    board.note(&Event::Canceling { job_id: 7 }, at(25));
-    let text = board.redraw(&WIDE, at(25));
+    live_view.note(&gate(Outcome::Approved), at(25));
+    live_view.note(&Event::Canceling { job_id: 7 }, at(25));
+    let text = live_view.redraw(&WIDE, at(25));
     assert!(
         text.starts_with("\r\x1b[10A\x1b[K \x1b[J\rcanceling run 7\n● workflow job 7"),
         "{text:?}"
@@ -155,9 +155,10 @@ fn a_redraw_climbs_over_the_last_frame_and_only_after_a_change() {
 #[test]
 fn the_live_view_leaves_its_lines_and_no_tree() {
     let (sender, written) = mpsc::channel();
-    let outlet =
-        Outlet::new(move |bytes| sender.send(bytes.to_vec()).map_err(std::io::Error::other));
-    let live = Live::new(&secrets(), STATUS, outlet, || WIDE);
+    let writer = BackgroundWriter::new(move |bytes| {
+        sender.send(bytes.to_vec()).map_err(std::io::Error::other)
+    });
+    let live = Live::new(&secrets(), STATUS, writer, || WIDE);
     live.accept(&Event::Status(run("Release")));
     live.accept(&Event::Canceling { job_id: 7 });
     assert_eq!(live.finish(&Report::default()), [""; 0]);
@@ -168,25 +169,25 @@ fn the_live_view_leaves_its_lines_and_no_tree() {
 
 #[test]
 fn server_text_stays_text() {
-    let mut board = Board::new(&secrets(), STATUS);
-    board.note(&Event::Status(run("\x1b[2Jhunter2")), at(0));
-    board.note(&Event::Graph(vec![node("\x1b]0;title\x07hunter2", None)]), at(0));
+    let mut live_view = LiveView::new(&secrets(), STATUS);
+    live_view.note(&Event::Status(run("\x1b[2Jhunter2")), at(0));
+    live_view.note(&Event::Graph(vec![node("\x1b]0;title\x07hunter2", None)]), at(0));
 
     let mut report = Report::default();
     (report.run, report.nodes) = (Some(run("Release")), Some(vec![node(HOSTILE, None)]));
     report.set("artifacts", json!({"\x1b[2Jkey": HOSTILE, "pin": ["hunter2"]}));
     let result = view::of(report.to_json(), &secrets());
     insta::assert_snapshot!(
-        [frame(&board, WIDE), summary::draw(&result, &WIDE), mermaid::draw(&result)].join("\n")
+        [frame(&live_view, WIDE), summary::draw(&result, &WIDE), mermaid::draw(&result)].join("\n")
     );
 }
 
 #[test]
 fn the_live_tree_holds_no_ci_command() {
-    let mut board = Board::new(&secrets(), STATUS);
-    board.note(&Event::Status(run("##[error]")), at(0));
-    board.note(&Event::Graph(vec![node("##vso[x]", None)]), at(0));
-    let text = board.redraw(&WIDE, at(0));
+    let mut live_view = LiveView::new(&secrets(), STATUS);
+    live_view.note(&Event::Status(run("##[error]")), at(0));
+    live_view.note(&Event::Graph(vec![node("##vso[x]", None)]), at(0));
+    let text = live_view.redraw(&WIDE, at(0));
     assert!(text.contains(r"'##\[error]'") && text.contains(r"##vso\[x]"), "{text}");
 }
 

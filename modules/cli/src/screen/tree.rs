@@ -7,13 +7,13 @@ use bide_modules::sinks::duration;
 use bide_protocol::escape_ci_commands;
 use unicode_width::UnicodeWidthStr;
 
-use super::view::{Mood, Node, Run, State};
+use super::view::{Node, RowStyle, Run, State};
 use super::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW, pad};
 
 /// A label gets this many columns before the state gets any: its mark tells much the same.
-const LEAST_LABEL: usize = 16;
-const LONGEST_LABEL: usize = 48;
-const LONGEST_STATE: usize = 32;
+const MIN_LABEL: usize = 16;
+const MAX_LABEL: usize = 48;
+const MAX_STATE: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Row {
@@ -22,7 +22,7 @@ pub struct Row {
     label: String,
     style: Style,
     /// None where the state is not known.
-    pub mood: Option<Mood>,
+    pub row_style: Option<RowStyle>,
     state: String,
     pub time: String,
 }
@@ -36,13 +36,16 @@ pub struct Drawn {
 
 impl Row {
     fn new(label: String, state: State<'_>, elapsed: Option<f64>) -> Self {
-        let has_run = !matches!(state.mood, Mood::Queued | Mood::Held | Mood::Skipped);
+        let has_run = !matches!(
+            state.row_style,
+            RowStyle::Queued | RowStyle::AwaitingApproval | RowStyle::Skipped
+        );
         let time = elapsed.filter(|_| has_run).map(duration).unwrap_or_default();
         Self {
             branches: Vec::new(),
             label,
             style: PLAIN,
-            mood: Some(state.mood),
+            row_style: Some(state.row_style),
             state: state.words(),
             time,
         }
@@ -61,7 +64,7 @@ impl Row {
             branches: Vec::new(),
             label,
             style: BOLD,
-            mood: None,
+            row_style: None,
             state: String::new(),
             time: String::new(),
         }
@@ -71,7 +74,7 @@ impl Row {
     pub fn of_nodes(nodes: &[Node]) -> Vec<Self> {
         let last_in: BTreeMap<_, _> =
             nodes.iter().enumerate().map(|(index, node)| (&node.parent, index)).collect();
-        let cues = cues(nodes);
+        let conditions = conditions(nodes);
         let mut branches_of: BTreeMap<&str, Vec<bool>> = BTreeMap::new();
         let mut rows = Vec::new();
         for (index, node) in nodes.iter().enumerate() {
@@ -80,10 +83,10 @@ impl Row {
             row.branches = above.cloned().unwrap_or_default();
             row.branches.push(last_in.get(&node.parent) != Some(&index));
             branches_of.insert(&node.path, row.branches.clone());
-            if let (None, Some(Mood::Queued), Some(cues)) =
-                (&node.status, row.mood, cues.get(node.path.as_str()))
+            if let (None, Some(RowStyle::Queued), Some(conditions)) =
+                (&node.status, row.row_style, conditions.get(node.path.as_str()))
             {
-                row.state = cues.join(", ");
+                row.state = conditions.join(", ");
             }
             rows.push(row);
         }
@@ -107,35 +110,38 @@ impl Row {
     }
 
     fn indent(&self) -> usize {
-        self.branches.len() * 3 + self.mood.map_or(0, |_| 2)
+        self.branches.len() * 3 + self.row_style.map_or(0, |_| 2)
     }
 }
 
 /// What each node comes after, as in "if deploy fails".
-fn cues(nodes: &[Node]) -> BTreeMap<&str, Vec<String>> {
-    let mut cues: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+fn conditions(nodes: &[Node]) -> BTreeMap<&str, Vec<String>> {
+    let mut conditions: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     for node in nodes {
         for path in node.success_nodes.iter().chain(&node.always_nodes) {
-            cues.entry(path).or_default().push(format!("after {}", node.label()));
+            conditions.entry(path).or_default().push(format!("after {}", node.label()));
         }
         for path in &node.condition_nodes {
-            cues.entry(path).or_default().push(format!("on a condition after {}", node.label()));
+            conditions
+                .entry(path)
+                .or_default()
+                .push(format!("on a condition after {}", node.label()));
         }
         for path in &node.failure_nodes {
-            cues.entry(path).or_default().push(format!("if {} fails", node.label()));
+            conditions.entry(path).or_default().push(format!("if {} fails", node.label()));
         }
     }
-    cues
+    conditions
 }
 
-fn mark(mood: Mood, screen: &Screen) -> (&'static str, Style) {
-    match mood {
-        Mood::Held => (screen.glyph("◆", "?"), YELLOW),
-        Mood::Bad => (screen.glyph("✗", "x"), RED),
-        Mood::Busy => (screen.glyph("●", "*"), CYAN),
-        Mood::Queued => (screen.glyph("○", "o"), DIM),
-        Mood::Good => (screen.glyph("✓", "+"), GREEN),
-        Mood::Skipped => ("-", DIM),
+fn mark(row_style: RowStyle, screen: &Screen) -> (&'static str, Style) {
+    match row_style {
+        RowStyle::AwaitingApproval => (screen.glyph("◆", "?"), YELLOW),
+        RowStyle::Failed => (screen.glyph("✗", "x"), RED),
+        RowStyle::Running => (screen.glyph("●", "*"), CYAN),
+        RowStyle::Queued => (screen.glyph("○", "o"), DIM),
+        RowStyle::Succeeded => (screen.glyph("✓", "+"), GREEN),
+        RowStyle::Skipped => ("-", DIM),
     }
 }
 
@@ -145,20 +151,21 @@ pub fn draw(rows: &[Row], screen: &Screen) -> Vec<Drawn> {
     let widest = |width: &dyn Fn(&Row) -> usize| rows.iter().map(width).max().unwrap_or(0);
     let times = widest(&|row| row.time.width());
     let room = screen.width.saturating_sub(if times > 0 { times + 2 } else { 0 });
-    let labels = widest(&|row| row.indent() + row.label.width().min(LONGEST_LABEL));
-    let states = widest(&|row| row.state.width()).min(LONGEST_STATE);
+    let labels = widest(&|row| row.indent() + row.label.width().min(MAX_LABEL));
+    let states = widest(&|row| row.state.width()).min(MAX_STATE);
     // A cue gives way to the labels, and the labels to a state that has come about.
-    let needed = widest(&|row| if row.mood == Some(Mood::Queued) { 0 } else { row.state.width() })
-        .max("pending".len());
+    let needed =
+        widest(&|row| if row.row_style == Some(RowStyle::Queued) { 0 } else { row.state.width() })
+            .max("pending".len());
     let labels_beside_states = labels.min(room.saturating_sub(needed.min(states) + 2));
-    let (labels, states) = if labels_beside_states < labels.min(LEAST_LABEL) {
+    let (labels, states) = if labels_beside_states < labels.min(MIN_LABEL) {
         (labels.min(room), 0)
     } else {
         (labels_beside_states, states.min(room.saturating_sub(labels_beside_states + 2)))
     };
 
     let line = |row: &Row| {
-        let (mark, color) = row.mood.map_or(("", PLAIN), |mood| mark(mood, screen));
+        let (mark, color) = row.row_style.map_or(("", PLAIN), |row_style| mark(row_style, screen));
         let room = labels.saturating_sub(row.indent());
         let mut cells = vec![
             (DIM, screen.fit(&row.stem(screen), labels.saturating_sub(2))),
@@ -166,7 +173,7 @@ pub fn draw(rows: &[Row], screen: &Screen) -> Vec<Drawn> {
             (row.style, pad(&screen.fit(&row.label, room), room)),
         ];
         cells.extend(
-            (states > 0 && row.mood.is_some())
+            (states > 0 && row.row_style.is_some())
                 .then(|| (color, format!("  {}", pad(&screen.fit(&row.state, states), states)))),
         );
         cells.extend((!row.time.is_empty()).then(|| (DIM, format!("  {:>times$}", row.time))));

@@ -32,7 +32,7 @@ pub fn of_report(report: &Report, secrets: &Secrets) -> TaskResult {
     if let (Some(approval), Some(Value::Object(fields))) =
         (&report.approval, json.get_mut("approval"))
     {
-        fields.insert("standing".to_owned(), approval.standing().into());
+        fields.insert("summary".to_owned(), approval.summary().into());
     }
     let mut result: TaskResult = of(json, secrets);
     result.run.outcome = report.run.as_ref().map(|run| run.outcome.to_string()).unwrap_or_default();
@@ -146,9 +146,11 @@ impl Node {
 
     pub fn state(&self) -> State<'_> {
         match State::new(&self.outcome, self.status.as_deref()) {
-            _ if self.carried_over => State { mood: Mood::Good, word: "carried_over" },
-            State { mood: Mood::Bad, .. } if self.outcome == "unfinished" => {
-                State { mood: Mood::Busy, word: "retrying" }
+            _ if self.carried_over => {
+                State { row_style: RowStyle::Succeeded, word: "carried_over" }
+            }
+            State { row_style: RowStyle::Failed, .. } if self.outcome == "unfinished" => {
+                State { row_style: RowStyle::Running, word: "retrying" }
             }
             state => state,
         }
@@ -160,24 +162,24 @@ pub struct Approval {
     pub name: String,
     pub path: Option<String>,
     pub outcome: String,
-    pub standing: String,
+    pub summary: String,
     pub ui_url: String,
 }
 
 /// From the most deserving of a row on a crowded screen to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mood {
-    Held,
-    Bad,
-    Busy,
+pub enum RowStyle {
+    AwaitingApproval,
+    Failed,
+    Running,
     Queued,
-    Good,
+    Succeeded,
     Skipped,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct State<'a> {
-    pub mood: Mood,
+    pub row_style: RowStyle,
     word: &'a str,
 }
 
@@ -191,15 +193,17 @@ impl<'a> State<'a> {
             ("unfinished", None) => "not_started",
             (_, None) => outcome,
         };
-        let mood = match word {
-            "awaiting_approval" => Mood::Held,
-            "successful" | "approved" => Mood::Good,
-            "running" => Mood::Busy,
-            "not_reached" => Mood::Skipped,
-            "failed" | "error" | "canceled" | "denied" | "expired" | "not_found" => Mood::Bad,
-            _ => Mood::Queued,
+        let row_style = match word {
+            "awaiting_approval" => RowStyle::AwaitingApproval,
+            "successful" | "approved" => RowStyle::Succeeded,
+            "running" => RowStyle::Running,
+            "not_reached" => RowStyle::Skipped,
+            "failed" | "error" | "canceled" | "denied" | "expired" | "not_found" => {
+                RowStyle::Failed
+            }
+            _ => RowStyle::Queued,
         };
-        Self { mood, word }
+        Self { row_style, word }
     }
 
     pub fn words(self) -> String {

@@ -6,12 +6,12 @@ use bide_forge::State;
 use super::*;
 use crate::options::commit_status::Texts;
 
-fn board(subject: Subject, nodes: Nodes) -> Board {
-    Board::new(Settings { subject, texts: Texts::default(), nodes, details: true })
+fn tracker(target: Target, nodes: Nodes) -> StatusTracker {
+    StatusTracker::new(Settings { target, texts: Texts::default(), nodes, details: true })
 }
 
-fn of_run(nodes: Nodes) -> Board {
-    board(Subject::Run { template: None }, nodes)
+fn of_run(nodes: Nodes) -> StatusTracker {
+    tracker(Target::Run { template: None }, nodes)
 }
 
 fn run(status: RunStatus) -> RunView {
@@ -68,19 +68,19 @@ fn lines(statuses: Vec<Status>) -> Vec<String> {
 
 #[test]
 fn each_phase_is_shown_once_and_the_verdict_only_by_the_report() {
-    let mut board = of_run(Nodes::None);
-    let held = Event::Graph(vec![node("gate", Some(RunStatus::Pending))]);
+    let mut tracker = of_run(Nodes::None);
+    let awaiting_approval = Event::Graph(vec![node("gate", Some(RunStatus::Pending))]);
     let events = [
         Event::Launched(run(RunStatus::Pending)),
         Event::Status(run(RunStatus::Waiting)),
         Event::Status(run(RunStatus::Running)),
-        held.clone(),
-        held,
+        awaiting_approval.clone(),
+        awaiting_approval,
         Event::Graph(vec![node("gate", Some(RunStatus::Successful))]),
         Event::Status(run(RunStatus::Successful)),
     ];
-    let mut shown: Vec<_> = events.iter().flat_map(|event| board.hear(event)).collect();
-    shown.extend(board.close(&report(Outcome::Successful, RunStatus::Successful)));
+    let mut shown: Vec<_> = events.iter().flat_map(|event| tracker.on_event(event)).collect();
+    shown.extend(tracker.close(&report(Outcome::Successful, RunStatus::Successful)));
     assert_eq!(
         lines(shown),
         [
@@ -114,8 +114,8 @@ fn only_the_two_good_outcomes_are_a_success() {
 #[test]
 fn a_task_that_never_saw_its_run_reports_an_error_unless_its_options_were_wrong() {
     let close = |outcome| {
-        let mut board = board(Subject::Run { template: Some("Ship".into()) }, Nodes::All);
-        lines(board.close(&Report::failure(outcome, "")))
+        let mut tracker = tracker(Target::Run { template: Some("Ship".into()) }, Nodes::All);
+        lines(tracker.close(&Report::failure(outcome, "")))
     };
     assert_eq!(close(Outcome::Refused), ["awx/Ship Error 'Refused by the controller' "]);
     assert!(close(Outcome::Invalid).is_empty());
@@ -123,17 +123,18 @@ fn a_task_that_never_saw_its_run_reports_an_error_unless_its_options_were_wrong(
 
 #[test]
 fn nodes_that_ran_are_shown_and_none_is_left_open_by_a_timeout() {
-    let mut board = of_run(Nodes::All);
-    board.hear(&Event::Status(run(RunStatus::Running)));
+    let mut tracker = of_run(Nodes::All);
+    tracker.on_event(&Event::Status(run(RunStatus::Running)));
     let nodes =
         [("web", Some(RunStatus::Successful)), ("Web", Some(RunStatus::Running)), ("undo", None)];
-    let shown = board.hear(&Event::Graph(nodes.map(|(path, status)| node(path, status)).into()));
+    let shown =
+        tracker.on_event(&Event::Graph(nodes.map(|(path, status)| node(path, status)).into()));
     assert_eq!(
         lines(shown),
         ["awx/Ship/web Success 'Succeeded' web", "awx/Ship/Web (2) Running 'Running' Web"]
     );
-    assert!(board.close(&report(Outcome::Unfinished, RunStatus::Running)).is_empty());
-    let shown = board.close(&report(Outcome::WaitTimeout, RunStatus::Running));
+    assert!(tracker.close(&report(Outcome::Unfinished, RunStatus::Running)).is_empty());
+    let shown = tracker.close(&report(Outcome::WaitTimeout, RunStatus::Running));
     let shown: Vec<_> =
         shown.iter().map(|status| (status.context.as_str(), status.state)).collect();
     assert_eq!(shown, [("awx/Ship", State::Error), ("awx/Ship/Web (2)", State::Error)]);
@@ -148,7 +149,11 @@ fn without_details_no_host_message_or_user_is_named() {
     let cause = Failure {
         path: Some("web".into()),
         job_id: Some(3),
-        cause: Cause { host: Some("web2".into()), gist: "disk full".into(), ..Cause::default() },
+        cause: Cause {
+            host: Some("web2".into()),
+            headline: "disk full".into(),
+            ..Cause::default()
+        },
         handled: false,
         ui_url: "web".into(),
         kind: None,
@@ -167,10 +172,14 @@ fn without_details_no_host_message_or_user_is_named() {
         ui_url: "gate".into(),
     });
     let descriptions = |details| {
-        let subject = Subject::Run { template: None };
-        let mut board =
-            Board::new(Settings { subject, texts: Texts::default(), nodes: Nodes::All, details });
-        board.close(&report).into_iter().map(|status| status.description).collect::<Vec<_>>()
+        let target = Target::Run { template: None };
+        let mut tracker = StatusTracker::new(Settings {
+            target,
+            texts: Texts::default(),
+            nodes: Nodes::All,
+            details,
+        });
+        tracker.close(&report).into_iter().map(|status| status.description).collect::<Vec<_>>()
     };
     assert_eq!(descriptions(true), ["web2: disk full", "web2: disk full", "Denied by root"]);
     assert_eq!(descriptions(false), ["Failed", "Failed", "Denied"]);
@@ -178,13 +187,13 @@ fn without_details_no_host_message_or_user_is_named() {
 
 #[test]
 fn a_node_wait_follows_its_node_and_not_the_workflow() {
-    let mut board = board(Subject::Node(Selector::Name("GATE".into())), Nodes::None);
+    let mut tracker = tracker(Target::Node(Selector::Name("GATE".into())), Nodes::None);
     let graph =
         |status| Event::Graph(vec![node("web", Some(RunStatus::Running)), node("gate", status)]);
     let events =
         [Event::Status(run(RunStatus::Running)), graph(None), graph(Some(RunStatus::Pending))];
     assert_eq!(
-        lines(events.iter().flat_map(|event| board.hear(event)).collect()),
+        lines(events.iter().flat_map(|event| tracker.on_event(event)).collect()),
         [
             "awx/GATE Pending 'Waiting for earlier nodes' run",
             "awx/GATE Running 'Waiting for approval: GATE' gate"

@@ -21,7 +21,7 @@ impl Phase {
     }
 }
 
-pub fn under_way(status: &Status) -> Phase {
+pub fn in_progress(status: &Status) -> Phase {
     if status.is_queued() {
         Phase::new(State::Pending, "Queued")
     } else {
@@ -29,12 +29,12 @@ pub fn under_way(status: &Status) -> Phase {
     }
 }
 
-pub fn node_ahead() -> Phase {
+pub fn node_not_started() -> Phase {
     Phase::new(State::Pending, "Waiting for earlier nodes")
 }
 
 /// Running and not pending, since GitLab lets a pending status take new words only on its way forward.
-pub fn held(approval: &str) -> Phase {
+pub fn awaiting_approval(approval: &str) -> Phase {
     Phase::new(State::Running, format!("Waiting for approval: {approval}"))
 }
 
@@ -85,7 +85,7 @@ pub fn ended(outcome: Outcome, cause: Option<&Failure>) -> Phase {
 }
 
 /// For a node whose own end was never seen, in a task that ended with `outcome`.
-pub fn abandoned(outcome: Outcome) -> Phase {
+pub fn unwatched(outcome: Outcome) -> Phase {
     match outcome {
         Outcome::WaitTimeout | Outcome::Interrupted | Outcome::Unreachable | Outcome::Canceled => {
             ended(outcome, None)
@@ -94,8 +94,8 @@ pub fn abandoned(outcome: Outcome) -> Phase {
     }
 }
 
-pub fn batch_under_way(count: usize, has_started: bool) -> Phase {
-    let mut phase = under_way(if has_started { &Status::Running } else { &Status::Pending });
+pub fn batch_in_progress(count: usize, has_started: bool) -> Phase {
+    let mut phase = in_progress(if has_started { &Status::Running } else { &Status::Pending });
     phase.description += &format!(": {}", runs(count));
     phase
 }

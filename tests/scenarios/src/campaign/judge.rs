@@ -15,7 +15,7 @@ const NOTICE_TIME: f64 = 50.0;
 /// The least time for which any schedule has a failing read retried.
 const PATIENCE: f64 = 20.0;
 /// The longest `Retry-After` that a random fault asks for.
-const LONGEST_RETRY_AFTER: f64 = 5.0;
+const MAX_RETRY_AFTER: f64 = 5.0;
 /// For the scheduling of real threads.
 const SLACK: f64 = 1.0;
 
@@ -257,7 +257,7 @@ impl Case<'_> {
             std::iter::once(ran.began).chain(answers).chain([ran.ended]).collect();
         let outage =
             moments.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).max()?.as_secs_f64();
-        let is_impatient = outage + LONGEST_RETRY_AFTER + SLACK < PATIENCE;
+        let is_impatient = outage + MAX_RETRY_AFTER + SLACK < PATIENCE;
         (is_wait && ran.outcome() == "unreachable" && is_early && is_impatient).then(|| {
             Breach::GaveUpEarly(self.describe(format!("after {outage:.1} s. {}", ran.msg())))
         })

@@ -7,7 +7,7 @@ use crate::gates::workflow;
 use crate::waits::job;
 
 #[test]
-fn reads_ride_out_every_passing_fault() {
+fn reads_are_retried_after_every_transient_fault() {
     let statuses = [500, 502, 503, 504, 408, 429, 404].map(|status| format!("status: {status}"));
     let kinds = ["reset", "close", "stall", "cut", "drip", "html", "no_status", "refuse"]
         .map(|kind| format!("kind: {kind}"));

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::Key;
+use super::IdempotencyKey;
 use crate::api::{Run, Status};
 use crate::launch::expected::Expected;
 use crate::launch::{LaunchError, rows};
@@ -17,7 +17,7 @@ pub enum OnFailedKey {
     Launch,
 }
 
-pub(in crate::launch) enum Decision {
+pub(in crate::launch) enum KeyDecision {
     Attach(Box<Run>),
     /// `last_failed` is the id of the newest run with the key, or 0.
     Launch {
@@ -43,17 +43,17 @@ pub(super) fn others<'a>(runs: impl IntoIterator<Item = &'a Run>, own: &Run) -> 
     (!names.is_empty()).then(|| names.join(", "))
 }
 
-impl Key {
-    pub fn decide(&self, client: &Client, expected: &Expected) -> Result<Decision, LaunchError> {
+impl IdempotencyKey {
+    pub fn decide(&self, client: &Client, expected: &Expected) -> Result<KeyDecision, LaunchError> {
         let runs = self.all_runs(client)?;
         let may_repeat = self.on_failed == OnFailedKey::Launch && runs.iter().all(has_failed);
         if !may_repeat && let Some(run) = self.attach(client, expected, &runs)? {
-            return Ok(Decision::Attach(Box::new(run)));
+            return Ok(KeyDecision::Attach(Box::new(run)));
         }
         if !self.takes_labels && !self.takes_variable {
-            return Err(self.homeless("labels nor variables"));
+            return Err(self.cannot_store("labels nor variables"));
         }
-        Ok(Decision::Launch { last_failed: runs.iter().map(|run| run.id).max().unwrap_or(0) })
+        Ok(KeyDecision::Launch { last_failed: runs.iter().map(|run| run.id).max().unwrap_or(0) })
     }
 
     /// The one of `runs` to attach to, unless it was launched with other values.
@@ -66,7 +66,7 @@ impl Key {
         let Some(row) = preferred(runs) else { return Ok(None) };
         let run = rows::with_variables(client, vec![row.clone()])?.pop();
         let run = run.unwrap_or_else(|| row.clone());
-        let comparison = expected.compare(&run.raw, &self.marks());
+        let comparison = expected.compare(&run.raw, &self.key_names());
         if !comparison.different.is_empty() {
             let run = Box::new(RunView::new(&run, &client.links()));
             return Err(LaunchError::KeyTaken { run, fields: comparison.different });

@@ -11,7 +11,7 @@ use chrono::DateTime;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::Key;
+use super::IdempotencyKey;
 use super::choice::others;
 use super::labels::{Creation, LabelMaker};
 use super::search::just_before;
@@ -34,7 +34,7 @@ const MAX_LABEL_BYTES: usize = 64 << 10;
 
 /// One task's attempt to be the one that launches with a key.
 pub(in crate::launch) struct Claim<'a> {
-    key: &'a Key,
+    key: &'a IdempotencyKey,
     expected: &'a Expected,
     maker: LabelMaker,
     /// A claim's name, up to its turn.
@@ -53,7 +53,7 @@ impl<'a> Claim<'a> {
     /// Also puts the key into `body`. `newest` is the id of the template's newest run before the search.
     pub fn prepare(
         client: &Client,
-        key: &'a Key,
+        key: &'a IdempotencyKey,
         expected: &'a Expected,
         last_failed: u64,
         newest: u64,

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::api::{Endpoint, Page};
 use crate::lookup::Object;
-use crate::{Client, Error, Written};
+use crate::{Client, Error, WriteResult};
 
 const MAX_TRIES: usize = 3;
 const MAX_ORGANIZATIONS: usize = 10;
@@ -69,11 +69,11 @@ fn make_in(client: &Client, name: &str, organization: u64) -> Result<Option<Crea
     let mut cause = String::new();
     for _ in 0..MAX_TRIES {
         cause = match client.post(&labels, json!({"name": name, "organization": organization})) {
-            Ok(Written::Done(answer)) => match Object::try_from(answer) {
+            Ok(WriteResult::Done(answer)) => match Object::try_from(answer) {
                 Ok(label) => return Ok(Some(Creation::Made(label.id))),
                 Err(_) => "the answer does not describe a label".to_owned(),
             },
-            Ok(Written::InDoubt(cause)) => cause,
+            Ok(WriteResult::InDoubt(cause)) => cause,
             Err(error) if error.is_refused_with(400) => {
                 return Ok(existing()?.or(Some(Creation::Refused)));
             }

@@ -3,14 +3,14 @@
 use serde_json::Value;
 
 use super::choice::has_failed;
-use super::{DIGEST_LABEL_PREFIX, Key, LABEL_PREFIX, OnFailedKey, VARIABLE};
+use super::{DIGEST_LABEL_PREFIX, IdempotencyKey, LABEL_PREFIX, OnFailedKey, VARIABLE};
 use crate::api::{Endpoint, Page, Run};
 use crate::launch::values::Prompt;
 use crate::launch::{LaunchError, rows, variables};
 use crate::{Client, Error};
 
 /// How many runs are read in search of the variable.
-const MOST_SEARCHED: usize = 2000;
+const MAX_SEARCHED: usize = 2000;
 /// Runs are slow to list, and a page has to arrive within one request's time.
 const PAGE_SIZE: usize = 100;
 /// A run gets its id before it is listed, so it can appear after one with a higher id.
@@ -28,7 +28,7 @@ struct VariableSearch {
     gap: Option<String>,
 }
 
-impl Key {
+impl IdempotencyKey {
     /// The runs that have the key. The prompts and the user may have changed since they were launched,
     /// so both labels and variables are searched.
     pub(super) fn all_runs(&self, client: &Client) -> Result<Vec<Run>, LaunchError> {
@@ -57,7 +57,7 @@ impl Key {
     }
 
     /// Those of `runs`, the rows of `list`, that have the key.
-    pub fn bearers(
+    pub fn filter_runs(
         &self,
         client: &Client,
         list: Endpoint,
@@ -110,7 +110,7 @@ impl Key {
             .fold(list, |list, prefix| list.with("not__labels__name__startswith", prefix));
         let list = list.with("order_by", "-id").with("page_size", PAGE_SIZE);
         let mut endpoint = list.clone();
-        for _ in 0..MOST_SEARCHED / PAGE_SIZE {
+        for _ in 0..MAX_SEARCHED / PAGE_SIZE {
             let page: Page<Run> = client.get(&endpoint)?;
             let oldest = page.results.iter().map(|run| run.id).min();
             for run in rows::with_variables(client, page.results)? {
@@ -127,7 +127,7 @@ impl Key {
             }
         }
         search.gap = Some(format!(
-            "the idempotency key is not among the newest {MOST_SEARCHED} manual runs of this {}, and older \
+            "the idempotency key is not among the newest {MAX_SEARCHED} manual runs of this {}, and older \
              ones are not searched. Delete old runs with the controller's cleanup job, or launch without a key.",
             self.kind.resource()
         ));

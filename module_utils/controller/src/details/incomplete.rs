@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 use crate::api::{Artifacts, Run};
 
-const MOST_GAPS: usize = 20;
-const MOST_IDS: usize = 50;
+const MAX_REASONS: usize = 20;
+const MAX_IDS: usize = 50;
 
 /// The keys of a result that details fill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Key {
+pub enum Detail {
     Nodes,
     Artifacts,
     Failures,
@@ -19,7 +19,7 @@ pub enum Key {
     Stdout,
 }
 
-impl Key {
+impl Detail {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Nodes => "nodes",
@@ -33,8 +33,8 @@ impl Key {
 
 /// An entry of a result's `incomplete`. These keys are public interface.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Gap {
-    pub key: Key,
+pub struct Incomplete {
+    pub key: Detail,
     pub reason: String,
     /// The first of the runs that it concerns.
     pub job_ids: Vec<u64>,
@@ -42,7 +42,7 @@ pub struct Gap {
 
 pub const STILL_SAVING: &str = "The controller had not saved all of the run's events.";
 pub const STILL_RUNNING: &str = "The run had not finished.";
-pub const OUT_OF_SIGHT: &str = "This user may not read the run. The execute role on a workflow does \
+pub const FORBIDDEN: &str = "This user may not read the run. The execute role on a workflow does \
     not cover its jobs: give the read role on their templates.";
 
 pub const CARRIED_OVER: &str =
@@ -58,16 +58,16 @@ pub fn of_artifacts(run: &Run) -> Option<&'static str> {
 }
 
 #[derive(Debug, Default)]
-pub struct Gaps(pub Vec<Gap>);
+pub struct IncompleteList(pub Vec<Incomplete>);
 
-impl Gaps {
-    pub fn note(&mut self, key: Key, job_id: u64, reason: &str) {
-        let has_room = self.0.iter().filter(|gap| gap.key == key).count() < MOST_GAPS;
+impl IncompleteList {
+    pub fn note(&mut self, key: Detail, job_id: u64, reason: &str) {
+        let has_room = self.0.iter().filter(|gap| gap.key == key).count() < MAX_REASONS;
         match self.0.iter_mut().find(|gap| gap.key == key && gap.reason == reason) {
-            Some(gap) if gap.job_ids.len() >= MOST_IDS || gap.job_ids.contains(&job_id) => {}
+            Some(gap) if gap.job_ids.len() >= MAX_IDS || gap.job_ids.contains(&job_id) => {}
             Some(gap) => gap.job_ids.push(job_id),
             None if has_room => {
-                self.0.push(Gap { key, reason: reason.into(), job_ids: vec![job_id] })
+                self.0.push(Incomplete { key, reason: reason.into(), job_ids: vec![job_id] })
             }
             None => {}
         }
@@ -78,7 +78,7 @@ pub fn reason(error: &Error) -> String {
     match error {
         Error::NotFound { .. } => "The run has been deleted.".to_owned(),
         Error::OutOfTime => "The time allowed for reading details ran out.".to_owned(),
-        _ if error.is_refused_with(403) => OUT_OF_SIGHT.to_owned(),
+        _ if error.is_refused_with(403) => FORBIDDEN.to_owned(),
         _ => error.to_string(),
     }
 }

@@ -5,27 +5,27 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::DateTime;
 use serde_json::{Map, Value};
 
-use super::{artifacts, gaps};
+use super::{artifacts, incomplete};
 use crate::api::{NodeJob, RunKind, Status};
-use crate::tree::{Place, State, Tree};
+use crate::tree::{NodeRef, NodeState, Tree};
 
-pub struct Branch<'t> {
+pub struct Subtree<'t> {
     pub tree: &'t Tree,
     root: u64,
     /// Each followed by those of its nested workflow.
-    pub places: Vec<Place<'t>>,
+    pub places: Vec<NodeRef<'t>>,
 }
 
 /// A node that counts as failed and has no failed node inside it to blame.
 #[derive(Clone, Copy, Debug)]
-pub struct Suspect<'b> {
-    pub place: &'b Place<'b>,
+pub struct FailedNode<'b> {
+    pub place: &'b NodeRef<'b>,
     pub handled: bool,
     /// False when it is the loss of its template that fails the node.
     pub has_failed_job: bool,
 }
 
-impl<'t> Branch<'t> {
+impl<'t> Subtree<'t> {
     pub fn new(tree: &'t Tree, root: u64) -> Self {
         let mut workflows = BTreeSet::from([root]);
         let mut places = tree.places();
@@ -42,8 +42,8 @@ impl<'t> Branch<'t> {
         self.places.iter().filter_map(|place| Some((place.path.as_str(), place.node.job()?)))
     }
 
-    fn by_workflow(&self) -> BTreeMap<u64, Vec<&Place<'t>>> {
-        let mut levels: BTreeMap<u64, Vec<&Place<'t>>> = BTreeMap::new();
+    fn by_workflow(&self) -> BTreeMap<u64, Vec<&NodeRef<'t>>> {
+        let mut levels: BTreeMap<u64, Vec<&NodeRef<'t>>> = BTreeMap::new();
         for place in &self.places {
             levels.entry(place.workflow).or_default().push(place);
         }
@@ -51,14 +51,14 @@ impl<'t> Branch<'t> {
     }
 
     /// Unhandled ones first, and canceled ones after those that failed. `status` is the workflow's.
-    pub fn suspects(&self, status: &Status) -> Vec<Suspect<'_>> {
-        let mut suspects = suspects_in(&self.by_workflow(), self.root, status, 0);
-        suspects.sort_by_key(|suspect| {
+    pub fn failed_nodes(&self, status: &Status) -> Vec<FailedNode<'_>> {
+        let mut failed_nodes = failed_nodes_in(&self.by_workflow(), self.root, status, 0);
+        failed_nodes.sort_by_key(|failed| {
             let is_canceled =
-                suspect.place.node.job().is_some_and(|job| job.status == Status::Canceled);
-            (suspect.handled, is_canceled)
+                failed.place.node.job().is_some_and(|job| job.status == Status::Canceled);
+            (failed.handled, is_canceled)
         });
-        suspects
+        failed_nodes
     }
 
     /// The artifacts of this workflow and of each inside it. Those of jobs that succeeded or failed
@@ -88,7 +88,7 @@ impl<'t> Branch<'t> {
 
     /// The artifacts to which the slices of one job gave different values.
     pub fn slice_conflicts(&self) -> BTreeSet<&'t str> {
-        let of_level = |places: Vec<&Place<'t>>| {
+        let of_level = |places: Vec<&NodeRef<'t>>| {
             let slices = places.iter().filter(|place| place.node.identifier.is_empty());
             let jobs = slices.filter_map(|place| self.own(place.node.job()?));
             artifacts::conflicts(&jobs.collect::<Vec<_>>())
@@ -98,15 +98,15 @@ impl<'t> Branch<'t> {
 
     /// The runs whose artifacts would count but are not known, each with the reason.
     pub fn missing_artifacts(&self) -> Vec<(u64, &'static str)> {
-        let missing = |place: &Place<'t>| {
+        let missing = |place: &NodeRef<'t>| {
             let node = place.node;
             if node.is_carried_over && node.kind() != Some(RunKind::WorkflowApproval) {
-                return Some((place.workflow, gaps::CARRIED_OVER));
+                return Some((place.workflow, incomplete::CARRIED_OVER));
             }
             let job =
                 node.job().filter(|job| job.kind == RunKind::Job && passes_on_artifacts(job))?;
             let row = self.tree.run(job);
-            Some((job.id, row.map_or(Some(gaps::OUT_OF_SIGHT), gaps::of_artifacts)?))
+            Some((job.id, row.map_or(Some(incomplete::FORBIDDEN), incomplete::of_artifacts)?))
         };
         self.places.iter().filter_map(missing).collect()
     }
@@ -116,14 +116,13 @@ fn passes_on_artifacts(job: &NodeJob) -> bool {
     matches!(job.status, Status::Successful | Status::Failed)
 }
 
-fn suspects_in<'b>(
-    levels: &BTreeMap<u64, Vec<&'b Place<'b>>>,
+fn failed_nodes_in<'b>(
+    levels: &BTreeMap<u64, Vec<&'b NodeRef<'b>>>,
     workflow: u64,
     status: &Status,
     depth: usize,
-) -> Vec<Suspect<'b>> {
-    let Some(places) = levels.get(&workflow).filter(|_| depth <= crate::tree::DEEPEST_NESTING)
-    else {
+) -> Vec<FailedNode<'b>> {
+    let Some(places) = levels.get(&workflow).filter(|_| depth <= crate::tree::MAX_DEPTH) else {
         return Vec::new();
     };
     let spawned: BTreeSet<u64> = places
@@ -133,9 +132,10 @@ fn suspects_in<'b>(
         .collect();
     let skipped: BTreeSet<u64> =
         places.iter().filter(|place| place.node.is_skipped()).map(|place| place.node.id).collect();
-    let mut suspects = Vec::new();
-    for &place in
-        places.iter().filter(|place| !matches!(place.state, State::Retrying | State::CarriedOver))
+    let mut failed_nodes = Vec::new();
+    for &place in places
+        .iter()
+        .filter(|place| !matches!(place.state, NodeState::Retrying | NodeState::CarriedOver))
     {
         let node = place.node;
         // A conditional edge whose test fails has its child skipped.
@@ -153,37 +153,37 @@ fn suspects_in<'b>(
             let counts =
                 *status == Status::Failed || (*status == Status::Successful && !node.is_dead_end());
             if counts && node.template().is_none() && !node.is_skipped() {
-                suspects.push(Suspect { place, handled, has_failed_job: false });
+                failed_nodes.push(FailedNode { place, handled, has_failed_job: false });
             }
             continue;
         };
         let has_failed = job.status.is_final() && job.status != Status::Successful;
         let inside = match node.inner_workflow() {
-            Some(inner) => suspects_in(levels, inner.id, &inner.status, depth + 1),
+            Some(inner) => failed_nodes_in(levels, inner.id, &inner.status, depth + 1),
             None => Vec::new(),
         };
-        if has_failed && inside.iter().all(|suspect| suspect.handled) {
-            suspects.push(Suspect { place, handled, has_failed_job: true });
+        if has_failed && inside.iter().all(|failed| failed.handled) {
+            failed_nodes.push(FailedNode { place, handled, has_failed_job: true });
         }
-        let outside = |suspect: Suspect<'b>| Suspect {
-            handled: suspect.handled || (handled && (has_failed || !job.status.is_final())),
-            ..suspect
+        let outside = |failed: FailedNode<'b>| FailedNode {
+            handled: failed.handled || (handled && (has_failed || !job.status.is_final())),
+            ..failed
         };
-        suspects.extend(inside.into_iter().map(outside));
+        failed_nodes.extend(inside.into_iter().map(outside));
     }
     // The controller also fails a workflow over a template that was deleted after its job had run.
-    if *status == Status::Failed && suspects.iter().all(|suspect| suspect.handled) {
+    if *status == Status::Failed && failed_nodes.iter().all(|failed| failed.handled) {
         let orphans = places.iter().filter(|place| {
             let node = place.node;
             node.template().is_none() && node.job().is_some() && node.is_dead_end()
         });
-        suspects.extend(orphans.map(|place| Suspect {
+        failed_nodes.extend(orphans.map(|place| FailedNode {
             place,
             handled: false,
             has_failed_job: false,
         }));
     }
-    suspects
+    failed_nodes
 }
 
 #[cfg(test)]
@@ -211,13 +211,13 @@ mod tests {
         tree
     }
 
-    fn suspects(status: Status, outer: Vec<Node>, inner: Vec<Node>) -> Vec<String> {
+    fn failed_nodes(status: Status, outer: Vec<Node>, inner: Vec<Node>) -> Vec<String> {
         let tree = tree(outer, inner);
-        let branch = Branch::new(&tree, 1);
-        let name = |it: &Suspect<'_>| {
+        let subtree = Subtree::new(&tree, 1);
+        let name = |it: &FailedNode<'_>| {
             format!("{}{}", it.place.path, if it.handled { " handled" } else { "" })
         };
-        branch.suspects(&status).iter().map(name).collect()
+        subtree.failed_nodes(&status).iter().map(name).collect()
     }
 
     #[test]
@@ -229,7 +229,7 @@ mod tests {
         ];
         let inner = vec![node(5, "try", "failed", &[6]), node(6, "mend", "failed", &[])];
         assert_eq!(
-            suspects(Status::Failed, outer, inner),
+            failed_nodes(Status::Failed, outer, inner),
             ["inner/mend", "broken", "stopped", "inner/try handled"]
         );
     }
@@ -238,13 +238,13 @@ mod tests {
     fn a_branch_further_out_handles_what_failed_inside() {
         let outer = vec![node(2, "inner", "failed", &[3]), node(3, "undo", "successful", &[])];
         let inner = vec![node(5, "deploy", "failed", &[])];
-        assert_eq!(suspects(Status::Successful, outer, inner), ["inner/deploy handled"]);
+        assert_eq!(failed_nodes(Status::Successful, outer, inner), ["inner/deploy handled"]);
     }
 
     #[test]
     fn a_nested_workflow_with_nothing_to_blame_is_blamed_itself() {
         assert_eq!(
-            suspects(Status::Failed, vec![node(2, "inner", "failed", &[])], vec![]),
+            failed_nodes(Status::Failed, vec![node(2, "inner", "failed", &[])], vec![]),
             ["inner"]
         );
     }
@@ -252,16 +252,16 @@ mod tests {
     #[test]
     fn a_branch_that_a_cancel_kept_from_running_handled_nothing() {
         let outer = vec![node(3, "deploy", "canceled", &[4]), node(4, "undo", "", &[])];
-        assert_eq!(suspects(Status::Canceled, outer, vec![]), ["deploy"]);
+        assert_eq!(failed_nodes(Status::Canceled, outer, vec![]), ["deploy"]);
     }
 
     #[test]
     fn a_deleted_template_is_blamed_only_where_it_failed_the_workflow() {
         for job in ["", "successful"] {
             let nodes = || vec![node(3, "deleted", job, &[])];
-            assert_eq!(suspects(Status::Failed, nodes(), vec![]), ["deleted"]);
+            assert_eq!(failed_nodes(Status::Failed, nodes(), vec![]), ["deleted"]);
             for status in [Status::Running, Status::Successful, Status::Canceled] {
-                assert_eq!(suspects(status, nodes(), vec![]), [""; 0]);
+                assert_eq!(failed_nodes(status, nodes(), vec![]), [""; 0]);
             }
         }
     }
@@ -287,9 +287,9 @@ mod tests {
                 "finished": format!("2026-01-01T00:00:{second}")});
             serde_json::from_value(fields).unwrap()
         }));
-        let merged = json!(Branch::new(&tree, 1).artifacts());
+        let merged = json!(Subtree::new(&tree, 1).artifacts());
         assert_eq!(merged["1"], json!({"a": "leaf", "b": "late", "c": "early", "map": {"y": 2}}));
-        assert_eq!(merged["2"], json!(Branch::new(&tree, 2).artifacts()[&2]));
+        assert_eq!(merged["2"], json!(Subtree::new(&tree, 2).artifacts()[&2]));
         assert_eq!(merged["2"]["b"], "leaf");
     }
 }

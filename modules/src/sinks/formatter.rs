@@ -13,7 +13,7 @@ use super::record::{Record, SCHEMA};
 use crate::Report;
 
 /// In characters. A job's own output is never cut.
-const LONGEST_MESSAGE: usize = 1000;
+const MAX_MESSAGE: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
@@ -31,13 +31,13 @@ pub struct Line {
     pub(super) record: Map<String, Value>,
 }
 
-pub struct Scribe {
+pub struct EventFormatter {
     secrets: Secrets,
     filter: Filter,
     has_linked: Cell<bool>,
 }
 
-impl Scribe {
+impl EventFormatter {
     pub fn new(secrets: &Secrets, filter: Filter) -> Self {
         Self { secrets: secrets.clone(), filter, has_linked: Cell::new(false) }
     }
@@ -47,7 +47,7 @@ impl Scribe {
     }
 
     /// Gives `take` each line of `event` that passes the filter.
-    pub fn tell(&self, event: &Event, mut take: impl FnMut(Line)) {
+    pub fn format(&self, event: &Event, mut take: impl FnMut(Line)) {
         match event {
             Event::Output { path, job_id, text } if self.filter.output => {
                 let label = path.clone().unwrap_or_else(|| format!("job {job_id}"));
@@ -63,7 +63,7 @@ impl Scribe {
                 take(self.line(Level::Request, &sentence, &record));
             }
             _ if self.filter.status => {
-                if let Some((level, sentence, record)) = self.news(event) {
+                if let Some((level, sentence, record)) = self.status_line(event) {
                     take(self.line(level, &sentence, &record));
                 }
             }
@@ -96,7 +96,7 @@ impl Scribe {
         )
     }
 
-    fn news<'a>(&self, event: &'a Event) -> Option<(Level, String, Record<'a>)> {
+    fn status_line<'a>(&self, event: &'a Event) -> Option<(Level, String, Record<'a>)> {
         let (sentence, record) = match event {
             Event::Launched(run) => {
                 (self.about_run(run, "launched"), Record::Launched { run: run.into() })
@@ -165,7 +165,7 @@ impl Scribe {
         // Masked before it is cut, because half a secret is no longer recognized.
         let mut message = self.clean(sentence);
         let is_whole = level == Level::Output || matches!(record, Record::Result { .. });
-        if let Some((end, _)) = message.char_indices().nth(LONGEST_MESSAGE).filter(|_| !is_whole) {
+        if let Some((end, _)) = message.char_indices().nth(MAX_MESSAGE).filter(|_| !is_whole) {
             message.replace_range(end.., "...");
         }
         let mut record = json!(record);
@@ -215,7 +215,7 @@ fn about_node(node: &NodeView) -> String {
 
 fn about_approval(approval: &ApprovalView) -> String {
     let subject = subject(approval.path.as_deref(), RunKind::WorkflowApproval, approval.id);
-    let sentence = format!("{subject}: '{}' {}", approval.name, approval.standing());
+    let sentence = format!("{subject}: '{}' {}", approval.name, approval.summary());
     if approval.outcome != Outcome::AwaitingApproval {
         return sentence;
     }

@@ -17,11 +17,11 @@ pub(crate) const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 const HEAD_START: Duration = Duration::from_millis(250);
 
 /// Enough to get past dead addresses without a thread for each of a long list.
-const MOST_ADDRESSES: usize = 16;
+const MAX_ADDRESSES: usize = 16;
 
 type Interrupter = Box<dyn Fn() + Send>;
 
-pub(crate) struct Flight(Mutex<State>);
+pub(crate) struct RequestControl(Mutex<State>);
 
 struct State {
     deadline: Instant,
@@ -30,7 +30,7 @@ struct State {
     interrupter: Option<Interrupter>,
 }
 
-impl Flight {
+impl RequestControl {
     pub fn start(timeout: Duration) -> Arc<Self> {
         let state = State { deadline: deadline_in(timeout), aborted: false, interrupter: None };
         Arc::new(Self(Mutex::new(state)))
@@ -74,9 +74,9 @@ fn deadline_in(timeout: Duration) -> Instant {
 }
 
 /// A TCP connection on which every read and write ends with its flight.
-pub(crate) struct Wire {
+pub(crate) struct TimedStream {
     tcp: Arc<TcpStream>,
-    flight: Arc<Flight>,
+    control: Arc<RequestControl>,
 }
 
 enum Step {
@@ -85,41 +85,41 @@ enum Step {
     Aborted,
 }
 
-impl Wire {
-    pub fn connect(origin: &Origin, flight: &Arc<Flight>) -> io::Result<Self> {
+impl TimedStream {
+    pub fn connect(origin: &Origin, control: &Arc<RequestControl>) -> io::Result<Self> {
         let name = (origin.host.clone(), origin.port);
-        Self::connect_to(move || Ok(name.to_socket_addrs()?.collect()), flight)
+        Self::connect_to(move || Ok(name.to_socket_addrs()?.collect()), control)
     }
 
     /// Neither a name look-up nor a connect can be interrupted, so they run on threads that can be
     /// left behind.
     fn connect_to(
         resolve: impl FnOnce() -> io::Result<Vec<SocketAddr>> + Send + 'static,
-        flight: &Arc<Flight>,
+        control: &Arc<RequestControl>,
     ) -> io::Result<Self> {
         let (report, steps) = mpsc::channel();
         let on_abort = report.clone();
-        flight.interrupt_with(move || drop(on_abort.send(Step::Aborted)));
-        flight.remaining()?;
+        control.interrupt_with(move || drop(on_abort.send(Step::Aborted)));
+        control.remaining()?;
         in_background(&report, move || Step::Resolved(resolve()))?;
 
         let mut untried = Vec::new().into_iter();
         let mut running = 1;
         let mut failure = io::Error::other("the name has no address");
         while running > 0 {
-            let left = flight.remaining()?;
+            let left = control.remaining()?;
             match steps.recv_timeout(if untried.len() > 0 { left.min(HEAD_START) } else { left }) {
                 Ok(Step::Resolved(addresses)) => {
                     let mut addresses = addresses?;
-                    addresses.truncate(MOST_ADDRESSES);
+                    addresses.truncate(MAX_ADDRESSES);
                     untried = addresses.into_iter();
                     running -= 1;
                 }
                 Ok(Step::Connected(Ok(tcp))) => {
                     tcp.set_nodelay(true)?;
-                    let mut wire = Self { tcp: Arc::new(tcp), flight: flight.clone() };
-                    wire.serve(flight);
-                    return Ok(wire);
+                    let mut tcp = Self { tcp: Arc::new(tcp), control: control.clone() };
+                    tcp.set_control(control);
+                    return Ok(tcp);
                 }
                 Ok(Step::Connected(Err(error))) => {
                     failure = error;
@@ -128,7 +128,7 @@ impl Wire {
                 Ok(Step::Aborted) | Err(_) => {}
             }
             if let Some(address) = untried.next() {
-                let left = flight.remaining()?.min(Duration::from_secs(3600));
+                let left = control.remaining()?.min(Duration::from_secs(3600));
                 in_background(&report, move || {
                     Step::Connected(TcpStream::connect_timeout(&address, left))
                 })?;
@@ -139,33 +139,33 @@ impl Wire {
     }
 
     /// Puts the connection under another request's deadline and abort switch.
-    pub fn serve(&mut self, flight: &Arc<Flight>) {
+    pub fn set_control(&mut self, control: &Arc<RequestControl>) {
         let tcp = Arc::downgrade(&self.tcp);
-        flight.interrupt_with(move || drop(tcp.upgrade().map(|tcp| tcp.shutdown(Shutdown::Both))));
-        self.flight = flight.clone();
+        control.interrupt_with(move || drop(tcp.upgrade().map(|tcp| tcp.shutdown(Shutdown::Both))));
+        self.control = control.clone();
     }
 
     /// Fails if the flight is over.
-    pub fn check_flight(&self) -> io::Result<()> {
-        self.flight.remaining().map(drop)
+    pub fn check_control(&self) -> io::Result<()> {
+        self.control.remaining().map(drop)
     }
 
     /// Whether an idle connection is still open. Anything that arrives unasked is a farewell.
-    pub fn is_quiet(&self) -> bool {
+    pub fn is_idle(&self) -> bool {
         self.tcp.set_nonblocking(true).is_ok()
             && self.tcp.peek(&mut [0]).is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
             && self.tcp.set_nonblocking(false).is_ok()
     }
 
-    fn within_flight(
+    fn under_control(
         &self,
         mut transfer: impl FnMut(&TcpStream, Duration) -> io::Result<usize>,
     ) -> io::Result<usize> {
         loop {
-            match transfer(&self.tcp, self.flight.remaining()?) {
+            match transfer(&self.tcp, self.control.remaining()?) {
                 Err(e) if matches!(e.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
                 // An abort looks like the end of the stream, which could pass for that of a body.
-                Ok(0) if self.flight.is_aborted() => {}
+                Ok(0) if self.control.is_aborted() => {}
                 result => return result,
             }
         }
@@ -181,18 +181,18 @@ fn in_background(
 }
 
 // macOS refuses to set a timeout on a socket that was reset. The transfer then ends at once anyway.
-impl Read for Wire {
+impl Read for TimedStream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.within_flight(|mut tcp, left| {
+        self.under_control(|mut tcp, left| {
             let _ = tcp.set_read_timeout(Some(left));
             tcp.read(buffer)
         })
     }
 }
 
-impl Write for Wire {
+impl Write for TimedStream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.within_flight(|mut tcp, left| {
+        self.under_control(|mut tcp, left| {
             let _ = tcp.set_write_timeout(Some(left));
             match tcp.write(bytes) {
                 // A peer that hangs up early may have said why, and TLS reads nothing while it has
@@ -223,20 +223,22 @@ mod tests {
         let (_hold, never) = mpsc::channel();
         let stuck = move || never.recv().map_err(io::Error::other);
         let error =
-            Wire::connect_to(stuck, &Flight::start(Duration::from_millis(1))).err().unwrap();
+            TimedStream::connect_to(stuck, &RequestControl::start(Duration::from_millis(1)))
+                .err()
+                .unwrap();
         assert_eq!(error.kind(), ErrorKind::TimedOut);
     }
 
     #[test]
     fn an_abort_ends_a_name_look_up() {
         let (_hold, never) = mpsc::channel();
-        let flight = Flight::start(Duration::MAX);
-        let switch = flight.clone();
+        let control = RequestControl::start(Duration::MAX);
+        let switch = control.clone();
         let stuck = move || {
             switch.abort();
             never.recv().map_err(io::Error::other)
         };
-        assert_eq!(Wire::connect_to(stuck, &flight).err().unwrap().to_string(), "aborted");
+        assert_eq!(TimedStream::connect_to(stuck, &control).err().unwrap().to_string(), "aborted");
     }
 
     #[test]
@@ -244,7 +246,8 @@ mod tests {
         let live = TcpListener::bind("127.0.0.1:0").unwrap();
         let dead = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let addresses = vec![dead, live.local_addr().unwrap()];
-        let wire = Wire::connect_to(move || Ok(addresses), &Flight::start(FOREVER)).unwrap();
-        assert_eq!(wire.tcp.peer_addr().unwrap(), live.local_addr().unwrap());
+        let tcp = TimedStream::connect_to(move || Ok(addresses), &RequestControl::start(FOREVER))
+            .unwrap();
+        assert_eq!(tcp.tcp.peer_addr().unwrap(), live.local_addr().unwrap());
     }
 }

@@ -5,18 +5,18 @@ use std::cell::RefCell;
 use bide_controller::{Event, Observer};
 use bide_protocol::guard;
 
-use super::{Host, Sink};
+use super::{Environment, Sink};
 
-const MOST_WARNINGS: usize = 100;
+const MAX_WARNINGS: usize = 100;
 
-pub struct Journal<'a> {
-    host: &'a Host<'a>,
+pub struct Dispatcher<'a> {
+    host: &'a Environment<'a>,
     sinks: &'a [&'a dyn Sink],
     warnings: RefCell<Vec<String>>,
 }
 
-impl<'a> Journal<'a> {
-    pub fn new(host: &'a Host<'a>, sinks: &'a [&'a dyn Sink], warnings: &[String]) -> Self {
+impl<'a> Dispatcher<'a> {
+    pub fn new(host: &'a Environment<'a>, sinks: &'a [&'a dyn Sink], warnings: &[String]) -> Self {
         Self { host, sinks, warnings: RefCell::new(warnings.to_vec()) }
     }
 
@@ -28,14 +28,14 @@ impl<'a> Journal<'a> {
     fn keep(&self, warning: &String) -> bool {
         let mut warnings = self.warnings.borrow_mut();
         let is_new = !warnings.contains(warning);
-        if is_new && warnings.len() < MOST_WARNINGS {
+        if is_new && warnings.len() < MAX_WARNINGS {
             warnings.push(warning.clone());
         }
         is_new
     }
 }
 
-impl Observer for Journal<'_> {
+impl Observer for Dispatcher<'_> {
     fn event(&self, event: Event) {
         if matches!(&event, Event::Warning(warning) if !self.keep(warning)) {
             return;

@@ -14,10 +14,10 @@ const ROWS_PER_REQUEST: usize = 100;
 /// Among this few ids, reading their rows finds the missing ones more cheaply than halving on.
 const FEW: usize = 8;
 /// Each id that no list holds costs a request of its own in every look.
-const MOST_UNLISTED: usize = 100;
+const MAX_UNLISTED: usize = 100;
 
 #[derive(Clone, Debug)]
-pub enum Standing {
+pub enum RunState {
     /// Still waited for. Its row, if it has been read.
     Open(Option<Box<Run>>),
     /// It has one of the statuses waited for.
@@ -29,8 +29,8 @@ pub enum Standing {
 }
 
 #[derive(Debug)]
-pub struct Roster {
-    pub standings: BTreeMap<u64, Standing>,
+pub struct RunSet {
+    pub states: BTreeMap<u64, RunState>,
     open: BTreeSet<u64>,
     /// The list of all runs leaves approvals out, so they are asked for apart.
     approvals: BTreeSet<u64>,
@@ -45,10 +45,10 @@ pub struct Roster {
     counts_are_filtered: Option<bool>,
 }
 
-impl Roster {
+impl RunSet {
     pub fn new(ids: &[u64], wanted: Vec<Status>) -> Self {
         Self {
-            standings: ids.iter().map(|&id| (id, Standing::Open(None))).collect(),
+            states: ids.iter().map(|&id| (id, RunState::Open(None))).collect(),
             open: ids.iter().copied().collect(),
             approvals: BTreeSet::new(),
             unlisted: BTreeSet::new(),
@@ -79,7 +79,7 @@ impl Roster {
         let ids = self.unlisted.iter().filter(|id| among.contains(id) && self.open.contains(id));
         for id in ids.copied().collect::<Vec<_>>() {
             match client.run(RunRef::workflow(id)) {
-                Err(error) if error.is_out_of_sight() => self.close_absent(id),
+                Err(error) if error.is_missing_or_forbidden() => self.close_absent(id),
                 run => self.note(run?.slim()),
             }
         }
@@ -112,7 +112,7 @@ impl Roster {
                 self.approvals.extend(found);
             }
             for id in absent {
-                if self.unlisted.len() < MOST_UNLISTED {
+                if self.unlisted.len() < MAX_UNLISTED {
                     self.unlisted.insert(id);
                 } else {
                     self.close_absent(id);
@@ -143,7 +143,7 @@ impl Roster {
     }
 
     fn close_absent(&mut self, id: u64) {
-        self.close(id, if self.is_audited { Standing::Lost } else { Standing::Missing });
+        self.close(id, if self.is_audited { RunState::Lost } else { RunState::Missing });
     }
 
     /// Halves its way to the absent ids by counts, which cost one row each.
@@ -193,15 +193,15 @@ impl Roster {
 
     fn note(&mut self, run: Run) {
         if self.wanted.contains(&run.status) {
-            self.close(run.id, Standing::Done(Box::new(run)));
+            self.close(run.id, RunState::Done(Box::new(run)));
         } else if self.open.contains(&run.id) {
-            self.standings.insert(run.id, Standing::Open(Some(Box::new(run))));
+            self.states.insert(run.id, RunState::Open(Some(Box::new(run))));
         }
     }
 
-    fn close(&mut self, id: u64, standing: Standing) {
+    fn close(&mut self, id: u64, state: RunState) {
         if self.open.remove(&id) {
-            self.standings.insert(id, standing);
+            self.states.insert(id, state);
             self.closed.push(id);
         }
     }

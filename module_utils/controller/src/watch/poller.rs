@@ -5,10 +5,10 @@ use std::time::Duration;
 use bide_polling::Pace;
 
 use super::Options;
-use super::narrator::Narrator;
-use super::output::Follower;
-use super::tempo::Tempo;
-use super::wakeups::Wakeups;
+use super::changes::ChangeTracker;
+use super::output::OutputTailer;
+use super::schedule::PollSchedule;
+use super::socket::StatusSocket;
 use crate::api::{Run, RunKind};
 use crate::tree::Tree;
 use crate::{Client, Error, Outcome};
@@ -18,11 +18,11 @@ const RECHECK_WHEN_POLLING: Duration = Duration::from_secs(60);
 const RECHECK_WITH_SOCKET: Duration = Duration::from_secs(900);
 const STALE_AFTER: Duration = Duration::from_millis(250);
 /// How long nodes that only feed progress are left alone after a failed read.
-const REST_AFTER_FAILED_GLANCE: Duration = Duration::from_secs(15);
+const PAUSE_AFTER_FAILED_PROGRESS: Duration = Duration::from_secs(15);
 /// Nodes are ruled out a moment after their parent ends, and no frame says so.
 const RULING_OUT_TIME: Duration = Duration::from_secs(5);
 
-pub struct Subject<'c> {
+pub struct RunPoller<'c> {
     pub client: &'c Client<'c>,
     pub run: Run,
     pub tree: Option<Tree>,
@@ -30,14 +30,14 @@ pub struct Subject<'c> {
     needs_nodes: bool,
     /// None until the first look, which uses the run that it was given.
     run_read_at: Option<Duration>,
-    glance_from: Duration,
-    tempo: Tempo,
-    wakeups: Wakeups,
-    narrator: Narrator,
-    follower: Follower,
+    progress_resumes_at: Duration,
+    schedule: PollSchedule,
+    socket: StatusSocket,
+    changes: ChangeTracker,
+    tailer: OutputTailer,
 }
 
-impl<'c> Subject<'c> {
+impl<'c> RunPoller<'c> {
     /// `run` must be fresh.
     pub fn new(client: &'c Client<'c>, run: Run, needs_nodes: bool, options: &Options) -> Self {
         Self {
@@ -46,19 +46,19 @@ impl<'c> Subject<'c> {
             run,
             needs_nodes,
             run_read_at: None,
-            glance_from: Duration::ZERO,
-            tempo: Tempo::new(options.interval, client.clock().now()),
-            wakeups: Wakeups::new(options.websocket),
-            narrator: Narrator::default(),
-            follower: Follower::default(),
+            progress_resumes_at: Duration::ZERO,
+            schedule: PollSchedule::new(options.interval, client.clock().now()),
+            socket: StatusSocket::new(options.websocket),
+            changes: ChangeTracker::default(),
+            tailer: OutputTailer::default(),
         }
     }
 
     pub fn look(&mut self) -> Result<(), Error> {
-        let cues = self.tempo.take_cues();
+        let pending = self.schedule.take_pending();
         let now = self.client.clock().now();
         let recheck =
-            if self.tempo.trusts_socket() { RECHECK_WITH_SOCKET } else { RECHECK_WHEN_POLLING };
+            if self.schedule.trusts_socket() { RECHECK_WITH_SOCKET } else { RECHECK_WHEN_POLLING };
         // Nodes are not read while the page says queued, so that page must be read until it does not.
         let nodes_may_do = self.is_busy() && !self.run.status.is_queued();
         match self.run_read_at {
@@ -67,7 +67,7 @@ impl<'c> Subject<'c> {
                 self.read_nodes()?;
             }
             Some(then)
-                if now < then + recheck && !cues.ids.contains(&self.run.id) && nodes_may_do =>
+                if now < then + recheck && !pending.ids.contains(&self.run.id) && nodes_may_do =>
             {
                 if !self.read_nodes()? || !self.is_busy() {
                     self.read_run()?;
@@ -125,59 +125,60 @@ impl<'c> Subject<'c> {
         if !is_wanted
             || status.is_queued()
             || status.is_final()
-            || client.clock().now() < self.glance_from
+            || client.clock().now() < self.progress_resumes_at
         {
             return Ok(false);
         }
         let is_read = client.glance(|| tree.refresh(client, false)).is_ok();
         if !is_read {
-            self.glance_from = client.clock().now() + REST_AFTER_FAILED_GLANCE;
+            self.progress_resumes_at = client.clock().now() + PAUSE_AFTER_FAILED_PROGRESS;
         }
         Ok(is_read)
     }
 
     fn note_statuses(&mut self) {
         let now = self.client.clock().now();
-        self.tempo.saw(self.run.id, &self.run.status, now);
+        self.schedule.record(self.run.id, &self.run.status, now);
         let places = self.tree.iter().flat_map(Tree::places);
         for job in places.filter_map(|place| place.node.job()) {
-            let has_ended = self.tempo.saw(job.id, &job.status, now) && job.status.is_final();
+            let has_ended = self.schedule.record(job.id, &job.status, now) && job.status.is_final();
             // On the first look, only an end that is the last thing to have happened can be that recent.
-            if has_ended && self.needs_nodes && (self.narrator.has_spoken() || !self.is_busy()) {
-                self.tempo.poll_until(now + RULING_OUT_TIME);
+            if has_ended && self.needs_nodes && (self.changes.has_emitted() || !self.is_busy()) {
+                self.schedule.poll_until(now + RULING_OUT_TIME);
             }
         }
-        self.tempo.looked(now);
+        self.schedule.polled(now);
     }
 
     /// Looks again soon, whatever the socket says.
     pub fn poll_for(&mut self, duration: Duration) {
-        self.tempo.poll_until(self.client.clock().now() + duration);
+        self.schedule.poll_until(self.client.clock().now() + duration);
     }
 
     /// Tells what a look that gave no verdict found.
-    pub fn narrate(&mut self) {
+    pub fn report_progress(&mut self) {
         let client = self.client;
         let links = client.links();
-        let mut news = self.narrator.news_of_run(&self.run, &links);
+        let mut events = self.changes.run_events(&self.run, &links);
         if let Some(tree) = self.tree.as_mut().filter(|_| client.observer().wants_progress()) {
             let now = client.clock().now();
-            if now >= self.glance_from && client.glance(|| tree.read_runs(client)).is_err() {
-                self.glance_from = now + REST_AFTER_FAILED_GLANCE;
+            if now >= self.progress_resumes_at && client.glance(|| tree.read_runs(client)).is_err()
+            {
+                self.progress_resumes_at = now + PAUSE_AFTER_FAILED_PROGRESS;
             }
-            news.extend(self.narrator.news_of_tree(tree, &links));
+            events.extend(self.changes.tree_events(tree, &links));
         }
-        self.narrator.tell(client, news);
+        self.changes.emit(client, events);
     }
 
     /// Tells the last changes, unless there was never anything to wait for.
-    pub fn narrate_end(&mut self) {
-        if !self.narrator.has_spoken() {
+    pub fn report_end(&mut self) {
+        if !self.changes.has_emitted() {
             return;
         }
         let client = self.client;
         let links = client.links();
-        let mut news = Vec::new();
+        let mut events = Vec::new();
         if let Some(tree) = self.tree.as_mut().filter(|_| client.observer().wants_progress()) {
             let is_over = self.run.status.is_final();
             let read_rest = || {
@@ -186,17 +187,17 @@ impl<'c> Subject<'c> {
             };
             // What could not be read is reported with the result's details.
             let _ = client.best_effort(read_rest);
-            news = self.narrator.news_of_tree(tree, &links);
+            events = self.changes.tree_events(tree, &links);
         }
-        news.extend(self.narrator.news_of_run(&self.run, &links));
-        self.narrator.tell(client, news);
+        events.extend(self.changes.run_events(&self.run, &links));
+        self.changes.emit(client, events);
     }
 
     /// Follows the output of the run and its jobs, or only of the nodes at these paths.
     pub fn track_output(&mut self, only: Option<&[String]>) {
         match &self.tree {
-            Some(tree) => self.follower.track_tree(self.client, tree, only),
-            None => self.follower.track(self.client, None, self.run.reference(), &self.run.status),
+            Some(tree) => self.tailer.track_tree(self.client, tree, only),
+            None => self.tailer.track(self.client, None, self.run.reference(), &self.run.status),
         }
     }
 
@@ -211,17 +212,17 @@ impl<'c> Subject<'c> {
             return client.warn(format!("Not all of the output was shown. {error}"));
         }
         self.track_output(only);
-        self.follower.finish(client, if self.tree.is_some() { grace } else { Duration::ZERO });
+        self.tailer.finish(client, if self.tree.is_some() { grace } else { Duration::ZERO });
     }
 
     pub fn pace(&self) -> Pace {
-        self.tempo.pace()
+        self.schedule.pace()
     }
 
     pub fn cued(&mut self) -> bool {
-        self.follower.take_turn(self.client);
+        self.tailer.take_turn(self.client);
         let Self { client, run, tree, .. } = self;
-        self.narrator.break_long_silence(client, || state(run, tree.as_ref()));
+        self.changes.emit_heartbeat(client, || state(run, tree.as_ref()));
         let follows_nodes = tree.as_ref().filter(|tree| tree.is_read());
         let is_ours = |id, workflow: Option<u64>| {
             id == run.id
@@ -229,7 +230,7 @@ impl<'c> Subject<'c> {
                     .zip(workflow)
                     .is_some_and(|(tree, workflow)| tree.has_workflow(workflow))
         };
-        self.tempo.hear(self.wakeups.hints(client), client.clock().now(), is_ours)
+        self.schedule.receive(self.socket.hints(client), client.clock().now(), is_ours)
     }
 }
 

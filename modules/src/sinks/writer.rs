@@ -11,16 +11,16 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, poll};
 
 /// How far a reader may fall behind before text is dropped.
-const MOST_QUEUED_BYTES: usize = 16 << 20;
+const MAX_QUEUED_BYTES: usize = 16 << 20;
 /// How long the task's end waits for one write, and for all that are left.
-const LONGEST_STALL: Duration = Duration::from_secs(2);
-const LONGEST_DRAIN: Duration = Duration::from_secs(10);
+const MAX_STALL: Duration = Duration::from_secs(2);
+const MAX_DRAIN: Duration = Duration::from_secs(10);
 
-type Writer = Box<dyn FnMut(&[u8]) -> io::Result<()> + Send>;
+type WriteFn = Box<dyn FnMut(&[u8]) -> io::Result<()> + Send>;
 
 /// Its clones share one queue.
 #[derive(Clone)]
-pub struct Outlet(Arc<Shared>);
+pub struct BackgroundWriter(Arc<Shared>);
 
 struct Shared {
     state: Mutex<State>,
@@ -30,7 +30,7 @@ struct Shared {
 #[derive(Default)]
 struct State {
     /// Here until the first text starts the thread.
-    writer: Option<Writer>,
+    write: Option<WriteFn>,
     queue: VecDeque<String>,
     /// With the text that is being written.
     unwritten_bytes: usize,
@@ -39,15 +39,17 @@ struct State {
     error: Option<String>,
 }
 
-impl Outlet {
-    pub fn new(writer: impl FnMut(&[u8]) -> io::Result<()> + Send + 'static) -> Self {
-        let state = State { writer: Some(Box::new(writer)), ..State::default() };
+impl BackgroundWriter {
+    pub fn new(write: impl FnMut(&[u8]) -> io::Result<()> + Send + 'static) -> Self {
+        let state = State { write: Some(Box::new(write)), ..State::default() };
         Self(Arc::new(Shared { state: Mutex::new(state), changed: Condvar::new() }))
     }
 
     /// To stdout or stderr, past their locks, which a stuck write would hold for good.
     pub fn to_stream(stream: impl AsFd + Send + 'static) -> Self {
-        Self::new(move |bytes| write_patiently(&stream.as_fd().try_clone_to_owned()?.into(), bytes))
+        Self::new(move |bytes| {
+            write_all_blocking(&stream.as_fd().try_clone_to_owned()?.into(), bytes)
+        })
     }
 
     pub fn is_broken(&self) -> bool {
@@ -56,7 +58,7 @@ impl Outlet {
 
     pub fn send(&self, text: String) {
         let mut state = self.0.lock();
-        if state.unwritten_bytes > MOST_QUEUED_BYTES {
+        if state.unwritten_bytes > MAX_QUEUED_BYTES {
             state.has_dropped = true;
         } else {
             self.enqueue(&mut state, text);
@@ -66,7 +68,7 @@ impl Outlet {
     /// Sends `last` however full the queue is, and waits a bounded time for all to be written.
     /// The error says why some was not.
     pub fn close(&self, last: String) -> Result<(), String> {
-        self.close_within(last, LONGEST_STALL)
+        self.close_within(last, MAX_STALL)
     }
 
     fn close_within(&self, last: String, longest_stall: Duration) -> Result<(), String> {
@@ -81,7 +83,7 @@ impl Outlet {
             let waited = self.0.changed.wait_timeout_while(state, longest_stall, is_stalled);
             let (next, wait) = waited.unwrap_or_else(PoisonError::into_inner);
             state = next;
-            if wait.timed_out() || began.elapsed() > LONGEST_DRAIN {
+            if wait.timed_out() || began.elapsed() > MAX_DRAIN {
                 state.fail("it is not being read, or too slowly");
             }
         }
@@ -101,9 +103,9 @@ impl Outlet {
         state.unwritten_bytes += text.len();
         state.queue.push_back(text);
         self.0.changed.notify_all();
-        if let Some(writer) = state.writer.take() {
+        if let Some(write) = state.write.take() {
             let shared = self.0.clone();
-            if let Err(error) = thread::Builder::new().spawn(move || shared.drain(writer)) {
+            if let Err(error) = thread::Builder::new().spawn(move || shared.drain(write)) {
                 state.fail(error);
             }
         }
@@ -115,7 +117,7 @@ impl Shared {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn drain(&self, mut write: Writer) {
+    fn drain(&self, mut write: WriteFn) {
         while let Some(text) = self.next() {
             let written = write(text.as_bytes());
             let mut state = self.lock();
@@ -142,7 +144,7 @@ impl State {
 }
 
 /// Some CI runners hand out pipes that do not block.
-fn write_patiently(mut file: &File, mut bytes: &[u8]) -> io::Result<()> {
+fn write_all_blocking(mut file: &File, mut bytes: &[u8]) -> io::Result<()> {
     while !bytes.is_empty() {
         match file.write(bytes) {
             Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
@@ -165,46 +167,46 @@ mod tests {
     use super::*;
 
     /// An outlet that writes nothing until the sender is dropped, and the lengths of what it then wrote.
-    fn stuck() -> (Outlet, mpsc::Sender<()>, mpsc::Receiver<usize>) {
+    fn stuck() -> (BackgroundWriter, mpsc::Sender<()>, mpsc::Receiver<usize>) {
         let (release, released) = mpsc::channel();
         let (wrote, written) = mpsc::channel();
-        let outlet = Outlet::new(move |bytes| {
+        let writer = BackgroundWriter::new(move |bytes| {
             let _ = released.recv();
             wrote.send(bytes.len()).map_err(io::Error::other)
         });
-        (outlet, release, written)
+        (writer, release, written)
     }
 
     #[test]
     fn a_reader_that_falls_behind_loses_the_overflow_but_not_the_last_line() {
-        let (outlet, release, written) = stuck();
-        outlet.send("x".repeat(MOST_QUEUED_BYTES));
-        outlet.send("fits".to_owned());
-        outlet.send("too much".to_owned());
+        let (writer, release, written) = stuck();
+        writer.send("x".repeat(MAX_QUEUED_BYTES));
+        writer.send("fits".to_owned());
+        writer.send("too much".to_owned());
         drop(release);
-        assert!(outlet.close("end".to_owned()).unwrap_err().contains("fell behind"));
-        assert_eq!(written.try_iter().collect::<Vec<_>>(), [MOST_QUEUED_BYTES, 4, 3]);
+        assert!(writer.close("end".to_owned()).unwrap_err().contains("fell behind"));
+        assert_eq!(written.try_iter().collect::<Vec<_>>(), [MAX_QUEUED_BYTES, 4, 3]);
     }
 
     #[test]
     fn a_reader_that_is_stuck_is_given_up_on() {
-        let (outlet, _release, _written) = stuck();
-        let closed = outlet.close_within("end".to_owned(), Duration::ZERO);
+        let (writer, _release, _written) = stuck();
+        let closed = writer.close_within("end".to_owned(), Duration::ZERO);
         assert!(closed.unwrap_err().contains("not being read"));
     }
 
     #[test]
     fn a_failed_write_is_reported() {
-        let outlet = Outlet::new(|_| Err(io::Error::other("disk full")));
-        outlet.send("line".to_owned());
-        assert_eq!(outlet.close("end".to_owned()), Err("disk full".to_owned()));
-        assert!(outlet.is_broken());
+        let writer = BackgroundWriter::new(|_| Err(io::Error::other("disk full")));
+        writer.send("line".to_owned());
+        assert_eq!(writer.close("end".to_owned()), Err("disk full".to_owned()));
+        assert!(writer.is_broken());
     }
 
     #[test]
     fn with_nothing_to_write_no_thread_starts() {
-        let (outlet, _release, _written) = stuck();
-        assert_eq!(outlet.close(String::new()), Ok(()));
-        assert!(outlet.0.lock().writer.is_some());
+        let (writer, _release, _written) = stuck();
+        assert_eq!(writer.close(String::new()), Ok(()));
+        assert!(writer.0.lock().write.is_some());
     }
 }

@@ -6,15 +6,15 @@ use std::collections::{BTreeSet, VecDeque};
 use serde_json::Value;
 
 use super::TemplateKind;
-use super::form::Form;
+use super::config::LaunchConfig;
 use super::values::{Prompt, Values, is_blank};
 use crate::api::Endpoint;
 use crate::lookup::Object;
 use crate::{Client, Error};
 
-const MOST_WORKFLOWS: usize = 50;
-const MOST_NODES: usize = 10_000;
-const MOST_NAMED: usize = 20;
+const MAX_WORKFLOWS: usize = 50;
+const MAX_NODES: usize = 10_000;
+const MAX_NAMED: usize = 20;
 
 /// A node that runs a job template or a workflow.
 struct Target {
@@ -47,14 +47,14 @@ impl Target {
 pub(super) fn warnings(
     client: &Client,
     workflow: u64,
-    form: &Form,
+    config: &LaunchConfig,
     values: &Values,
 ) -> Result<Vec<String>, Error> {
     let mut warnings = Vec::new();
-    if !form.node_templates_missing.is_empty() {
+    if !config.node_templates_missing.is_empty() {
         warnings.push(format!(
             "The template of {} of the workflow's nodes was deleted. Such a node fails when it is reached.",
-            form.node_templates_missing.len()
+            config.node_templates_missing.len()
         ));
     }
     // Labels stay on the workflow job.
@@ -64,7 +64,7 @@ pub(super) fn warnings(
     let is_given = |prompt: &Prompt| handed_down.iter().any(|(given, _)| given == prompt);
     let cleared: Vec<_> = Prompt::ALL
         .into_iter()
-        .filter(|prompt| form.own(*prompt) == "" && !is_given(prompt))
+        .filter(|prompt| config.own(*prompt) == "" && !is_given(prompt))
         .collect();
     if handed_down.is_empty() && cleared.is_empty() {
         return Ok(warnings);
@@ -101,7 +101,7 @@ fn walk(
             let inner = target.template.as_ref();
             let inner = inner.filter(|one| TemplateKind::of(one) == Some(TemplateKind::Workflow));
             match (visit(target), inner) {
-                (true, Some(_)) if seen.len() > MOST_WORKFLOWS => unread.push(target.label.clone()),
+                (true, Some(_)) if seen.len() > MAX_WORKFLOWS => unread.push(target.label.clone()),
                 (true, Some(inner)) if seen.insert(inner.id) => {
                     nested.push_back((inner.id, target.label.clone()));
                 }
@@ -122,13 +122,13 @@ fn cleared_warning(
     outer: &[Target],
     prompt: Prompt,
 ) -> Result<Option<String>, Error> {
-    let mut losers = Vec::new();
+    let mut overridden = Vec::new();
     walk(client, workflow, outer, |target| {
-        losers.extend(target.loses(prompt).then(|| target.label.clone()));
+        overridden.extend(target.loses(prompt).then(|| target.label.clone()));
         target.has(prompt, &"".into()) == Some(true)
     })?;
     let effect = if prompt == Prompt::LIMIT { ", so every host is a target" } else { "" };
-    Ok(name(losers).map(|nodes| {
+    Ok(name(overridden).map(|nodes| {
         format!(
             "The workflow's own {field} is an empty text, which replaces the {field} of {nodes}{effect}. \
              Set it to null on the workflow job template.",
@@ -170,15 +170,15 @@ fn limit_warnings(
 }
 
 fn name(mut labels: Vec<String>) -> Option<String> {
-    let more = labels.len().saturating_sub(MOST_NAMED);
-    labels.truncate(MOST_NAMED);
+    let more = labels.len().saturating_sub(MAX_NAMED);
+    labels.truncate(MAX_NAMED);
     labels.extend((more > 0).then(|| format!("{more} more")));
     (!labels.is_empty()).then(|| labels.join(", "))
 }
 
 fn targets(client: &Client, workflow: u64, place: &str) -> Result<Vec<Target>, Error> {
     let list = TemplateKind::Workflow.below(workflow, "workflow_nodes").with("order_by", "id");
-    let nodes: Vec<Value> = client.list(list, MOST_NODES)?;
+    let nodes: Vec<Value> = client.list(list, MAX_NODES)?;
     let nodes: Vec<_> =
         nodes.into_iter().filter_map(|node| Some((playbook_template(&node)?, node))).collect();
     let ids: BTreeSet<u64> = nodes.iter().map(|(id, _)| *id).collect();

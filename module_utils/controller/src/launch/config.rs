@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::credentials::{Credential, conceal};
+use super::credentials::{Credential, register_secrets};
 use super::survey::{Question, Survey};
 use super::values::{Prompt, Values};
 use super::{TemplateKind, variables};
@@ -11,11 +11,11 @@ use crate::api::{Endpoint, Named, or_default};
 use crate::lookup::Object;
 use crate::{Client, Error};
 
-const MOST_INSTANCE_GROUPS: usize = 1000;
+const MAX_INSTANCE_GROUPS: usize = 1000;
 
 /// A template's `launch` page. Whoever may run the template may read it, names of its objects included.
 #[derive(Clone, Debug, Deserialize)]
-pub(super) struct Form {
+pub(super) struct LaunchConfig {
     pub defaults: Defaults,
     survey_enabled: Option<bool>,
     #[serde(default, deserialize_with = "or_default")]
@@ -35,9 +35,9 @@ pub(super) struct Form {
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Defaults {
     #[serde(default, deserialize_with = "or_default")]
-    pub inventory: Slot,
+    pub inventory: ObjectRef,
     #[serde(default, deserialize_with = "or_default")]
-    pub execution_environment: Slot,
+    pub execution_environment: ObjectRef,
     /// The controller leaves this and `labels` out if there are none.
     #[serde(default, deserialize_with = "or_default")]
     pub credentials: Vec<Credential>,
@@ -49,20 +49,20 @@ pub(super) struct Defaults {
 
 /// An object that a template may have.
 #[derive(Clone, Debug, Default, Deserialize)]
-pub(super) struct Slot {
+pub(super) struct ObjectRef {
     pub id: Option<u64>,
     pub name: Option<String>,
 }
 
-impl Form {
+impl LaunchConfig {
     pub fn read(client: &Client, kind: TemplateKind, template: &Object) -> Result<Self, Error> {
         let id = template.id;
-        let mut form: Self = client.get(&kind.below(id, "launch"))?;
-        form.fill_from(template);
-        if form.survey_enabled == Some(true) {
-            form.questions = client.get::<Survey>(&kind.below(id, "survey_spec"))?.spec;
+        let mut config: Self = client.get(&kind.below(id, "launch"))?;
+        config.fill_from(template);
+        if config.survey_enabled == Some(true) {
+            config.questions = client.get::<Survey>(&kind.below(id, "survey_spec"))?.spec;
         }
-        Ok(form)
+        Ok(config)
     }
 
     /// Takes what the page lacks from the template itself.
@@ -97,11 +97,11 @@ impl Form {
     }
 
     /// Keeps the answers to password questions out of all output.
-    pub fn conceal(&self, client: &Client, variables: &Map<String, Value>) {
+    pub fn register_secrets(&self, client: &Client, variables: &Map<String, Value>) {
         for question in self.questions.iter().filter(|question| question.is_secret()) {
             match variables.get(&question.variable) {
                 Some(answer) if !question.is_placeholder(answer) => {
-                    conceal(client.observer(), answer);
+                    register_secrets(client.observer(), answer);
                 }
                 _ => {}
             }
@@ -122,13 +122,13 @@ impl Form {
         {
             match client.get::<Object>(&Endpoint::new(format_args!("projects/{project}"))) {
                 Ok(project) => self.project_branch = project.text("scm_branch").map(str::to_owned),
-                Err(error) if error.is_out_of_sight() => {}
+                Err(error) if error.is_missing_or_forbidden() => {}
                 Err(error) => return Err(error),
             }
         }
         if !values.instance_groups.is_empty() {
             let list = TemplateKind::Job.below(template.id, "instance_groups");
-            let groups: Vec<Named> = client.list(list, MOST_INSTANCE_GROUPS)?;
+            let groups: Vec<Named> = client.list(list, MAX_INSTANCE_GROUPS)?;
             self.instance_groups = groups.iter().map(|group| group.id).collect();
         }
         Ok(())

@@ -1,19 +1,19 @@
 //! Reading one run's output, and telling it.
 
-use super::cursor::{Cursor, Printed};
+use super::cursor::{Cursor, OutputEvent};
 use crate::api::{Endpoint, Page, RunRef};
-use crate::details::stdout::{cut_start, download, mend_cut};
+use crate::details::stdout::{cut_start, download, drop_cut_word};
 use crate::details::text::{Masked, plain};
 use crate::{Client, Error, Event};
 
 const FIRST_PAGE_SIZE: usize = 50;
 /// Pages grow while they hold less text than this, and shrink otherwise.
 const TEXT_PER_PAGE: usize = 1 << 20;
-const LONGEST_DOWNLOAD: usize = 8 << 20;
+const MAX_DOWNLOAD: usize = 8 << 20;
 const TEXT_PER_EVENT: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Supply {
+pub enum EventsSaved {
     /// More events may be saved.
     Open,
     /// The controller says that all are saved.
@@ -23,7 +23,7 @@ pub enum Supply {
 }
 
 #[derive(Debug)]
-pub struct Stream {
+pub struct OutputReader {
     pub path: Option<String>,
     pub run: RunRef,
     cursor: Cursor,
@@ -33,21 +33,23 @@ pub struct Stream {
     has_tried_download: bool,
 }
 
-impl Stream {
+impl OutputReader {
     pub fn new(path: Option<String>, run: RunRef) -> Self {
         let (cursor, lines) = (Cursor::default(), Some(0));
         Self { path, run, cursor, lines, page_size: FIRST_PAGE_SIZE, has_tried_download: false }
     }
 
     pub fn position(&self) -> u64 {
-        self.cursor.told
+        self.cursor.emitted
     }
 
     /// Tells the next page, and says whether another is ready.
-    pub fn advance(&mut self, client: &Client<'_>, supply: Supply) -> Result<bool, Error> {
-        let list =
-            self.events().with("counter__gt", self.cursor.told).with("page_size", self.page_size);
-        let page: Page<Printed> = match client.get(&list) {
+    pub fn advance(&mut self, client: &Client<'_>, saved: EventsSaved) -> Result<bool, Error> {
+        let list = self
+            .events()
+            .with("counter__gt", self.cursor.emitted)
+            .with("page_size", self.page_size);
+        let page: Page<OutputEvent> = match client.get(&list) {
             Ok(page) => page,
             Err(error) => {
                 let may_fit = matches!(error, Error::TooLarge(_)) && self.page_size > 1;
@@ -57,29 +59,30 @@ impl Stream {
         };
         let bytes: usize = page.results.iter().map(|event| event.stdout.len()).sum();
         let size = if bytes < TEXT_PER_PAGE { self.page_size * 2 } else { self.page_size / 2 };
-        self.page_size = size.clamp(1, Endpoint::LARGEST_PAGE);
+        self.page_size = size.clamp(1, Endpoint::MAX_PAGE_SIZE);
 
         let last = page.results.last().map(|event| event.counter);
-        let due = self.cursor.advance(page.results, client.clock().now(), supply != Supply::Open);
-        let has_more = page.next.is_some() && !due.is_empty() && last == Some(self.cursor.told);
-        self.tell_events(client, &due);
+        let due =
+            self.cursor.advance(page.results, client.clock().now(), saved != EventsSaved::Open);
+        let has_more = page.next.is_some() && !due.is_empty() && last == Some(self.cursor.emitted);
+        self.emit_events(client, &due);
         let left = page.count.unwrap_or_default().saturating_sub(due.len() as u64);
-        let is_far_behind = supply == Supply::Whole && left > Endpoint::LARGEST_PAGE as u64;
-        Ok(has_more && !(is_far_behind && self.tell_rest_at_once(client)))
+        let is_far_behind = saved == EventsSaved::Whole && left > Endpoint::MAX_PAGE_SIZE as u64;
+        Ok(has_more && !(is_far_behind && self.emit_rest_at_once(client)))
     }
 
     /// Tells the events that were saved after we had passed them over.
-    pub fn tell_latecomers(&mut self, client: &Client<'_>) -> Result<(), Error> {
-        if self.cursor.passed_over.is_empty() {
+    pub fn emit_late_events(&mut self, client: &Client<'_>) -> Result<(), Error> {
+        if self.cursor.skipped.is_empty() {
             return Ok(());
         }
-        let list = self.events().with_any("counter__in", &self.cursor.passed_over);
-        let mut late: Vec<Printed> = client.list_start(list, Endpoint::LARGEST_PAGE)?.rows;
-        late.retain(|event| self.cursor.passed_over.remove(&event.counter));
+        let list = self.events().with_any("counter__in", &self.cursor.skipped);
+        let mut late: Vec<OutputEvent> = client.list_start(list, Endpoint::MAX_PAGE_SIZE)?.rows;
+        late.retain(|event| self.cursor.skipped.remove(&event.counter));
         if late.iter().any(|event| !event.stdout.is_empty()) {
             self.lines = None;
-            self.tell(client, "[the controller saved these lines late]\n");
-            self.tell_events(client, &late);
+            self.emit(client, "[the controller saved these lines late]\n");
+            self.emit_events(client, &late);
         }
         Ok(())
     }
@@ -90,21 +93,21 @@ impl Stream {
     }
 
     /// One download does the work of hundreds of pages, if it is small enough to hold.
-    fn tell_rest_at_once(&mut self, client: &Client<'_>) -> bool {
-        let is_possible = self.cursor.passed_over.is_empty() && !self.has_tried_download;
-        let Some(told) = self.lines.filter(|_| is_possible) else { return false };
+    fn emit_rest_at_once(&mut self, client: &Client<'_>) -> bool {
+        let is_possible = self.cursor.skipped.is_empty() && !self.has_tried_download;
+        let Some(emitted) = self.lines.filter(|_| is_possible) else { return false };
         self.has_tried_download = true;
         let Some(whole) = self.whole_text(client) else { return false };
-        self.tell(client, &whole.split_inclusive('\n').skip(told).collect::<String>());
+        self.emit(client, &whole.split_inclusive('\n').skip(emitted).collect::<String>());
         true
     }
 
     fn whole_text(&self, client: &Client<'_>) -> Option<String> {
-        let (text, is_whole) = download(client, self.run, LONGEST_DOWNLOAD).ok()?;
+        let (text, is_whole) = download(client, self.run, MAX_DOWNLOAD).ok()?;
         is_whole.then_some(text)
     }
 
-    fn tell_events(&mut self, client: &Client<'_>, events: &[Printed]) {
+    fn emit_events(&mut self, client: &Client<'_>, events: &[OutputEvent]) {
         // Only jobs and ad hoc commands heed `no_truncate`. The others' long events are in the download.
         let is_any_cut = events.iter().any(|event| cut_start(&event.stdout).is_some());
         let whole = (is_any_cut && self.lines.is_some()).then(|| self.whole_text(client)).flatten();
@@ -114,22 +117,22 @@ impl Stream {
                 None => format!("{}\n", event.stdout),
                 Some(start) => self.restore(event, start, whole.as_deref()).unwrap_or_else(|| {
                     self.lines = None;
-                    format!("{}\n", mend_cut(&event.stdout))
+                    format!("{}\n", drop_cut_word(&event.stdout))
                 }),
             };
-            self.lines = self.lines.map(|told| told + lines.matches('\n').count());
+            self.lines = self.lines.map(|emitted| emitted + lines.matches('\n').count());
             text += &lines;
         }
-        self.tell(client, &text);
+        self.emit(client, &text);
     }
 
-    fn restore(&self, event: &Printed, start: &str, whole: Option<&str>) -> Option<String> {
+    fn restore(&self, event: &OutputEvent, start: &str, whole: Option<&str>) -> Option<String> {
         let lines = whole?.split_inclusive('\n').skip(self.lines?);
         let text: String = lines.take(event.end_line.saturating_sub(event.start_line)).collect();
         plain(&text).starts_with(&plain(start)).then_some(text)
     }
 
-    fn tell(&self, client: &Client<'_>, text: &str) {
+    fn emit(&self, client: &Client<'_>, text: &str) {
         let observer = client.observer();
         let masked = Masked::new(text, &|text| observer.mask(text));
         let mut lines = masked.as_str().split_inclusive('\n').peekable();

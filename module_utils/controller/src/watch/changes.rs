@@ -7,85 +7,84 @@ use crate::api::{Run, RunKind, Status};
 use crate::tree::Tree;
 use crate::{ApprovalView, Client, Event, Links, NodeView, Outcome, RunView};
 
-const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+const MAX_SILENCE: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Default)]
-pub struct Narrator {
+pub struct ChangeTracker {
     statuses: BTreeMap<u64, Status>,
     queue_reasons: BTreeMap<u64, String>,
     approvals: BTreeMap<u64, Outcome>,
     artifacts: BTreeSet<u64>,
     nodes: Vec<NodeView>,
     /// None until the wait has had something to wait for.
-    spoke_at: Option<Duration>,
+    emitted_at: Option<Duration>,
 }
 
-impl Narrator {
-    pub fn has_spoken(&self) -> bool {
-        self.spoke_at.is_some()
+impl ChangeTracker {
+    pub fn has_emitted(&self) -> bool {
+        self.emitted_at.is_some()
     }
 
-    pub fn tell(&mut self, client: &Client<'_>, events: Vec<Event>) {
-        if !events.is_empty() || !self.has_spoken() {
-            self.spoke_at = Some(client.clock().now());
+    pub fn emit(&mut self, client: &Client<'_>, events: Vec<Event>) {
+        if !events.is_empty() || !self.has_emitted() {
+            self.emitted_at = Some(client.clock().now());
         }
         events.into_iter().for_each(|event| client.observer().event(event));
     }
 
-    pub fn break_long_silence(&mut self, client: &Client<'_>, state: impl FnOnce() -> String) {
+    pub fn emit_heartbeat(&mut self, client: &Client<'_>, state: impl FnOnce() -> String) {
         let now = client.clock().now();
-        if self.spoke_at.is_some_and(|then| now >= then + LONGEST_SILENCE) {
-            self.tell(client, vec![Event::Heartbeat { waited: now, state: state() }]);
+        if self.emitted_at.is_some_and(|then| now >= then + MAX_SILENCE) {
+            self.emit(client, vec![Event::Heartbeat { waited: now, state: state() }]);
         }
     }
 
-    pub fn news_of_run(&mut self, run: &Run, links: &Links) -> Vec<Event> {
-        let mut news = self.particulars(run, None);
+    pub fn run_events(&mut self, run: &Run, links: &Links) -> Vec<Event> {
+        let mut events = self.queue_and_artifact_events(run, None);
         if run.kind == RunKind::WorkflowApproval {
-            news.extend(self.news_of_approval(ApprovalView::new(run, None, links)));
+            events.extend(self.approval_event(ApprovalView::new(run, None, links)));
         }
         if self.statuses.insert(run.id, run.status.clone()).as_ref() != Some(&run.status) {
-            news.insert(0, Event::Status(RunView::new(run, links)));
+            events.insert(0, Event::Status(RunView::new(run, links)));
         }
-        news
+        events
     }
 
-    pub fn news_of_tree(&mut self, tree: &Tree, links: &Links) -> Vec<Event> {
+    pub fn tree_events(&mut self, tree: &Tree, links: &Links) -> Vec<Event> {
         let views = tree.views(links);
-        let told = std::mem::take(&mut self.nodes);
+        let emitted = std::mem::take(&mut self.nodes);
         let before: BTreeMap<&str, &NodeView> =
-            told.iter().map(|view| (view.path.as_str(), view)).collect();
-        let mut news = Vec::new();
+            emitted.iter().map(|view| (view.path.as_str(), view)).collect();
+        let mut events = Vec::new();
         for (place, view) in tree.places().iter().zip(&views) {
             let was =
                 before.get(view.path.as_str()).map_or((None, &None, Outcome::Unfinished), |was| {
                     (was.job_id, &was.status, was.outcome)
                 });
             if was != (view.job_id, &view.status, view.outcome) {
-                news.push(Event::Node(view.clone()));
+                events.push(Event::Node(view.clone()));
             }
-            news.extend(
-                tree.approval(place, links).and_then(|approval| self.news_of_approval(approval)),
+            events.extend(
+                tree.approval(place, links).and_then(|approval| self.approval_event(approval)),
             );
             if let Some(run) = place.node.job().and_then(|job| tree.run(job)) {
-                news.extend(self.particulars(run, Some(&place.path)));
+                events.extend(self.queue_and_artifact_events(run, Some(&place.path)));
             }
         }
-        if views != told {
-            news.push(Event::Graph(views.clone()));
+        if views != emitted {
+            events.push(Event::Graph(views.clone()));
         }
         self.nodes = views;
-        news
+        events
     }
 
-    fn news_of_approval(&mut self, approval: ApprovalView) -> Option<Event> {
-        let is_news =
-            self.approvals.insert(approval.id, approval.outcome) != Some(approval.outcome);
-        (is_news && approval.outcome != Outcome::Unfinished).then_some(Event::Approval(approval))
+    fn approval_event(&mut self, approval: ApprovalView) -> Option<Event> {
+        let is_new = self.approvals.insert(approval.id, approval.outcome) != Some(approval.outcome);
+        (is_new && approval.outcome != Outcome::Unfinished).then_some(Event::Approval(approval))
     }
 
     /// Why a run is queued, and what it left for later nodes.
-    fn particulars(&mut self, run: &Run, path: Option<&str>) -> Vec<Event> {
+    fn queue_and_artifact_events(&mut self, run: &Run, path: Option<&str>) -> Vec<Event> {
         let (path, job_id) = (path.map(str::to_owned), run.id);
         if let Some(reason) = run.queued_reason().map(str::to_owned)
             && self.queue_reasons.insert(job_id, reason.clone()).as_ref() != Some(&reason)

@@ -8,7 +8,7 @@ use bide_transport::{Fault, FaultKind, Method, Request, Response};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Client, Written};
+use super::{Client, WriteResult};
 use crate::{Error, Event, Refusal};
 
 /// A host that has never answered is more likely mistyped than restarting.
@@ -26,14 +26,14 @@ pub(super) enum Access {
 }
 
 /// Why one attempt gave no result.
-pub(super) enum Miss {
-    Passing {
+pub(super) enum AttemptError {
+    Transient {
         cause: String,
         retry_after: Option<Duration>,
         maybe_acted_on: bool,
     },
     /// A 404 that is not the controller's own: an unknown path, or an ingress with nothing behind it yet.
-    Absent(String),
+    UnknownPath(String),
     /// A 403 from something in front of the controller, which says nothing about the user's roles.
     Blocked {
         cause: String,
@@ -41,13 +41,13 @@ pub(super) enum Miss {
         maybe_acted_on: bool,
     },
     /// A 401.
-    Rejected,
+    Unauthorized,
     Final(Error),
 }
 
-impl Miss {
-    pub(super) fn passing(cause: String) -> Self {
-        Self::Passing { cause, retry_after: None, maybe_acted_on: true }
+impl AttemptError {
+    pub(super) fn transient(cause: String) -> Self {
+        Self::Transient { cause, retry_after: None, maybe_acted_on: true }
     }
 }
 
@@ -66,10 +66,10 @@ impl Client<'_> {
         parse: impl Fn(Response) -> Result<T, String>,
     ) -> Result<T, Error> {
         let access = Access::LoggedIn;
-        self.persist(&self.path_of(&request), access, || {
+        self.retry(&self.path_of(&request), access, || {
             let response = self.attempt(&request, access)?;
-            let parsed =
-                parse(response).map_err(|what| Miss::passing(self.unexpected(&request, &what)))?;
+            let parsed = parse(response)
+                .map_err(|what| AttemptError::transient(self.unexpected(&request, &what)))?;
             self.note_good_answer(access);
             Ok(parsed)
         })
@@ -79,44 +79,44 @@ impl Client<'_> {
         &self,
         request: Request,
         mut prepare: impl FnMut() -> Result<ControlFlow<S>, Error>,
-    ) -> Result<ControlFlow<S, Written>, Error> {
+    ) -> Result<ControlFlow<S, WriteResult>, Error> {
         let access = Access::LoggedIn;
-        self.persist(&self.path_of(&request), access, || {
-            if let ControlFlow::Break(reason) = prepare().map_err(Miss::Final)? {
+        self.retry(&self.path_of(&request), access, || {
+            if let ControlFlow::Break(reason) = prepare().map_err(AttemptError::Final)? {
                 return Ok(ControlFlow::Break(reason));
             }
             if self.should_stop() {
-                return Err(Miss::Final(Error::Interrupted));
+                return Err(AttemptError::Final(Error::Interrupted));
             }
             if self.deadline().has_passed(self.clock.now()) {
-                return Err(Miss::Final(Error::OutOfTime));
+                return Err(AttemptError::Final(Error::OutOfTime));
             }
             let answer = self.attempt(&request, access);
             self.allow_for_late_write();
             let written = match answer {
                 Ok(response) if response.body.is_empty() && response.status != 200 => {
-                    Ok(Written::Done(Value::Null))
+                    Ok(WriteResult::Done(Value::Null))
                 }
                 Ok(response) => Ok(match parse_json(&response.body) {
-                    Ok(body) => Written::Done(body),
-                    Err(what) => Written::InDoubt(self.unexpected(&request, &what)),
+                    Ok(body) => WriteResult::Done(body),
+                    Err(what) => WriteResult::InDoubt(self.unexpected(&request, &what)),
                 }),
                 Err(
-                    Miss::Passing { cause, maybe_acted_on: true, .. }
-                    | Miss::Blocked { cause, maybe_acted_on: true },
-                ) => Ok(Written::InDoubt(cause)),
-                Err(miss) => Err(miss),
+                    AttemptError::Transient { cause, maybe_acted_on: true, .. }
+                    | AttemptError::Blocked { cause, maybe_acted_on: true },
+                ) => Ok(WriteResult::InDoubt(cause)),
+                Err(error) => Err(error),
             };
             written.map(ControlFlow::Continue)
         })
     }
 
     /// The one retry loop.
-    pub(super) fn persist<T>(
+    pub(super) fn retry<T>(
         &self,
         path: &str,
         access: Access,
-        mut attempt: impl FnMut() -> Result<T, Miss>,
+        mut attempt: impl FnMut() -> Result<T, AttemptError>,
     ) -> Result<T, Error> {
         let began = self.clock.now();
         let budget = self.budget.get();
@@ -130,15 +130,19 @@ impl Client<'_> {
             }
             let (cause, retry_after) = match attempt() {
                 Ok(result) => return Ok(result),
-                Err(Miss::Final(error)) => return Err(error),
-                Err(Miss::Passing { cause, retry_after, .. }) => (cause, retry_after),
-                Err(Miss::Absent(cause) | Miss::Blocked { cause, .. }) => (cause, None),
-                Err(Miss::Rejected) if access == Access::LoggedIn && self.replace_token()? => {
+                Err(AttemptError::Final(error)) => return Err(error),
+                Err(AttemptError::Transient { cause, retry_after, .. }) => (cause, retry_after),
+                Err(AttemptError::UnknownPath(cause) | AttemptError::Blocked { cause, .. }) => {
+                    (cause, None)
+                }
+                Err(AttemptError::Unauthorized)
+                    if access == Access::LoggedIn && self.replace_token()? =>
+                {
                     continue;
                 }
-                Err(Miss::Rejected) => {
+                Err(AttemptError::Unauthorized) => {
                     rejections += 1;
-                    let worked_before = access == Access::LoggedIn && self.has_accepted_us.get();
+                    let worked_before = access == Access::LoggedIn && self.has_authenticated.get();
                     if !worked_before || rejections >= TRIES_WITH_REJECTED_CREDENTIALS {
                         return Err(Error::Unauthorized {
                             path: path.to_owned(),
@@ -158,7 +162,7 @@ impl Client<'_> {
                 return Err(Error::OutOfTime);
             }
             let left =
-                Deadline::at(began).plus(self.patience()).min(budget.retry_until).remaining(now);
+                Deadline::at(began).plus(self.retry_limit()).min(budget.retry_until).remaining(now);
             let is_out_of_tries = self.settings.max_retries.is_some_and(|most| failures > most);
             // A maintenance page asks for an hour however short the restart, so a task that is under way
             // waits as long as it can and tries once more.
@@ -175,7 +179,11 @@ impl Client<'_> {
     }
 
     /// Sends once, and passes on only a 2xx.
-    pub(super) fn attempt(&self, request: &Request, access: Access) -> Result<Response, Miss> {
+    pub(super) fn attempt(
+        &self,
+        request: &Request,
+        access: Access,
+    ) -> Result<Response, AttemptError> {
         let mut request = request.clone();
         if access == Access::LoggedIn {
             request.authorization = self.login.borrow().authorization();
@@ -198,12 +206,12 @@ impl Client<'_> {
         });
         match answer {
             Ok(response) if response.is_success() => Ok(response),
-            Ok(response) => Err(self.judge_status(&request, &response)),
-            Err(fault) => Err(self.judge_fault(&request, fault)),
+            Ok(response) => Err(self.classify_status(&request, &response)),
+            Err(fault) => Err(self.classify_fault(&request, fault)),
         }
     }
 
-    fn judge_status(&self, request: &Request, response: &Response) -> Miss {
+    fn classify_status(&self, request: &Request, response: &Response) -> AttemptError {
         let path = self.path_of(request);
         let status = response.status;
         let body: Value = serde_json::from_slice(&response.body).unwrap_or_default();
@@ -212,18 +220,18 @@ impl Client<'_> {
         let gateway_detail = body.get("details").and_then(Value::as_str);
         let says =
             |text: Option<&str>, words| text.is_some_and(|it| it.to_lowercase().contains(words));
-        let passing = |cause, maybe_acted_on| Miss::Passing {
+        let transient = |cause, maybe_acted_on| AttemptError::Transient {
             cause,
             retry_after: response.retry_after(),
             maybe_acted_on,
         };
         match status {
-            401 => Miss::Rejected,
-            404 if detail.is_some() => Miss::Final(Error::NotFound { path }),
-            404 => Miss::Absent(format!(
+            401 => AttemptError::Unauthorized,
+            404 if detail.is_some() => AttemptError::Final(Error::NotFound { path }),
+            404 => AttemptError::UnknownPath(format!(
                 "{path} was answered with a 404 that is not the controller's own"
             )),
-            403 if says(detail.or(gateway_detail), "connect to database") => passing(
+            403 if says(detail.or(gateway_detail), "connect to database") => transient(
                 format!("the controller cannot reach its database (HTTP 403): {path}"),
                 // The gateway refuses before it forwards.
                 gateway_detail.is_none(),
@@ -233,23 +241,28 @@ impl Client<'_> {
                 && !says(gateway_detail, "scope")
                 && !response.body.starts_with(b"{'detail'") =>
             {
-                Miss::Blocked {
+                AttemptError::Blocked {
                     cause: format!(
                         "a proxy or gateway in front of the controller refused {path} (HTTP 403)"
                     ),
                     maybe_acted_on: gateway_detail.is_none() && !response.body.is_empty(),
                 }
             }
-            _ if response.is_passing_failure() => {
+            _ if response.is_transient_failure() => {
                 let what = if status >= 500 { "a server error" } else { "a request to try later" };
-                passing(
+                transient(
                     format!("the host sent back {what} (HTTP {status}): {path}"),
                     response.leaves_write_in_doubt(),
                 )
             }
             _ => {
                 let body = self.masked(body.clone());
-                Miss::Final(Error::Refused(Refusal { method: request.method, path, status, body }))
+                AttemptError::Final(Error::Refused(Refusal {
+                    method: request.method,
+                    path,
+                    status,
+                    body,
+                }))
             }
         }
     }
@@ -268,17 +281,21 @@ impl Client<'_> {
         }
     }
 
-    fn judge_fault(&self, request: &Request, fault: Fault) -> Miss {
+    fn classify_fault(&self, request: &Request, fault: Fault) -> AttemptError {
         let is_write_in_doubt = request.method != Method::Get && fault.maybe_received;
         // A proxy that restarts may show a stand-in certificate, or redirect to a maintenance page.
-        let may_mend = matches!(fault.kind, FaultKind::Certificate | FaultKind::Redirect)
+        let may_recover = matches!(fault.kind, FaultKind::Certificate | FaultKind::Redirect)
             && self.has_answered.get();
         let Fault { kind, maybe_received, ref message } = fault;
-        if fault.is_passing() || kind == FaultKind::Aborted || is_write_in_doubt || may_mend {
+        if fault.is_transient() || kind == FaultKind::Aborted || is_write_in_doubt || may_recover {
             let cause = format!("{message} ({} {})", request.method, self.path_of(request));
-            return Miss::Passing { cause, retry_after: None, maybe_acted_on: maybe_received };
+            return AttemptError::Transient {
+                cause,
+                retry_after: None,
+                maybe_acted_on: maybe_received,
+            };
         }
-        Miss::Final(match kind {
+        AttemptError::Final(match kind {
             FaultKind::TooLarge => Error::TooLarge(format!("{}: {message}", self.path_of(request))),
             FaultKind::Settings => Error::Misconfigured(fault.message),
             _ => Error::Unreachable(format!(
@@ -291,11 +308,11 @@ impl Client<'_> {
     pub(super) fn note_good_answer(&self, access: Access) {
         self.has_answered.set(true);
         if access == Access::LoggedIn {
-            self.has_accepted_us.set(true);
+            self.has_authenticated.set(true);
         }
     }
 
-    fn patience(&self) -> Duration {
+    fn retry_limit(&self) -> Duration {
         match (self.budget.get().is_main, self.has_answered.get()) {
             (false, _) => Duration::MAX,
             (true, true) => self.settings.retry_timeout,

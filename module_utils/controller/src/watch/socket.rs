@@ -14,11 +14,11 @@ use crate::api::Status;
 const RECONNECT: Backoff =
     Backoff { first: Duration::from_secs(1), growth: 4.0, longest: Duration::from_secs(300) };
 /// A connection that lasted this long was sound, so the next one need not be held back.
-const SOUND_CONNECTION: Duration = Duration::from_secs(10);
+const STABLE_CONNECTION: Duration = Duration::from_secs(10);
 /// A 403 may be the gateway's, which passes.
 const MAX_REFUSALS: u32 = 2;
 /// A flood of other people's frames must not keep us from the deadline.
-const MOST_FRAMES_AT_ONCE: usize = 2000;
+const MAX_FRAMES_AT_ONCE: usize = 2000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Hint {
@@ -54,21 +54,21 @@ impl Hint {
     }
 }
 
-enum Link {
+enum SocketState {
     Off,
     OpensAt(Duration),
     Open { socket: Box<dyn Socket>, since: Duration },
 }
 
-pub struct Wakeups {
-    link: Link,
+pub struct StatusSocket {
+    state: SocketState,
     failures: u32,
 }
 
-impl Wakeups {
+impl StatusSocket {
     pub fn new(is_wanted: bool) -> Self {
         Self {
-            link: if is_wanted { Link::OpensAt(Duration::ZERO) } else { Link::Off },
+            state: if is_wanted { SocketState::OpensAt(Duration::ZERO) } else { SocketState::Off },
             failures: 0,
         }
     }
@@ -76,13 +76,14 @@ impl Wakeups {
     /// What has arrived. The first call opens the socket, so a wait that never sleeps opens none.
     pub fn hints(&mut self, client: &Client<'_>) -> Vec<Hint> {
         let now = client.clock().now();
-        if matches!(self.link, Link::OpensAt(moment) if now >= moment) {
-            self.link = open(client).map_or(Link::Off, |socket| Link::Open { socket, since: now });
+        if matches!(self.state, SocketState::OpensAt(moment) if now >= moment) {
+            self.state = open(client)
+                .map_or(SocketState::Off, |socket| SocketState::Open { socket, since: now });
         }
-        let Link::Open { socket, since } = &mut self.link else { return Vec::new() };
+        let SocketState::Open { socket, since } = &mut self.state else { return Vec::new() };
         let mut hints = Vec::new();
-        for event in std::iter::from_fn(|| socket.try_next()).take(MOST_FRAMES_AT_ONCE) {
-            let may_mend = match event {
+        for event in std::iter::from_fn(|| socket.try_next()).take(MAX_FRAMES_AT_ONCE) {
+            let may_reconnect = match event {
                 // AWX up to 23.7 takes only a session, and says so to a token.
                 SocketEvent::Text(text) if is_dismissal(&text) => false,
                 SocketEvent::Text(text) => {
@@ -95,9 +96,10 @@ impl Wakeups {
                 SocketEvent::Closed => true,
             };
             self.failures =
-                if now.saturating_sub(*since) >= SOUND_CONNECTION { 1 } else { self.failures + 1 };
+                if now.saturating_sub(*since) >= STABLE_CONNECTION { 1 } else { self.failures + 1 };
             let retry_at = now + RECONNECT.delay(self.failures, client.clock().jitter());
-            self.link = if may_mend { Link::OpensAt(retry_at) } else { Link::Off };
+            self.state =
+                if may_reconnect { SocketState::OpensAt(retry_at) } else { SocketState::Off };
             hints.push(Hint::Dropped);
             break;
         }

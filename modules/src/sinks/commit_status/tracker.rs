@@ -13,7 +13,7 @@ use crate::options::commit_status::{DEFAULT_CONTEXT, Texts};
 use crate::runtime::Report;
 
 /// What the task's own status is about.
-pub enum Subject {
+pub enum Target {
     /// `template` names the context if the run never becomes known.
     Run {
         template: Option<String>,
@@ -32,13 +32,13 @@ pub enum Nodes {
 }
 
 pub struct Settings {
-    pub subject: Subject,
+    pub target: Target,
     pub texts: Texts,
     pub nodes: Nodes,
     pub details: bool,
 }
 
-pub struct Board {
+pub struct StatusTracker {
     settings: Settings,
     /// In a node wait, the workflow. In a batch, the first run that was seen.
     run: Option<RunView>,
@@ -48,7 +48,7 @@ pub struct Board {
     shown: BTreeMap<String, Status>,
 }
 
-impl Board {
+impl StatusTracker {
     pub fn new(settings: Settings) -> Self {
         Self {
             settings,
@@ -61,12 +61,12 @@ impl Board {
     }
 
     pub fn context(&self) -> String {
-        let name = match &self.settings.subject {
-            Subject::Run { template } => {
+        let name = match &self.settings.target {
+            Target::Run { template } => {
                 self.run.as_ref().map(|run| run.name.clone()).or(template.clone())
             }
-            Subject::Node(selector) => Some(selector.to_string()),
-            Subject::Batch(_) => None,
+            Target::Node(selector) => Some(selector.to_string()),
+            Target::Batch(_) => None,
         };
         let made_up =
             name.map_or(DEFAULT_CONTEXT.to_owned(), |name| format!("{DEFAULT_CONTEXT}/{name}"));
@@ -74,7 +74,7 @@ impl Board {
     }
 
     /// The statuses that this event changes. The task's own never ends here: only the report has the verdict.
-    pub fn hear(&mut self, event: &Event) -> Vec<Status> {
+    pub fn on_event(&mut self, event: &Event) -> Vec<Status> {
         match event {
             Event::Launched(run) | Event::Attached(run) | Event::Status(run) => {
                 self.has_started |= !run.status.is_queued();
@@ -99,7 +99,7 @@ impl Board {
         if report.outcome == Outcome::Invalid && self.run.is_none() && report.run.is_none() {
             return Vec::new();
         }
-        if matches!(self.settings.subject, Subject::Run { .. }) && report.run.is_some() {
+        if matches!(self.settings.target, Target::Run { .. }) && report.run.is_some() {
             self.run.clone_from(&report.run);
         }
         if !report.graph.is_empty() {
@@ -114,24 +114,28 @@ impl Board {
     fn phase_so_far(&self) -> Option<Phase> {
         let run = self.run.as_ref()?;
         let link = Some(run.ui_url.clone());
-        match &self.settings.subject {
-            Subject::Batch(count) => {
-                Some(wording::batch_under_way(*count, self.has_started).at(link))
+        match &self.settings.target {
+            Target::Batch(count) => {
+                Some(wording::batch_in_progress(*count, self.has_started).at(link))
             }
             _ if run.status.is_final() => None,
-            Subject::Run { .. } => Some(match self.nodes.iter().find(|node| is_held(node)) {
-                Some(node) => wording::held(node.name.as_deref().unwrap_or(&node.path))
-                    .at(node.ui_url.clone()),
-                None if run.outcome == Outcome::AwaitingApproval => {
-                    wording::held(&run.name).at(link)
-                }
-                None => wording::under_way(&run.status).at(link),
-            }),
-            Subject::Node(selector) => {
+            Target::Run { .. } => {
+                Some(match self.nodes.iter().find(|node| is_awaiting_approval(node)) {
+                    Some(node) => {
+                        wording::awaiting_approval(node.name.as_deref().unwrap_or(&node.path))
+                            .at(node.ui_url.clone())
+                    }
+                    None if run.outcome == Outcome::AwaitingApproval => {
+                        wording::awaiting_approval(&run.name).at(link)
+                    }
+                    None => wording::in_progress(&run.status).at(link),
+                })
+            }
+            Target::Node(selector) => {
                 let matches = matching(&self.nodes, selector);
                 let mut spawned = matches.iter().filter(|node| node.status.is_some()).peekable();
                 if spawned.peek().is_none() {
-                    return Some(wording::node_ahead().at(link));
+                    return Some(wording::node_not_started().at(link));
                 }
                 spawned.find(|node| is_open(node)).and_then(|node| self.phase_of(node, None))
             }
@@ -147,8 +151,8 @@ impl Board {
             _ => report.outcome,
         };
         if outcome.passes() && !outcome.is_success() {
-            return self.phase_so_far().or_else(|| match self.settings.subject {
-                Subject::Batch(count) => Some(wording::batch_under_way(count, true)),
+            return self.phase_so_far().or_else(|| match self.settings.target {
+                Target::Batch(count) => Some(wording::batch_in_progress(count, true)),
                 _ => None,
             });
         }
@@ -157,9 +161,9 @@ impl Board {
         let is_ours = |approval: &&ApprovalView| run.is_some_and(|run| run.id == approval.id);
         let cause = report.details.as_ref().and_then(|details| details.cause.as_ref());
         let stopped_at = report.approval.as_ref().filter(|approval| {
-            let is_withheld = matches!(approval.outcome, Outcome::Denied | Outcome::Expired);
-            let is_to_blame = cause.is_none_or(|cause| cause.path == approval.path);
-            is_ours(approval) || (outcome == Outcome::Failed && is_withheld && is_to_blame)
+            let is_not_given = matches!(approval.outcome, Outcome::Denied | Outcome::Expired);
+            let is_the_cause = cause.is_none_or(|cause| cause.path == approval.path);
+            is_ours(approval) || (outcome == Outcome::Failed && is_not_given && is_the_cause)
         });
         let hosts = report.details.as_ref().and_then(|details| details.host_summary.as_deref());
         let details = self.settings.details;
@@ -172,14 +176,14 @@ impl Board {
             }
             _ => wording::ended(outcome, cause.filter(|_| details)).at(link),
         };
-        if let Subject::Batch(count) = self.settings.subject {
+        if let Target::Batch(count) = self.settings.target {
             phase.description = wording::batch_ended(count, outcome, &phase.description);
         }
         Some(phase)
     }
 
     fn is_about_one_run(&self) -> bool {
-        matches!(self.settings.subject, Subject::Run { .. })
+        matches!(self.settings.target, Target::Run { .. })
     }
 
     fn node_phases(&self, report: Option<&Report>) -> Vec<(String, Phase)> {
@@ -188,8 +192,8 @@ impl Board {
             Nodes::Approvals => node.kind == Some(RunKind::WorkflowApproval),
             Nodes::All => true,
         };
-        let own = match &self.settings.subject {
-            Subject::Node(selector) => matching(&self.nodes, selector),
+        let own = match &self.settings.target {
+            Target::Node(selector) => matching(&self.nodes, selector),
             _ => Vec::new(),
         };
         // The one node that a task waits for has the task's own status.
@@ -214,9 +218,11 @@ impl Board {
         let details = self.settings.details;
         let approval = node.job_id.and_then(|id| self.approvals.get(&id));
         let phase = match (report.and_then(|report| self.why_unwatched(report)), approval) {
-            (Some(outcome), _) if is_open(node) => wording::abandoned(outcome),
-            _ if is_held(node) => wording::held(node.name.as_deref().unwrap_or(&node.path)),
-            _ if is_open(node) => wording::under_way(status),
+            (Some(outcome), _) if is_open(node) => wording::unwatched(outcome),
+            _ if is_awaiting_approval(node) => {
+                wording::awaiting_approval(node.name.as_deref().unwrap_or(&node.path))
+            }
+            _ if is_open(node) => wording::in_progress(status),
             (_, Some(approval)) if approval.outcome == node.outcome => {
                 wording::decided(approval, details)
             }
@@ -262,11 +268,11 @@ impl Board {
         let before = self.shown.get(&status.context);
         let reopens =
             before.is_some_and(|before| before.state.is_final() && !status.state.is_final());
-        let is_news = !reopens && before != Some(status);
-        if is_news {
+        let is_new = !reopens && before != Some(status);
+        if is_new {
             self.shown.insert(status.context.clone(), status.clone());
         }
-        is_news
+        is_new
     }
 }
 
@@ -276,7 +282,7 @@ fn cause_at<'r>(report: &'r Report, path: &str) -> Option<&'r Failure> {
     details.cause.iter().chain(listed).find(|failure| failure.path.as_deref() == Some(path))
 }
 
-fn is_held(node: &NodeView) -> bool {
+fn is_awaiting_approval(node: &NodeView) -> bool {
     node.outcome == Outcome::AwaitingApproval
 }
 

@@ -3,19 +3,19 @@ use std::fmt;
 use super::{Object, Resource};
 use crate::Error;
 
-const MOST_LISTED: usize = 10;
+const MAX_LISTED: usize = 10;
 
 #[derive(Debug, thiserror::Error)]
 pub enum LookupError {
     #[error(transparent)]
     Controller(#[from] Error),
     #[error("{0}")]
-    Miss(Box<Miss>),
+    NoUniqueMatch(Box<NoUniqueMatch>),
 }
 
 /// A text that means no object, or several.
 #[derive(Clone, Debug)]
-pub struct Miss {
+pub struct NoUniqueMatch {
     pub resource: Resource,
     pub text: String,
     /// The path and query that were asked for.
@@ -26,7 +26,7 @@ pub struct Miss {
     pub elsewhere: Vec<Object>,
 }
 
-impl Miss {
+impl NoUniqueMatch {
     pub fn is_ambiguous(&self) -> bool {
         !self.matches.is_empty()
     }
@@ -52,7 +52,7 @@ impl Miss {
     }
 }
 
-impl fmt::Display for Miss {
+impl fmt::Display for NoUniqueMatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (request, count) = (&self.request, self.matches.len());
         write!(f, "Request to {request} returned {count} items, expected 1. {}", self.advice())
@@ -60,9 +60,9 @@ impl fmt::Display for Miss {
 }
 
 fn list(objects: &[Object]) -> String {
-    let mut names: Vec<_> = objects.iter().take(MOST_LISTED).map(Object::describe).collect();
-    if objects.len() > MOST_LISTED {
-        names.push(format!("{} more", objects.len() - MOST_LISTED));
+    let mut names: Vec<_> = objects.iter().take(MAX_LISTED).map(Object::describe).collect();
+    if objects.len() > MAX_LISTED {
+        names.push(format!("{} more", objects.len() - MAX_LISTED));
     }
     names.join(", ")
 }

@@ -11,8 +11,8 @@ use ureq_proto::client::state::{RecvBody, RecvResponse};
 use ureq_proto::client::{Call, RecvBodyResult, RecvResponseResult, SendRequestResult};
 
 use crate::dial::{Dialer, Stream, io_fault};
-use crate::flight::Flight;
 use crate::proxy::Proxy;
+use crate::request_control::RequestControl;
 use crate::tls::{self, Identity};
 use crate::url::{Origin, Target};
 use crate::{BodyLimit, Fault, FaultKind, Method, Request, Response};
@@ -24,9 +24,9 @@ const IDLE_LIMIT_FOR_WRITES: Duration = Duration::from_millis(500);
 /// Longer than the slowest polling, shorter than the memory of a NAT gateway.
 const IDLE_LIMIT_FOR_READS: Duration = Duration::from_secs(90);
 
-const LONGEST_HEAD: usize = 64 << 10;
+const MAX_HEAD: usize = 64 << 10;
 
-pub(crate) struct Line {
+pub(crate) struct Connection {
     origin: Origin,
     identity: Identity,
     /// The proxy that is sent our plain HTTP requests whole. Many refuse a tunnel to port 80.
@@ -55,17 +55,17 @@ enum Error {
     State,
 }
 
-impl Line {
+impl Connection {
     pub fn open(
         dialer: &Dialer,
         origin: &Origin,
         identity: Identity,
-        flight: &Arc<Flight>,
+        control: &Arc<RequestControl>,
     ) -> Result<Self, Fault> {
         let forwarder = dialer.proxies.for_origin(origin)?.filter(|_| !origin.tls).cloned();
         let stream = match &forwarder {
-            Some(proxy) => dialer.to_proxy(proxy, flight)?,
-            None => dialer.to_origin(origin, identity, flight)?,
+            Some(proxy) => dialer.to_proxy(proxy, control)?,
+            None => dialer.to_origin(origin, identity, control)?,
         };
         Ok(Self {
             origin: origin.clone(),
@@ -73,21 +73,21 @@ impl Line {
             forwarder,
             stream,
             input: Vec::new(),
-            scratch: vec![0; LONGEST_HEAD],
+            scratch: vec![0; MAX_HEAD],
             sent: false,
             answered: false,
             idle_since: None,
         })
     }
 
-    pub fn leads_to(&self, origin: &Origin, identity: Identity) -> bool {
+    pub fn connects_to(&self, origin: &Origin, identity: Identity) -> bool {
         self.origin == *origin && self.identity == identity
     }
 
-    pub fn is_fit_for(&mut self, method: Method) -> bool {
+    pub fn is_reusable_for(&mut self, method: Method) -> bool {
         let limit =
             if method == Method::Get { IDLE_LIMIT_FOR_READS } else { IDLE_LIMIT_FOR_WRITES };
-        self.idle_since.is_some_and(|since| since.elapsed() < limit) && self.stream.is_quiet()
+        self.idle_since.is_some_and(|since| since.elapsed() < limit) && self.stream.is_idle()
     }
 
     /// Whether any byte of the last answer arrived.
@@ -99,9 +99,9 @@ impl Line {
         &mut self,
         request: &Request,
         target: &Target,
-        flight: &Arc<Flight>,
+        control: &Arc<RequestControl>,
     ) -> Result<Response, Fault> {
-        self.stream.wire().serve(flight);
+        self.stream.tcp().set_control(control);
         (self.sent, self.answered, self.idle_since) = (false, false, None);
         let body = request.body.as_ref().map(ToString::to_string).unwrap_or_default();
         let mut head = self.head(request, target)?;
@@ -153,7 +153,7 @@ impl Line {
             _ => None,
         };
         let call = call.ok_or(Error::State)?;
-        self.stream.wire().check_flight()?;
+        self.stream.tcp().check_control()?;
         self.sent = true;
         self.stream.write_all(&bytes)?;
         self.stream.flush()?;
@@ -169,7 +169,7 @@ impl Line {
             let (used, head) = call.try_response(&self.input, false)?;
             self.input.drain(..used);
             match head {
-                _ if used > LONGEST_HEAD => return Err(Error::TooLarge("headers", LONGEST_HEAD)),
+                _ if used > MAX_HEAD => return Err(Error::TooLarge("headers", MAX_HEAD)),
                 Some(head) => break head,
                 None if used == 0 && !self.fill()? => return Err(cut_short()),
                 None => {}
@@ -231,8 +231,8 @@ impl Line {
 
     /// False at the end of the stream.
     fn fill(&mut self) -> Result<bool, Error> {
-        if self.input.len() > LONGEST_HEAD {
-            return Err(Error::TooLarge("headers", LONGEST_HEAD));
+        if self.input.len() > MAX_HEAD {
+            return Err(Error::TooLarge("headers", MAX_HEAD));
         }
         let length = self.stream.read(&mut self.scratch)?;
         self.input.extend_from_slice(self.scratch.get(..length).unwrap_or_default());

@@ -7,7 +7,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::cause::{Cause, LONGEST_GIST, LONGEST_NAME, LONGEST_TEXT};
+use super::cause::{Cause, MAX_HEADLINE, MAX_NAME, MAX_TEXT};
 use super::recap::Hosts;
 use super::text::{Mask, Masked, plain};
 use crate::api::or_default;
@@ -18,7 +18,7 @@ pub const ITEM_FAILED: &str = "runner_item_on_failed";
 
 const HIDDEN: &str = "the output is hidden by no_log";
 /// Messages that say only that a program failed; its own output says why.
-const STOCK_MESSAGES: [&str; 3] =
+const GENERIC_MESSAGES: [&str; 3] =
     ["non-zero return code", "MODULE FAILURE", "Module result deserialization failed"];
 
 #[derive(Clone, Debug, Deserialize)]
@@ -50,7 +50,7 @@ impl TaskEvent {
         self.event_data.ignore_errors == true || plain(&self.stdout).ends_with("\n...ignoring")
     }
 
-    pub fn says_nothing(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.stdout.is_empty() && self.event_data.res.as_object().is_none_or(Map::is_empty)
     }
 
@@ -62,7 +62,7 @@ impl TaskEvent {
             cause = if printed.is_blank() {
                 Cause { rc: cause.rc, ..Cause::plain("failed with no message") }
             } else {
-                Cause { rc: cause.rc, ..Cause::quoting(&printed) }
+                Cause { rc: cause.rc, ..Cause::from_text(&printed) }
             };
         }
         if self.event == HOST_UNREACHABLE {
@@ -73,7 +73,7 @@ impl TaskEvent {
 }
 
 fn name(text: &str, mask: Mask<'_>) -> Option<String> {
-    Some(Masked::new(text, mask).on_one_line().start(LONGEST_NAME)).filter(|name| !name.is_empty())
+    Some(Masked::new(text, mask).on_one_line().start(MAX_NAME)).filter(|name| !name.is_empty())
 }
 
 fn is_hidden(res: &Value) -> bool {
@@ -108,14 +108,15 @@ fn read_result(res: &Value, mask: Mask<'_>) -> Cause {
     let stderr = first_of(&["stderr", "module_stderr"]);
     let printed = stderr.clone().or_else(|| first_of(&["stdout", "module_stdout"]));
     let said = first_of(&["msg", "reason", "message"]);
-    let is_stock = |said: &Masked| STOCK_MESSAGES.iter().any(|stock| said.as_str().contains(stock));
-    let mut cause = said.as_ref().map(Cause::quoting).unwrap_or_default();
-    if said.as_ref().is_none_or(is_stock) {
+    let is_generic =
+        |said: &Masked| GENERIC_MESSAGES.iter().any(|stock| said.as_str().contains(stock));
+    let mut cause = said.as_ref().map(Cause::from_text).unwrap_or_default();
+    if said.as_ref().is_none_or(is_generic) {
         match (printed, rc) {
             (Some(printed), _) => {
-                cause.gist = printed.last_line().on_one_line().start(LONGEST_GIST)
+                cause.headline = printed.last_line().on_one_line().start(MAX_HEADLINE)
             }
-            (None, Some(rc)) => cause.gist = format!("return code {rc}"),
+            (None, Some(rc)) => cause.headline = format!("return code {rc}"),
             (None, None) => {}
         }
     }
@@ -123,9 +124,9 @@ fn read_result(res: &Value, mask: Mask<'_>) -> Cause {
         cause = Cause::plain("its `failed_when` condition was met");
     }
     if cause.msg.is_empty() {
-        cause.msg.clone_from(&cause.gist);
+        cause.msg.clone_from(&cause.headline);
     }
-    Cause { rc, stderr: stderr.map(|text| text.end(LONGEST_TEXT)), ..cause }
+    Cause { rc, stderr: stderr.map(|text| text.end(MAX_TEXT)), ..cause }
 }
 
 fn as_text(value: &Value) -> String {
@@ -139,13 +140,13 @@ fn as_text(value: &Value) -> String {
 
 /// Sorts a job's failed task events, given in the order in which they happened.
 #[derive(Debug)]
-pub struct Blame {
+pub struct FailedHosts {
     /// The failed hosts, with the counts that no event has accounted for yet.
     open: Hosts,
     pub total: u64,
 }
 
-impl Blame {
+impl FailedHosts {
     pub fn new(mut recap: Hosts) -> Self {
         recap.retain(|_, counts| counts.failures() > 0);
         let total = recap.values().map(|counts| counts.failures()).fold(0, u64::saturating_add);
@@ -197,14 +198,15 @@ mod tests {
         let mut rows: Vec<Value> = serde_json::from_str(fixture).unwrap();
         let recap: RecapEvent = serde_json::from_value(rows.pop().unwrap()).unwrap();
         let events: Vec<TaskEvent> = serde_json::from_value(rows.into()).unwrap();
-        let mut blame = Blame::new(recap.hosts());
+        let mut failed_hosts = FailedHosts::new(recap.hosts());
         let causes: Vec<Cause> = events
             .iter()
-            .filter(|event| blame.accepts(event))
+            .filter(|event| failed_hosts.accepts(event))
             .map(|event| event.cause(&mask_hunter))
             .collect();
-        assert_eq!((causes.len() as u64, blame.hosts().count()), (blame.total, 0));
-        let line = |it: Cause| format!("{} | {} | {}", it.host.unwrap(), it.task.unwrap(), it.gist);
+        assert_eq!((causes.len() as u64, failed_hosts.hosts().count()), (failed_hosts.total, 0));
+        let line =
+            |it: Cause| format!("{} | {} | {}", it.host.unwrap(), it.task.unwrap(), it.headline);
         causes.into_iter().map(line).collect()
     }
 
@@ -246,7 +248,7 @@ mod tests {
             "",
         );
         assert_eq!(
-            (found.msg.as_str(), found.rc, found.stderr.as_deref(), found.gist.as_str()),
+            (found.msg.as_str(), found.rc, found.stderr.as_deref(), found.headline.as_str()),
             ("non-zero return code", Some(3), Some("a\nb"), "b")
         );
     }
@@ -261,18 +263,18 @@ mod tests {
 
     #[test]
     fn odd_results_still_say_something() {
-        assert_eq!(cause(json!({"msg": ["a", {"b": 1}]}), "").gist, r#"a {"b":1}"#);
+        assert_eq!(cause(json!({"msg": ["a", {"b": 1}]}), "").headline, r#"a {"b":1}"#);
         assert_eq!(
-            cause(json!({"rc": 0, "failed_when_result": true}), "").gist,
+            cause(json!({"rc": 0, "failed_when_result": true}), "").headline,
             "its `failed_when` condition was met"
         );
-        assert_eq!(cause(json!({}), "\x1b[0;31mfatal: big\x1b[0m").gist, "fatal: big");
-        assert_eq!(cause(json!("odd"), "").gist, "failed with no message");
+        assert_eq!(cause(json!({}), "\x1b[0;31mfatal: big\x1b[0m").headline, "fatal: big");
+        assert_eq!(cause(json!("odd"), "").headline, "failed with no message");
     }
 
     #[test]
     fn long_texts_are_masked_and_then_cut() {
-        let filler = "x".repeat(LONGEST_TEXT - 4);
+        let filler = "x".repeat(MAX_TEXT - 4);
         let found = cause(
             json!({"msg": format!("{filler}hunter2"), "stderr": format!("hunter2{filler}")}),
             "",
