@@ -5,6 +5,8 @@ MODULES := $(basename $(notdir $(wildcard modules/src/bin/*.rs)))
 DEV := .venv/dev/bin
 PACKAGE := .venv/demo/bin/python scripts/package.py $(if $(REPOSITORY),--repository $(REPOSITORY))
 
+# cargo fmt does not follow the macro that lists the modules.
+RUSTFMT_MODULES := rustfmt --edition 2024 modules/src/*.rs
 PLATFORMS ?= linux-x86_64 linux-aarch64 darwin-aarch64
 CORES ?= 2.14 2.16 2.19 2.22
 FUZZ_SECONDS ?= 180
@@ -64,6 +66,7 @@ fuzz: ## Fuzz each parser for FUZZ_SECONDS; needs a C++ compiler
 
 lint: env-dev ## Check format, lints, types and generated files
 	cargo fmt --all --check
+	$(RUSTFMT_MODULES) --check
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 	cargo build --locked --workspace --bin bide-docgen
 	$(TARGET)/debug/bide-docgen --check
@@ -74,6 +77,7 @@ lint: env-dev ## Check format, lints, types and generated files
 
 format: env-dev ## Format Rust and Python
 	cargo fmt --all
+	$(RUSTFMT_MODULES)
 	$(DEV)/ruff format
 
 generate: ## Write the stubs, routing and module reference from the option tables

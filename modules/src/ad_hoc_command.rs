@@ -1,12 +1,10 @@
-use bide_controller::Client;
-use bide_controller::launch::AdHocCommand;
-use bide_protocol::{Kind, Opt, Spec};
+use bide_protocol::{Params, Spec, opt};
+use bide_task::{AdHocCommand, Openings, Task, Verdict, launch_and_follow};
 
+use crate::module::{Module, Work};
 use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{launch, returns, wait};
-use crate::runtime::waiting::Openings;
-use crate::runtime::{Ending, Module, Task, Work, launching};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -19,27 +17,22 @@ static SPEC: Spec = Spec {
         launch::NOT_IDEMPOTENT,
     ],
     options: &[
-        Opt::new("inventory", Kind::Str, "The inventory to run on.").required(),
-        Opt::new("credential", Kind::Str, "The machine credential to log in with.").required(),
-        Opt::new(
-            "module_name",
-            Kind::Str,
-            "The module, which must be one that the controller allows.",
-        )
-        .required(),
-        Opt::new("module_args", Kind::Str, "Its arguments."),
-        Opt::new(
-            "extra_vars",
-            Kind::Dict,
-            "Variables. The controller refuses those that begin with C(ansible_).",
+        opt!(AdHocCommand.inventory, "The inventory to run on.").required(),
+        opt!(AdHocCommand.credential, "The machine credential to log in with.").required(),
+        opt!(AdHocCommand.module_name, "The module, which must be one that the controller allows.")
+            .required(),
+        opt!(AdHocCommand.module_args, "Its arguments."),
+        opt!(
+            AdHocCommand.extra_vars,
+            "Variables. The controller refuses those that begin with C(ansible_)."
         ),
-        Opt::new("become_enabled", Kind::Bool, "Whether to escalate privileges."),
-        launch::JOB_TYPE,
-        launch::LIMIT,
-        launch::FORKS,
-        launch::VERBOSITY,
-        launch::DIFF_MODE,
-        launch::EXECUTION_ENVIRONMENT,
+        opt!(AdHocCommand.become_enabled, "Whether to escalate privileges."),
+        opt!(AdHocCommand.job_type, launch::JOB_TYPE),
+        opt!(AdHocCommand.limit, launch::LIMIT),
+        opt!(AdHocCommand.forks, launch::FORKS),
+        opt!(AdHocCommand.verbosity, launch::VERBOSITY).choices(launch::VERBOSITIES),
+        opt!(AdHocCommand.diff_mode, launch::DIFF_MODE),
+        opt!(AdHocCommand.execution_environment, launch::EXECUTION_ENVIRONMENT),
         wait::wait(false),
         wait::TIMEOUT,
         wait::interval(2.0),
@@ -68,8 +61,9 @@ static SPEC: Spec = Spec {
     tower_alias: true,
 };
 
-fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
-    let request: AdHocCommand = task.params.get()?;
-    let wording = Openings::new("Ad Hoc Command", &request.module_name);
-    launching::launch_and_follow(task, client, request.resolve(client), |_| wording)
+fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
+    let request: AdHocCommand = params.get()?;
+    launch_and_follow(task, request.resolve(task.cx), |_| {
+        Openings::new("Ad Hoc Command", &request.module_name)
+    })
 }

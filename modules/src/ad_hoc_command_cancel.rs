@@ -1,12 +1,12 @@
-use bide_controller::Client;
 use bide_controller::api::RunKind;
-use bide_protocol::{Kind, Literal, Opt, Spec};
+use bide_protocol::{Literal, Params, RunId, Spec, opt};
+use bide_task::{Task, Verdict, find_run};
 use serde::Deserialize;
 
+use crate::job_cancel::cancel_and_wait;
+use crate::module::{Module, Work};
 use crate::options::connection::CONNECTION;
 use crate::options::{returns, wait};
-use crate::runtime::canceling::{CancelOpenings, cancel_run};
-use crate::runtime::{Ending, Module, Task, Work};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -17,8 +17,8 @@ static SPEC: Spec = Spec {
         "Cancels the command and waits until it has stopped. RV(outcome) is the command's, and the task passes whatever it is.",
     ],
     options: &[
-        Opt::new("command_id", Kind::RunId, "The command to cancel.").required().not_negative(),
-        Opt::new("fail_if_not_running", Kind::Bool, "Fail if the command is already over.")
+        opt!(Args.command_id, "The command to cancel.").required(),
+        opt!(Args.fail_if_not_running, "Fail if the command is already over.")
             .default(Literal::Bool(false)),
         wait::TIMEOUT.default(Literal::Int(0)),
         wait::interval(1.0),
@@ -37,20 +37,22 @@ static SPEC: Spec = Spec {
 };
 
 #[derive(Deserialize)]
-struct Given {
-    command_id: u64,
+struct Args {
+    command_id: RunId,
     fail_if_not_running: bool,
 }
 
-fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
-    let Given { command_id: id @ 1.., fail_if_not_running } = task.params.get()? else {
+fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
+    let Args { command_id: RunId(id @ 1..), fail_if_not_running } = params.get()? else {
         return task.without_run("command_id");
     };
-    let wording = CancelOpenings {
-        likely: RunKind::AdHocCommand,
-        missing: format!("Unable to find command with id {id}"),
-        not_running: "Ad Hoc Command is not running",
-        timed_out: "Monitoring of ad hoc command aborted due to timeout".to_owned(),
-    };
-    cancel_run(task, client, id, fail_if_not_running, wording)
+    let run =
+        find_run(task, id, RunKind::AdHocCommand, format!("Unable to find command with id {id}"))?;
+    let if_not_running = fail_if_not_running.then_some("Ad Hoc Command is not running");
+    cancel_and_wait(
+        task,
+        run,
+        "Monitoring of ad hoc command aborted due to timeout",
+        if_not_running,
+    )
 }

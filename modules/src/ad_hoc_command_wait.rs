@@ -1,14 +1,12 @@
-use bide_controller::Client;
 use bide_controller::api::RunKind;
-use bide_protocol::{Kind, Opt, Spec};
+use bide_protocol::{Params, RunId, Spec, opt};
+use bide_task::{Openings, Ownership, Task, Verdict, find_run, wait_for_run};
 use serde::Deserialize;
 
+use crate::module::{Module, Work};
 use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{returns, wait};
-use crate::runtime::canceling::Ownership;
-use crate::runtime::waiting::{self, Openings};
-use crate::runtime::{Ending, Module, Task, Work};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -17,7 +15,7 @@ static SPEC: Spec = Spec {
     summary: "Wait for an ad hoc command",
     description: &["Waits until the command is over, and passes only if it succeeded."],
     options: &[
-        Opt::new("command_id", Kind::RunId, "The command to wait for.").required().not_negative(),
+        opt!(Args.command_id, "The command to wait for.").required(),
         wait::TIMEOUT,
         wait::interval(2.0),
     ],
@@ -36,21 +34,15 @@ static SPEC: Spec = Spec {
 };
 
 #[derive(Deserialize)]
-struct Given {
-    command_id: u64,
+struct Args {
+    command_id: RunId,
 }
 
-fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
-    let Given { command_id: id @ 1.. } = task.params.get()? else {
+fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
+    let Args { command_id: RunId(id @ 1..) } = params.get()? else {
         return task.without_run("command_id");
     };
     let missing = format!("Unable to wait on ad hoc command {id}; that ID does not exist.");
-    let mut run = waiting::find(task, client, id, RunKind::AdHocCommand, missing)?;
-    waiting::wait_for(
-        task,
-        client,
-        &mut run,
-        &Openings::new("ad hoc command", id),
-        Ownership::Certain,
-    )
+    let mut run = find_run(task, id, RunKind::AdHocCommand, missing)?;
+    wait_for_run(task, &mut run, &Openings::new("ad hoc command", id), Ownership::Certain)
 }

@@ -1,48 +1,36 @@
-use bide_controller::Client;
-use bide_controller::launch::BulkLaunch;
-use bide_protocol::{Kind, Opt, Returned, Spec};
+use bide_protocol::{Kind, Opt, Params, Returned, Spec, opt};
+use bide_task::{BulkJob, BulkLaunch, Openings, Task, Values, Verdict, follow_launch, launch};
 
+use crate::module::{Module, Work};
 use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{launch, returns, wait};
-use crate::runtime::waiting::Openings;
-use crate::runtime::{Ending, Module, Task, Work, launching};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
-const IDS: Kind = Kind::List(&Kind::Int);
-const JOB_TAGS: Opt =
-    Opt::new("job_tags", Kind::Str, "Run only the tasks with these tags, separated by commas.");
-const SKIP_TAGS: Opt =
-    Opt::new("skip_tags", Kind::Str, "Skip the tasks with these tags, separated by commas.");
+const JOB_TAGS: &str = "Run only the tasks with these tags, separated by commas.";
+const SKIP_TAGS: &str = "Skip the tasks with these tags, separated by commas.";
 
 const JOB: &[Opt] = &[
-    Opt::new(
-        "unified_job_template",
-        Kind::Int,
-        "The job template, workflow, project or inventory source.",
-    )
-    .required()
-    .not_negative(),
-    Opt::new("identifier", Kind::Str, "A name for the job's node, unique among O(jobs)."),
-    Opt::new("extra_data", Kind::Dict, "Variables and survey answers."),
-    Opt::new("inventory", Kind::Int, "The inventory to run on.").not_negative(),
-    Opt::new("credentials", IDS, "Credentials, each in place of the template's own of its type.")
-        .not_negative(),
-    Opt::new("labels", IDS, "Labels to put on the job.").not_negative(),
-    Opt::new("instance_groups", IDS, "Where the job may run.").not_negative(),
-    Opt::new("execution_environment", Kind::Int, "The execution environment to run in.")
-        .not_negative(),
-    Opt::new("timeout", Kind::Int, "Seconds after which the controller stops the job."),
-    launch::JOB_TYPE,
-    launch::LIMIT,
-    launch::SCM_BRANCH,
-    launch::VERBOSITY,
-    launch::DIFF_MODE,
-    launch::FORKS,
-    launch::JOB_SLICE_COUNT,
-    JOB_TAGS,
-    SKIP_TAGS,
+    opt!(BulkJob.unified_job_template, "The job template, workflow, project or inventory source.")
+        .required(),
+    opt!(BulkJob.identifier, "A name for the job's node, unique among O(jobs)."),
+    opt!(BulkJob.extra_data, "Variables and survey answers."),
+    opt!(Values.inventory, "The inventory to run on."),
+    opt!(Values.credentials, "Credentials, each in place of the template's own of its type."),
+    opt!(Values.labels, "Labels to put on the job."),
+    opt!(Values.instance_groups, "Where the job may run."),
+    opt!(Values.execution_environment, "The execution environment to run in."),
+    opt!(Values.timeout, "Seconds after which the controller stops the job."),
+    opt!(Values.job_type, launch::JOB_TYPE),
+    opt!(Values.limit, launch::LIMIT),
+    opt!(Values.scm_branch, launch::SCM_BRANCH),
+    opt!(Values.verbosity, launch::VERBOSITY).choices(launch::VERBOSITIES),
+    opt!(Values.diff_mode, launch::DIFF_MODE),
+    opt!(Values.forks, launch::FORKS),
+    opt!(Values.job_slice_count, launch::JOB_SLICE_COUNT),
+    opt!(Values.job_tags, JOB_TAGS),
+    opt!(Values.skip_tags, SKIP_TAGS),
 ];
 
 static SPEC: Spec = Spec {
@@ -57,30 +45,18 @@ static SPEC: Spec = Spec {
         launch::NOT_IDEMPOTENT,
     ],
     options: &[
-        Opt::new(
-            "jobs",
-            Kind::List(&Kind::Options(JOB)),
-            "What to launch. Objects are given by id here.",
-        )
+        opt!(BulkLaunch.jobs: Kind::List(&Kind::Options(JOB)), "What to launch. Objects are given by id here.")
         .required(),
-        Opt::new("name", Kind::Str, "The name of the workflow job."),
-        Opt::new("description", Kind::Str, "Its description."),
-        Opt::new(
-            "organization",
-            Kind::Str,
-            "Its organization, which a user who belongs to several must give. It also breaks ties between inventories.",
-        ),
-        Opt::new("inventory", Kind::Str, "The inventory for all jobs, by name or id."),
-        Opt::new(
-            "extra_vars",
-            Kind::Dict,
-            "Variables for all jobs, whether or not they prompt for any. They override a job's own, with a warning.",
-        ),
-        launch::LIMIT,
-        launch::SCM_BRANCH,
-        JOB_TAGS,
-        SKIP_TAGS,
-        launch::ON_IGNORED,
+        opt!(BulkLaunch.name, "The name of the workflow job."),
+        opt!(BulkLaunch.description, "Its description."),
+        opt!(BulkLaunch.organization, "Its organization, which a user who belongs to several must give. It also breaks ties between inventories."),
+        opt!(BulkLaunch.inventory, "The inventory for all jobs, by name or id."),
+        opt!(BulkLaunch.extra_vars, "Variables for all jobs, whether or not they prompt for any. They override a job's own, with a warning."),
+        opt!(BulkLaunch.limit, launch::LIMIT),
+        opt!(BulkLaunch.scm_branch, launch::SCM_BRANCH),
+        opt!(BulkLaunch.job_tags, JOB_TAGS),
+        opt!(BulkLaunch.skip_tags, SKIP_TAGS),
+        opt!(BulkLaunch.on_ignored, launch::ON_IGNORED),
         wait::wait(true),
         wait::TIMEOUT,
         wait::interval(2.0),
@@ -118,13 +94,10 @@ static SPEC: Spec = Spec {
     tower_alias: false,
 };
 
-fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
-    let request: BulkLaunch = task.params.get()?;
-    let mut launched = launching::launch(task, client, request.resolve(client))?;
+fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
+    let mut launched = launch(task, params.get::<BulkLaunch>()?.resolve(task.cx))?;
     if let Some(launched) = &launched {
         task.report.set("job_info", &launched.run.raw);
     }
-    launching::follow(task, client, launched.as_mut(), |run| {
-        Openings::new("Bulk Job Launch", &run.name)
-    })
+    follow_launch(task, launched.as_mut(), |run| Openings::new("Bulk Job Launch", &run.name))
 }

@@ -1,14 +1,15 @@
-use bide_controller::Outcome;
 use bide_forge::{Client, Effect, Error, ErrorKind, State, Status};
 use bide_polling::Deadline;
-use bide_protocol::{Kind, Literal, Opt, Returned, Spec};
+use bide_protocol::{Kind, Literal, Params, Returned, Seconds, Spec, opt};
+use bide_sinks::{CommitOptions, DEFAULT_CONTEXT};
+use bide_task::{Dispatcher, Environment, Outcome, Report, TaskError, Verdict};
 use serde::Deserialize;
 
-use crate::options::commit_status::{self, COMMIT, DEFAULT_CONTEXT};
-use crate::options::{returns, seconds};
-use crate::runtime::{Ending, Failure, Module, Task, Work};
+use crate::module::{Module, Work};
+use crate::options::commit_status::COMMIT;
+use crate::options::returns;
 
-pub static MODULE: Module = Module { spec: &SPEC, work: Work::Alone(run) };
+pub static MODULE: Module = Module { spec: &SPEC, work: Work::Standalone(run) };
 
 static SPEC: Spec = Spec {
     name: "commit_status",
@@ -18,12 +19,8 @@ static SPEC: Spec = Spec {
         "To mirror a run onto a commit, use the C(commit_status) option of the module that waits for it.",
     ],
     options: &[
-        Opt::new(
-            "state",
-            Kind::Str,
-            "GitHub and Gitea show V(running) as pending and V(canceled) as error. GitLab shows V(failure) and \
-             V(error) as failed.",
-        )
+        opt!(Args.state: Kind::Str, "GitHub and Gitea show V(running) as pending and V(canceled) as error. GitLab shows V(failure) and \
+             V(error) as failed.")
         .choices(&[
             Literal::Str("pending"),
             Literal::Str("running"),
@@ -33,17 +30,12 @@ static SPEC: Spec = Spec {
             Literal::Str("canceled"),
         ])
         .required(),
-        Opt::new("context", Kind::Str, "The status's name.").default(Literal::Str(DEFAULT_CONTEXT)),
-        Opt::new("description", Kind::Str, "One line of text. It is cleaned, and cut to what the forge takes."),
-        Opt::new("target_url", Kind::Str, "Where the status links to."),
-        Opt::new(
-            "retry_timeout",
-            Kind::Float,
-            "Seconds to keep trying through network faults, server faults and rate limits. With 0, nothing is \
-             tried twice.",
-        )
-        .default(Literal::Int(30))
-        .not_negative(),
+        opt!(CommitOptions.context, "The status's name.").default(Literal::Str(DEFAULT_CONTEXT)),
+        opt!(CommitOptions.description, "One line of text. It is cleaned, and cut to what the forge takes."),
+        opt!(CommitOptions.target_url, "Where the status links to."),
+        opt!(Args.retry_timeout, "Seconds to keep trying through network faults, server faults and rate limits. With 0, nothing is \
+             tried twice.")
+        .default(Literal::Int(30)),
     ],
     groups: &[&COMMIT],
     rules: &[],
@@ -82,62 +74,67 @@ static SPEC: Spec = Spec {
 };
 
 #[derive(Deserialize)]
-struct Given {
+struct Args {
     #[serde(flatten)]
-    commit: commit_status::Given,
+    commit: CommitOptions,
     state: State,
-    retry_timeout: f64,
+    retry_timeout: Seconds,
 }
 
-fn run(task: &mut Task<'_>) -> Ending {
-    let Given { commit, state, retry_timeout } = task.params.get()?;
-    let (commit, texts, network) = commit.resolve(task.host)?;
+fn run(
+    environment: &Environment<'_>,
+    events: &Dispatcher<'_>,
+    report: &mut Report,
+    params: &Params,
+) -> Verdict {
+    let Args { commit, state, retry_timeout } = params.get()?;
+    let (commit, texts, network) = commit.resolve(environment)?;
     let has_link = texts.target_url.is_some();
     let status = Status {
         context: texts.context.unwrap_or_else(|| DEFAULT_CONTEXT.to_owned()),
         state,
-        description: task.host.secrets.mask(&texts.description.unwrap_or_default()),
+        description: environment.secrets.mask(&texts.description.unwrap_or_default()),
         target_url: texts.target_url,
     }
     .fitted_to(commit.forge);
     if has_link && status.target_url.is_none() {
-        task.warn(format!("target_url is longer than {} takes, and is left out.", commit.forge));
+        events.warn(format!("target_url is longer than {} takes, and is left out.", commit.forge));
     }
 
-    let mut client = Client::new(&*network, task.host.clock, &commit);
-    let deadline = Deadline::at(seconds(retry_timeout));
-    let applied = if task.params.check_mode {
+    let mut client = Client::new(&*network, environment.clock, &commit);
+    let deadline = Deadline::at(retry_timeout.0);
+    let applied = if params.check_mode {
         client.preview(&status, deadline)
     } else {
         client.set(&status, deadline)
     };
     let applied = applied.map_err(|error| {
         let msg = format!("The status '{}' was not set on {commit}. {error}", status.context);
-        Failure::new(outcome_of(&error, task), msg)
+        TaskError::new(outcome_of(&error, environment), msg)
     })?;
 
-    client.take_warnings().into_iter().for_each(|warning| task.warn(warning));
+    client.take_warnings().into_iter().for_each(|warning| events.warn(warning));
 
     let mut state = state.word(commit.forge);
     if applied.effect == Effect::Frozen {
         state = applied.previous_state.as_deref().unwrap_or(state);
-        task.warn(format!(
+        events.warn(format!(
             "The status '{}' stays as it was: it is {state}, and GitLab changes an unfinished status only to a later state.",
             status.context
         ));
     }
-    task.report.changed = applied.effect == Effect::Changed;
-    task.report.set("context", &status.context);
-    task.report.set("description", &status.description);
-    task.report.set("target_url", &status.target_url);
-    task.report.set("state", state);
-    task.report.set("previous_state", &applied.previous_state);
+    report.changed = applied.effect == Effect::Changed;
+    report.set("context", &status.context);
+    report.set("description", &status.description);
+    report.set("target_url", &status.target_url);
+    report.set("state", state);
+    report.set("previous_state", &applied.previous_state);
     Ok(Outcome::Successful)
 }
 
-fn outcome_of(error: &Error, task: &Task<'_>) -> Outcome {
+fn outcome_of(error: &Error, environment: &Environment<'_>) -> Outcome {
     match error.kind {
-        ErrorKind::Transient { .. } if task.host.clock.interrupted() => Outcome::Interrupted,
+        ErrorKind::Transient { .. } if environment.clock.interrupted() => Outcome::Interrupted,
         ErrorKind::Transient { .. } | ErrorKind::Unusable => Outcome::Unreachable,
         ErrorKind::NotFound => Outcome::NotFound,
         ErrorKind::Forbidden | ErrorKind::Rejected | ErrorKind::Full => Outcome::Refused,

@@ -1,12 +1,10 @@
-use bide_controller::Client;
-use bide_controller::launch::InventorySourceUpdate;
-use bide_protocol::{Kind, Opt, Spec};
+use bide_protocol::{Params, Spec, opt};
+use bide_task::{InventorySourceUpdate, Openings, Task, Verdict, launch_and_follow};
 
+use crate::module::{Module, Work};
 use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{launch, returns, wait};
-use crate::runtime::waiting::Openings;
-use crate::runtime::{Ending, Module, Task, Work, launching};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -19,11 +17,11 @@ static SPEC: Spec = Spec {
         launch::NOT_IDEMPOTENT,
     ],
     options: &[
-        Opt::new("name", Kind::Str, "The source, by name or id.")
+        opt!(InventorySourceUpdate.name, "The source, by name or id.")
             .aliases(&["inventory_source"])
             .required(),
-        Opt::new("inventory", Kind::Str, "The inventory that it belongs to.").required(),
-        Opt::new("organization", Kind::Str, "The inventory's organization."),
+        opt!(InventorySourceUpdate.inventory, "The inventory that it belongs to.").required(),
+        opt!(InventorySourceUpdate.organization, "The inventory's organization."),
         wait::wait(false),
         wait::TIMEOUT,
         wait::interval(2.0),
@@ -48,9 +46,9 @@ static SPEC: Spec = Spec {
     tower_alias: true,
 };
 
-fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
-    let request: InventorySourceUpdate = task.params.get()?;
-    launching::launch_and_follow(task, client, request.resolve(client), |run| {
+fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
+    let request: InventorySourceUpdate = params.get()?;
+    launch_and_follow(task, request.resolve(task.cx), |run| {
         Openings::new("inventory_update", &run.name)
     })
 }

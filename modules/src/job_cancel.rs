@@ -1,13 +1,15 @@
-use bide_controller::Client;
-use bide_controller::api::RunKind;
-use bide_protocol::{Kind, Literal, Opt, Spec};
+use bide_controller::Error;
+use bide_controller::api::{Run, RunKind};
+use bide_protocol::{Literal, Params, RunId, Spec, opt};
+use bide_task::{
+    CancelError, HasOutcome, Openings, Options, Outcome, Task, TaskError, Verdict, cancel,
+    find_run, wait_until_over,
+};
 use serde::Deserialize;
 
+use crate::module::{Module, Work};
 use crate::options::connection::CONNECTION;
 use crate::options::{returns, wait};
-use crate::runtime::canceling::{CancelOpenings, cancel_run};
-use crate::runtime::waiting::Openings;
-use crate::runtime::{Ending, Module, Task, Work};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -21,10 +23,10 @@ static SPEC: Spec = Spec {
          may be V(unfinished).",
     ],
     options: &[
-        Opt::new("job_id", Kind::RunId, "The run to cancel.").required().not_negative(),
-        Opt::new("fail_if_not_running", Kind::Bool, "Fail if the run is already over.")
+        opt!(Args.job_id, "The run to cancel.").required(),
+        opt!(Args.fail_if_not_running, "Fail if the run is already over.")
             .default(Literal::Bool(false)),
-        Opt::new("wait", Kind::Bool, "Whether to wait until the run has stopped.")
+        opt!(Options.wait, "Whether to wait until the run has stopped.")
             .default(Literal::Bool(false)),
         wait::TIMEOUT,
     ],
@@ -43,20 +45,52 @@ static SPEC: Spec = Spec {
 };
 
 #[derive(Deserialize)]
-struct Given {
-    job_id: u64,
+struct Args {
+    job_id: RunId,
     fail_if_not_running: bool,
 }
 
-fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
-    let Given { job_id: id @ 1.., fail_if_not_running } = task.params.get()? else {
+fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
+    let Args { job_id: RunId(id @ 1..), fail_if_not_running } = params.get()? else {
         return task.without_run("job_id");
     };
-    let wording = CancelOpenings {
-        likely: RunKind::Job,
-        missing: format!("Unable to find job with id {id}"),
-        not_running: "Job is not running",
-        timed_out: Openings::of_id(id).timed_out,
+    let run = find_run(task, id, RunKind::Job, format!("Unable to find job with id {id}"))?;
+    cancel_and_wait(
+        task,
+        run,
+        &Openings::of_id(id).timed_out,
+        fail_if_not_running.then_some("Job is not running"),
+    )
+}
+
+/// `timed_out` opens the message of a timeout. With `if_not_running`, a run that was already over fails the task.
+pub(crate) fn cancel_and_wait(
+    task: &mut Task<'_>,
+    mut run: Run,
+    timed_out: &str,
+    if_not_running: Option<&str>,
+) -> Verdict {
+    let fail = |error: Error, run: &Run| match error {
+        Error::OutOfTime => TaskError::new(
+            Outcome::WaitTimeout,
+            format!("{timed_out}. The {} was last seen {}.", run.reference(), run.status),
+        ),
+        error => error.into(),
     };
-    cancel_run(task, client, id, fail_if_not_running, wording)
+    if !run.status.is_final() {
+        cancel(task, &mut run).map_err(|error| match error {
+            CancelError::Controller(error) => fail(error, &run),
+            CancelError::Refused(msg) => TaskError::new(Outcome::Refused, msg),
+        })?;
+        if task.options.check_mode {
+            return Ok(Outcome::CheckMode);
+        }
+        if task.options.waits() {
+            wait_until_over(task, &mut run).map_err(|error| fail(error, &run))?;
+        }
+    }
+    match if_not_running.filter(|_| !task.report.changed) {
+        Some(msg) => Err(TaskError::new(run.outcome(), msg)),
+        None => Ok(run.outcome()),
+    }
 }

@@ -1,12 +1,13 @@
 use bide_controller::api::{Endpoint, Page};
-use bide_controller::{Client, Error, Outcome};
-use bide_protocol::{Kind, Literal, Opt, Returned, Rule, Spec};
+use bide_controller::{Client, Error};
+use bide_protocol::{Kind, Literal, Params, Returned, Rule, Spec, opt};
+use bide_task::{Outcome, Task, TaskError, Verdict};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use crate::module::{Module, Work};
 use crate::options::connection::CONNECTION;
 use crate::options::returns;
-use crate::runtime::{Ending, Failure, Module, Task, Work};
 
 const MAX_JOBS: usize = 10_000;
 
@@ -19,7 +20,7 @@ static SPEC: Spec = Spec {
         "Lists playbook jobs. A filter that the controller does not know fails the task.",
     ],
     options: &[
-        Opt::new("status", Kind::Str, "Only jobs with this status.").choices(&[
+        opt!(Args.status: Kind::Str, "Only jobs with this status.").choices(&[
             Literal::Str("pending"),
             Literal::Str("waiting"),
             Literal::Str("running"),
@@ -28,13 +29,12 @@ static SPEC: Spec = Spec {
             Literal::Str("canceled"),
             Literal::Str("successful"),
         ]),
-        Opt::new("page", Kind::Int, "The page to return, counted from 1.").not_negative(),
-        Opt::new("all_pages", Kind::Bool, "Return every page. More than 10,000 jobs are refused.")
+        opt!(Args.page, "The page to return, counted from 1."),
+        opt!(Args.all_pages, "Return every page. More than 10,000 jobs are refused.")
             .default(Literal::Bool(false)),
-        Opt::new(
-            "query",
-            Kind::Dict,
-            "Further filters of the API. A list is sent with commas, as C(id__in) takes it.",
+        opt!(
+            Args.query,
+            "Further filters of the API. A list is sent with commas, as C(id__in) takes it."
         ),
     ],
     groups: &[&CONNECTION],
@@ -77,7 +77,7 @@ static SPEC: Spec = Spec {
 };
 
 #[derive(Deserialize)]
-struct Given {
+struct Args {
     status: Option<String>,
     page: Option<u64>,
     all_pages: bool,
@@ -85,8 +85,9 @@ struct Given {
     query: Map<String, Value>,
 }
 
-fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
-    let Given { status, page, all_pages, query } = task.params.get()?;
+fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
+    let client = task.cx.client;
+    let Args { status, page, all_pages, query } = params.get()?;
     let mut filters = Map::new();
     filters.extend(page.filter(|&page| page > 0).map(|page| ("page".to_owned(), page.into())));
     filters.extend(status.map(|status| ("status".to_owned(), status.into())));
@@ -101,7 +102,7 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     let page = if all_pages {
         every_page(client, &jobs)
     } else {
-        client.get(&jobs).map_err(Failure::from)
+        client.get(&jobs).map_err(TaskError::from)
     }?;
     task.report.set("count", page.count);
     task.report.set("next", page.next);
@@ -110,7 +111,7 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     Ok(Outcome::Successful)
 }
 
-fn every_page(client: &Client<'_>, jobs: &Endpoint) -> Result<Page<Value>, Failure> {
+fn every_page(client: Client<'_>, jobs: &Endpoint) -> Result<Page<Value>, TaskError> {
     let mut all = Page { count: None, next: None, previous: None, results: Vec::new() };
     let is_too_long =
         |all: &Page<Value>| all.results.len() > MAX_JOBS || all.count > Some(MAX_JOBS as u64);

@@ -1,13 +1,10 @@
-use bide_controller::Client;
-use bide_controller::launch::{Passwords, Relaunch};
-use bide_protocol::{Kind, Literal, Opt, Spec};
-use serde::Deserialize;
+use bide_protocol::{Params, RunId, Spec, opt};
+use bide_task::{Openings, Relaunch, Task, Verdict, launch_and_follow};
 
+use crate::module::{Module, Work};
 use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{launch, returns, wait};
-use crate::runtime::waiting::Openings;
-use crate::runtime::{Ending, Module, Task, Work, launching};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -20,17 +17,12 @@ static SPEC: Spec = Spec {
         launch::NOT_IDEMPOTENT,
     ],
     options: &[
-        Opt::new("job_id", Kind::RunId, "The run to repeat, of any kind but an approval.")
-            .required()
-            .not_negative(),
-        Opt::new(
-            "hosts",
-            Kind::Str,
-            "V(failed) confines a job to the hosts that failed or were unreachable.",
-        )
-        .choices(&[Literal::Str("all"), Literal::Str("failed")])
-        .default(Literal::Str("all")),
-        launch::CREDENTIAL_PASSWORDS,
+        opt!(Relaunch.job_id, "The run to repeat, of any kind but an approval.").required(),
+        opt!(
+            Relaunch.hosts,
+            "V(failed) confines a job to the hosts that failed or were unreachable."
+        ),
+        opt!(Relaunch.credential_passwords, launch::CREDENTIAL_PASSWORDS),
         wait::wait(false),
         wait::TIMEOUT,
         wait::interval(2.0),
@@ -57,22 +49,10 @@ static SPEC: Spec = Spec {
     tower_alias: false,
 };
 
-#[derive(Deserialize)]
-struct Given {
-    job_id: u64,
-    hosts: String,
-    #[serde(default)]
-    credential_passwords: Passwords,
-}
-
-fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
-    let Given { job_id, hosts, credential_passwords } = task.params.get()?;
-    if job_id == 0 {
+fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
+    let request: Relaunch = params.get()?;
+    if request.job_id == RunId(0) {
         return task.without_run("job_id");
     }
-    let request =
-        Relaunch { id: job_id, only_failed: hosts == "failed", passwords: credential_passwords };
-    launching::launch_and_follow(task, client, request.resolve(client), |run| {
-        Openings::new("Job", &run.name)
-    })
+    launch_and_follow(task, request.resolve(task.cx), |run| Openings::new("Job", &run.name))
 }

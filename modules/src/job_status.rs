@@ -1,12 +1,11 @@
-use bide_controller::Client;
 use bide_controller::api::RunKind;
-use bide_protocol::{Kind, Opt, Spec};
+use bide_protocol::{Params, RunId, Spec, opt};
+use bide_task::{Effort, HasOutcome, Task, Verdict, describe_run, find_run};
 use serde::Deserialize;
 
+use crate::module::{Module, Work};
 use crate::options::connection::CONNECTION;
 use crate::options::{report, returns};
-use crate::runtime::describe::{self, Effort};
-use crate::runtime::{Ending, Module, Task, Work, waiting};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -17,10 +16,7 @@ static SPEC: Spec = Spec {
         "Reads a run of any kind and returns at once. The task passes whatever became of the run; RV(outcome) is the \
          run's, and V(unfinished) while it goes on. If a workflow is held at an approval, RV(approval) names it.",
     ],
-    options: &[
-        Opt::new("job_id", Kind::RunId, "The run to look at.").required().not_negative(),
-        report::INCLUDE,
-    ],
+    options: &[opt!(Args.job_id, "The run to look at.").required(), report::INCLUDE],
     groups: &[&CONNECTION],
     rules: &[],
     check_mode: "Reads as usual. Skipped if the launch before it was in check mode too.",
@@ -40,17 +36,14 @@ static SPEC: Spec = Spec {
 };
 
 #[derive(Deserialize)]
-struct Given {
-    job_id: u64,
+struct Args {
+    job_id: RunId,
 }
 
-fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
-    let Given { job_id: id @ 1.. } = task.params.get()? else { return task.without_run("job_id") };
-    let run =
-        waiting::find(task, client, id, RunKind::Job, format!("Unable to find job with id {id}"))?;
-    let cause = describe::run(task, client, &run, None, Effort::OneLook)?;
-    if !run.outcome().passes() {
-        task.report.msg = Some(cause);
-    }
+fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
+    let Args { job_id: RunId(id @ 1..) } = params.get()? else { return task.without_run("job_id") };
+    let run = find_run(task, id, RunKind::Job, format!("Unable to find job with id {id}"))?;
+    let cause = describe_run(task, &run, None, Effort::NoWaiting);
+    task.report.msg = Some(cause).filter(|_| !run.outcome().passes());
     Ok(run.outcome())
 }

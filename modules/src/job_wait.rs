@@ -1,14 +1,14 @@
-use bide_controller::Client;
 use bide_controller::api::RunKind;
-use bide_protocol::{Kind, Literal, Opt, Returned, Spec};
+use bide_protocol::{Kind, Literal, Params, Returned, RunId, Spec, opt};
+use bide_task::{
+    Openings, Ownership, Task, TaskError, Verdict, find_run, wait_for_all, wait_for_run,
+};
 use serde::Deserialize;
 
+use crate::module::{Module, Work};
 use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{returns, wait};
-use crate::runtime::canceling::Ownership;
-use crate::runtime::waiting::{self, Openings};
-use crate::runtime::{Ending, Failure, Module, Task, Work, batch};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -24,11 +24,11 @@ static SPEC: Spec = Spec {
          causes are read for the first 20 runs that failed.",
     ],
     options: &[
-        Opt::new("job_id", Kind::RunId, "The run to wait for. Give this or O(job_ids).").not_negative(),
-        Opt::new("job_ids", Kind::List(&Kind::RunId), "The runs to wait for, of any kinds.").not_negative(),
-        Opt::new("fail_fast", Kind::Bool, "With O(job_ids), end at the first run that fails. The others go on.")
+        opt!(Args.job_id, "The run to wait for. Give this or O(job_ids)."),
+        opt!(Args.job_ids, "The runs to wait for, of any kinds."),
+        opt!(Args.fail_fast, "With O(job_ids), end at the first run that fails. The others go on.")
             .default(Literal::Bool(false)),
-        Opt::new("job_type", Kind::Str, "The kind of run to try first. A run of another kind is found all the same.")
+        opt!(Args.job_type: Kind::Str, "The kind of run to try first. A run of another kind is found all the same.")
             .choices(&[
                 Literal::Str("project_updates"),
                 Literal::Str("jobs"),
@@ -81,37 +81,39 @@ static SPEC: Spec = Spec {
 };
 
 #[derive(Deserialize)]
-struct Given {
-    #[serde(default)]
-    job_id: u64,
-    job_ids: Option<Vec<u64>>,
+struct Args {
+    job_id: Option<RunId>,
+    job_ids: Option<Vec<RunId>>,
     fail_fast: bool,
     job_type: String,
 }
 
-fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
+fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
+    let Args { job_id, job_ids, fail_fast, job_type } = params.get()?;
+    let ids = job_ids.map(|ids| ids.into_iter().map(|RunId(id)| id).collect::<Vec<_>>());
     // A null job_id is unset beside job_ids and an empty id without it, which no table rule can say.
-    let Given { job_id, job_ids, fail_fast, job_type } = task.params.get()?;
-    match (job_id, job_ids) {
-        (0, None) if !task.params.given("job_id") => {
-            Err(Failure::invalid("one of the following is required: job_id, job_ids"))
+    match (job_id, ids) {
+        (None, None) => {
+            Err(TaskError::invalid("one of the following is required: job_id, job_ids"))
         }
-        (0, None) => task.without_run("job_id"),
-        (0, Some(ids)) if ids.is_empty() => task.without_run("job_ids"),
-        (0, Some(ids)) if ids.contains(&0) => task.without_run("An entry of job_ids"),
-        (0, Some(ids)) => batch::wait_for_all(task, client, &ids, fail_fast),
-        (_, Some(_)) => Err(Failure::invalid("parameters are mutually exclusive: job_id|job_ids")),
-        (id, None) => wait_for_one(task, client, id, &job_type),
+        (Some(RunId(0)), None) => task.without_run("job_id"),
+        (Some(RunId(id)), None) => wait_for_one(task, id, &job_type),
+        (Some(RunId(1..)), Some(_)) => {
+            Err(TaskError::invalid("parameters are mutually exclusive: job_id|job_ids"))
+        }
+        (_, Some(ids)) if ids.is_empty() => task.without_run("job_ids"),
+        (_, Some(ids)) if ids.contains(&0) => task.without_run("An entry of job_ids"),
+        (_, Some(ids)) => wait_for_all(task, &ids, fail_fast),
     }
 }
 
-fn wait_for_one(task: &mut Task<'_>, client: &Client<'_>, id: u64, job_type: &str) -> Ending {
+fn wait_for_one(task: &mut Task<'_>, id: u64, job_type: &str) -> Verdict {
     let likely =
         RunKind::ALL.into_iter().find(|kind| kind.collection() == job_type).unwrap_or(RunKind::Job);
     let missing = format!(
         "Unable to wait on {} {id}; that ID does not exist.",
         job_type.trim_end_matches('s')
     );
-    let mut run = waiting::find(task, client, id, likely, missing)?;
-    waiting::wait_for(task, client, &mut run, &Openings::of_id(id), Ownership::Certain)
+    let mut run = find_run(task, id, likely, missing)?;
+    wait_for_run(task, &mut run, &Openings::of_id(id), Ownership::Certain)
 }

@@ -1,13 +1,11 @@
-use bide_controller::launch::ProjectUpdate;
-use bide_controller::{Client, Outcome};
-use bide_protocol::{Kind, Opt, Spec};
+use bide_protocol::{Params, Spec, opt};
+use bide_task::{Openings, Outcome, ProjectUpdate, Task, Verdict, follow_launch, launch};
 use serde_json::Value;
 
+use crate::module::{Module, Work};
 use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{launch, returns, wait};
-use crate::runtime::waiting::Openings;
-use crate::runtime::{Ending, Module, Task, Work, launching};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -19,8 +17,8 @@ static SPEC: Spec = Spec {
         launch::NOT_IDEMPOTENT,
     ],
     options: &[
-        Opt::new("name", Kind::Str, "The project, by name or id.").aliases(&["project"]).required(),
-        Opt::new("organization", Kind::Str, "The project's organization."),
+        opt!(ProjectUpdate.name, "The project, by name or id.").aliases(&["project"]).required(),
+        opt!(ProjectUpdate.organization, "The project's organization."),
         wait::wait(true),
         wait::TIMEOUT,
         wait::interval(2.0),
@@ -44,16 +42,19 @@ static SPEC: Spec = Spec {
     tower_alias: true,
 };
 
-fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
-    let resolved = task.params.get::<ProjectUpdate>()?.resolve(client);
-    let before = resolved.as_ref().ok().and_then(|(_, revision)| revision.clone());
-    let mut launched = launching::launch(task, client, resolved.map(|(resolved, _)| resolved))?;
-    let outcome = launching::follow(task, client, launched.as_mut(), |run| {
-        Openings::new("Project Update", &run.name)
-    })?;
+fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
+    let prepared = params.get::<ProjectUpdate>()?.resolve(task.cx);
+    let before = prepared.as_ref().ok().and_then(|(_, revision)| revision.clone());
+    let mut launched = launch(task, prepared.map(|(prepared, _)| prepared))?;
+    let outcome =
+        follow_launch(task, launched.as_mut(), |run| Openings::new("Project Update", &run.name))?;
     if let (Outcome::Successful, Some(launched)) = (outcome, launched) {
         let after = launched.run.raw.get("scm_revision").and_then(Value::as_str);
-        task.report.changed = before.is_none() || after != before.as_deref();
+        let is_known = before.is_some() && after.is_some();
+        task.report.changed = !is_known || after != before.as_deref();
+        if !is_known {
+            task.cx.warn("The controller does not show the project's revision, so the task counts as changed.");
+        }
     }
     Ok(outcome)
 }

@@ -1,16 +1,11 @@
-use bide_controller::Client;
-use bide_controller::launch::{
-    Names, OnFailedKey, OnIgnored, Passwords, TemplateKind, TemplateLaunch, Values,
-};
-use bide_protocol::{Kind, Opt, Returned, Spec};
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use bide_protocol::{Kind, Params, Returned, Spec, opt};
+use bide_task::{Openings, Task, TemplateKind, TemplateLaunch, Verdict, follow_launch, launch};
+use serde_json::json;
 
+use crate::module::{Module, Work};
 use crate::options::connection::CONNECTION;
 use crate::options::report::REPORT;
 use crate::options::{launch, returns, wait};
-use crate::runtime::waiting::Openings;
-use crate::runtime::{Ending, Module, Task, Work, launching};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -24,22 +19,21 @@ static SPEC: Spec = Spec {
         launch::ONCE_PER_KEY,
     ],
     options: &[
-        Opt::new("name", Kind::Str, "The workflow job template.")
+        opt!(TemplateLaunch.name, "The workflow job template.")
             .aliases(&["workflow_template"])
             .required(),
-        Opt::new(
-            "organization",
-            Kind::Str,
-            "The template's organization. It also breaks ties between inventories and labels.",
+        opt!(
+            TemplateLaunch.organization,
+            "The template's organization. It also breaks ties between inventories and labels."
         ),
-        Opt::new("inventory", Kind::Str, "The inventory to run on."),
-        launch::EXTRA_VARS,
-        launch::LIMIT,
-        launch::TAGS,
-        launch::SKIP_TAGS,
-        launch::SCM_BRANCH,
-        launch::LABELS,
-        launch::ON_IGNORED,
+        opt!(TemplateLaunch.inventory, "The inventory to run on."),
+        opt!(TemplateLaunch.extra_vars, launch::EXTRA_VARS),
+        opt!(TemplateLaunch.limit, launch::LIMIT),
+        opt!(TemplateLaunch.tags, launch::TAGS),
+        opt!(TemplateLaunch.skip_tags, launch::SKIP_TAGS),
+        opt!(TemplateLaunch.scm_branch, launch::SCM_BRANCH),
+        opt!(TemplateLaunch.labels, launch::LABELS),
+        opt!(TemplateLaunch.on_ignored, launch::ON_IGNORED),
         wait::wait(true),
         wait::TIMEOUT,
         wait::interval(2.0),
@@ -79,45 +73,11 @@ static SPEC: Spec = Spec {
     tower_alias: true,
 };
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Given {
-    name: String,
-    organization: Option<String>,
-    idempotency_key: Option<String>,
-    on_failed_key: OnFailedKey,
-    on_ignored: OnIgnored,
-    extra_vars: Map<String, Value>,
-    limit: Option<String>,
-    tags: Vec<String>,
-    skip_tags: Vec<String>,
-    scm_branch: Option<String>,
-}
-
-fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
-    let given: Given = task.params.get()?;
-    let request = TemplateLaunch {
-        kind: TemplateKind::Workflow,
-        name: given.name,
-        organization: given.organization,
-        names: task.params.get::<Names>()?,
-        passwords: Passwords::default(),
-        idempotency_key: given.idempotency_key,
-        on_failed_key: given.on_failed_key,
-        on_ignored: given.on_ignored,
-        values: Values {
-            extra_vars: given.extra_vars,
-            limit: given.limit,
-            job_tags: launching::join_tags(&given.tags),
-            skip_tags: launching::join_tags(&given.skip_tags),
-            scm_branch: given.scm_branch,
-            ..Values::default()
-        },
-    };
-    let mut launched = launching::launch(task, client, request.resolve(client))?;
+fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
+    let request: TemplateLaunch = params.get()?;
+    let mut launched = launch(task, request.resolve(task.cx, TemplateKind::Workflow))?;
     if let Some(launched) = &launched {
         task.report.set("job_info", json!({"id": launched.run.id}));
     }
-    let wording = Openings::new("Workflow Job", &request.name);
-    launching::follow(task, client, launched.as_mut(), |_| wording)
+    follow_launch(task, launched.as_mut(), |_| Openings::new("Workflow Job", &request.name))
 }

@@ -1,14 +1,11 @@
-use bide_controller::Client;
-use bide_controller::watch::{NodeGoal, NodeVerdict};
-use bide_protocol::{Kind, Literal, Returned, Spec};
+use bide_protocol::{Kind, Literal, Params, Returned, Spec};
+use bide_task::{Task, Verdict, wait_for_node};
 
+use crate::module::{Module, Work};
 use crate::options::connection::CONNECTION;
+use crate::options::node;
 use crate::options::report::REPORT;
 use crate::options::{returns, wait};
-use crate::runtime::canceling::Ownership;
-use crate::runtime::describe::{self, Effort};
-use crate::runtime::nodes::{self, Target};
-use crate::runtime::{Ending, Failure, Module, Task, Work, waiting};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -26,14 +23,14 @@ static SPEC: Spec = Spec {
         "O(on_timeout) and O(on_interrupt) cancel the whole workflow job.",
     ],
     options: &[
-        nodes::WORKFLOW_JOB_ID,
-        nodes::NAME,
-        nodes::IDENTIFIER,
+        node::WORKFLOW_JOB_ID,
+        node::NAME,
+        node::IDENTIFIER,
         wait::TIMEOUT.default(Literal::Int(10)),
         wait::interval(1.0),
     ],
     groups: &[&wait::WAIT, &REPORT, &CONNECTION],
-    rules: nodes::RULES,
+    rules: node::RULES,
     check_mode: "Waits as usual and cancels nothing. Skipped if the launch before it was in check mode too.",
     examples: r#"
 - name: Start the workflow
@@ -71,67 +68,6 @@ static SPEC: Spec = Spec {
     tower_alias: true,
 };
 
-fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
-    let Some(target) = Target::of(task, NodeGoal::Finished)? else {
-        return task.without_run("workflow_job_id");
-    };
-    let mut watched = target.watch(task, client)?;
-    client.conclude();
-    if watched.matches.len() > 1 {
-        let paths = nodes::listed(watched.matches.clone());
-        task.warn(format!(
-            "Several nodes match '{}', and all of them count: {paths}. Use identifier for one.",
-            target.selector
-        ));
-    }
-    let (effort, cut_short) = match &watched.end {
-        Ok(_) => (Effort::Full, None),
-        Err(error) => {
-            let failure = waiting::cut_short(
-                task,
-                client,
-                &mut watched.workflow,
-                error,
-                &target.wording,
-                Ownership::Certain,
-            );
-            (Effort::after(error), Some(failure))
-        }
-    };
-    if let Some((_, job)) = watched.focus.as_mut().filter(|_| effort == Effort::Full) {
-        // After a cancel the job has moved on, and the newer status is the one to report.
-        match task.report.changed.then(|| client.best_effort(|| client.run(job.reference()))) {
-            Some(Ok(page)) => *job = page,
-            _ => nodes::complete(client, job),
-        }
-    }
-    let cause = describe::node(
-        task,
-        client,
-        &watched.workflow,
-        &mut watched.tree,
-        watched.focus.as_ref(),
-        effort,
-    )?;
-    if let Some(mut failure) = cut_short {
-        failure.msg += &format!(
-            "{}{}{} {}",
-            target.unmatched(&watched),
-            watched.focus.as_ref().map(|(_, job)| waiting::why_queued(job)).unwrap_or_default(),
-            waiting::still_open(task, &watched.workflow),
-            client.links().page(target.workflow)
-        );
-        return Err(failure);
-    }
-    match (watched.end.clone()?, &watched.focus) {
-        (NodeVerdict::Reached, Some((_, job))) => {
-            task.report.set("job_data", &job.raw);
-            match job.outcome() {
-                outcome if outcome.is_success() => Ok(outcome),
-                outcome => Err(Failure::new(outcome, target.wording.run_failed(task, job, &cause))),
-            }
-        }
-        (NodeVerdict::CarriedOver, _) => Ok(nodes::carried_over(task, &watched)),
-        (verdict, _) => Err(target.miss(verdict, &watched, client)),
-    }
+fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
+    wait_for_node(task, &params.get()?)
 }

@@ -1,11 +1,11 @@
-//! Why the controller gave no usable answer. Messages open with awx.awx's where playbooks match on them.
+//! Why the controller gave no usable answer.
 
 use std::fmt;
 
 use bide_transport::Method;
 use serde_json::Value;
 
-use crate::Outcome;
+use crate::client::Credentials;
 
 const MAX_REASON: usize = 1000;
 
@@ -13,15 +13,15 @@ const MAX_REASON: usize = 1000;
 pub enum Error {
     #[error("{0}")]
     Unreachable(String),
-    #[error("The time allowed by `timeout` ran out.")]
+    #[error("The time ran out.")]
     OutOfTime,
-    #[error("The task was interrupted.")]
+    #[error("The request was interrupted.")]
     Interrupted,
     /// The controller's own 404, as opposed to that of something in front of it.
-    #[error("The requested object could not be found at {path}.")]
+    #[error("There is nothing at {path}.")]
     NotFound { path: String },
-    #[error("Invalid authentication credentials for {path} (HTTP 401). {advice}")]
-    Unauthorized { path: String, advice: &'static str },
+    #[error("The credentials were rejected at {path}.")]
+    Unauthorized { path: String, credentials: Credentials },
     #[error("{0}")]
     Refused(Refusal),
     /// One of our stated limits was passed.
@@ -32,17 +32,6 @@ pub enum Error {
 }
 
 impl Error {
-    pub fn outcome(&self) -> Outcome {
-        match self {
-            Self::Unreachable(_) => Outcome::Unreachable,
-            Self::OutOfTime => Outcome::WaitTimeout,
-            Self::Interrupted => Outcome::Interrupted,
-            Self::NotFound { .. } => Outcome::NotFound,
-            Self::Unauthorized { .. } | Self::Refused(_) | Self::TooLarge(_) => Outcome::Refused,
-            Self::Misconfigured(_) => Outcome::Invalid,
-        }
-    }
-
     pub fn is_refused_with(&self, status: u16) -> bool {
         matches!(self, Self::Refused(refusal) if refusal.status == status)
     }
@@ -94,23 +83,15 @@ fn flatten(value: &Value) -> String {
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { method, path, status, .. } = self;
-        match status {
-            403 => write!(f, "You don't have permission to {method} to {path} (HTTP 403).")?,
-            405 => write!(
-                f,
-                "Cannot make a request with the {method} method to this endpoint {path} (HTTP 405)."
-            )?,
-            _ => write!(f, "The controller refused {method} {path} (HTTP {status}).")?,
-        }
-        match self.reason() {
-            reason if reason.is_empty() => Ok(()),
-            reason => write!(f, " {reason}"),
-        }
+        let text =
+            format!("The controller refused {method} {path} (HTTP {status}). {}", self.reason());
+        f.write_str(text.trim_end())
     }
 }
 
 #[cfg(test)]
 mod tests {
+
     use serde_json::json;
 
     use super::*;

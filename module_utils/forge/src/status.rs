@@ -69,19 +69,7 @@ fn narrow(text: &str) -> String {
 
 /// Without line breaks, terminal colours, other control characters and changes of direction.
 pub(crate) fn one_line(text: &str) -> String {
-    let mut pieces = text.split("\x1b[");
-    let first = pieces.next();
-    let after_colours = pieces.map(|piece| {
-        let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
-        rest.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(rest)
-    });
-    let plain: String = first.into_iter().chain(after_colours).collect();
-    let is_gap = |c: char| {
-        c.is_whitespace()
-            || c.is_control()
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    plain.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    bide_protocol::printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 pub(crate) fn cut(text: String, longest: usize) -> String {
@@ -137,7 +125,7 @@ mod tests {
             let status = Status { description: text.into(), ..status("c", State::Success) };
             status.fitted_to(Forge::GitHub).description
         };
-        assert_eq!(fit(" \x1b[0;31mweb2:\x1b[0m\r\n 👩‍🎨 disk\0full ▶"), "web2: disk full ▶");
+        assert_eq!(fit(" \x1b[0;31mweb2:\x1b[0m\r\n 👩‍🎨 disk\0\tfull ▶"), "web2: disk full ▶");
         assert_eq!(fit(&"é".repeat(140)), "é".repeat(140));
         assert_eq!(fit(&"é".repeat(141)), "é".repeat(139) + "…");
     }

@@ -6,6 +6,7 @@
 mod args;
 mod ci_commands;
 mod convert;
+mod field;
 mod output;
 mod params;
 mod parse;
@@ -16,14 +17,10 @@ mod text;
 
 pub use args::{MAX_ARGS_BYTES, MAX_NESTING, read_args};
 pub use ci_commands::escape_ci_commands;
+pub use field::{OptionType, RunId, Seconds};
 pub use output::{guard, print_result};
-pub use params::Params;
+pub use params::{Invalid, Params, Source};
 pub use python::type_name;
 pub use secrets::{MASK, Secrets};
 pub use spec::{Group, Kind, Literal, Opt, Returned, Rule, Spec};
-pub use text::{closest, escape_unprintable, printable};
-
-/// Arguments that a module cannot work with. The text names the cause and quotes no secret.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Invalid(pub String);
+pub use text::{closest, escape_unprintable, printable, strip_escapes};

@@ -6,10 +6,8 @@ use std::fmt;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::Invalid;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Source {
+pub enum Source {
     Task,
     Environment,
     Default,
@@ -23,7 +21,6 @@ pub struct Params {
     pub warnings: Vec<String>,
     pub(crate) values: Value,
     pub(crate) sources: BTreeMap<String, Source>,
-    pub(crate) private: Map<String, Value>,
 }
 
 impl Params {
@@ -39,13 +36,13 @@ impl Params {
         self.sources.get(name) == Some(&Source::Task)
     }
 
-    pub fn from_environment(&self, name: &str) -> bool {
-        self.sources.get(name) == Some(&Source::Environment)
-    }
-
-    /// A value from our action plugin, such as `_bide_relay`. The prefix may be left out.
-    pub fn private(&self, key: &str) -> Option<&Value> {
-        self.private.get(key).or_else(|| self.private.get(&format!("_bide_{key}")))
+    /// The same options, without those that have another source.
+    #[must_use]
+    pub fn only_from(&self, source: Source) -> Self {
+        let values = self.values.as_object().into_iter().flatten();
+        let values = values.filter(|(name, _)| self.sources.get(*name) == Some(&source));
+        let values: Map<_, _> = values.map(|(name, value)| (name.clone(), value.clone())).collect();
+        Self { values: values.into(), ..self.clone() }
     }
 }
 
@@ -55,3 +52,8 @@ impl fmt::Debug for Params {
         f.debug_struct("Params").field("sources", &self.sources).finish_non_exhaustive()
     }
 }
+
+/// Arguments that a module cannot work with. The text names the cause and quotes no secret.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Invalid(pub String);

@@ -58,7 +58,7 @@ impl Spec {
         }
         let verbosity = ansible.get("_ansible_verbosity").and_then(Value::as_u64).unwrap_or(0);
         let verbosity = u8::try_from(verbosity).unwrap_or(u8::MAX);
-        Ok(Params { check_mode, no_log, verbosity, warnings, values, sources, private })
+        Ok(Params { check_mode, no_log, verbosity, warnings, values, sources })
     }
 }
 
@@ -190,7 +190,9 @@ impl Checker<'_> {
         }
         (given.last().map(|(_, value)| ((*value).clone(), Source::Task)))
             .or_else(|| Some((option.fallbacks(self.env).next()?, Source::Environment)))
-            .or_else(|| Some((option.default?.into(), Source::Default)))
+            .or_else(|| {
+                Some((option.default.filter(|_| option.applies_default)?.into(), Source::Default))
+            })
     }
 
     fn value(

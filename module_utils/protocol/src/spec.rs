@@ -74,6 +74,8 @@ pub struct Opt {
     pub aliases: &'static [&'static str],
     pub required: bool,
     pub default: Option<Literal>,
+    /// False for a default that is only documented, because awx.awx has it.
+    pub applies_default: bool,
     pub choices: &'static [Literal],
     /// Variables to fall back on; the first that is set and not empty wins.
     pub env: &'static [&'static str],
@@ -91,6 +93,7 @@ impl Opt {
             aliases: &[],
             required: false,
             default: None,
+            applies_default: true,
             choices: &[],
             env: &[],
             secret: false,
@@ -108,6 +111,10 @@ impl Opt {
 
     pub const fn default(self, value: Literal) -> Self {
         Self { default: Some(value), ..self }
+    }
+
+    pub const fn documented_default(self, value: Literal) -> Self {
+        Self { applies_default: false, ..self.default(value) }
     }
 
     pub const fn choices(self, choices: &'static [Literal]) -> Self {

@@ -5,26 +5,32 @@ use std::str::Chars;
 
 use crate::ci_commands::escape_ci_commands_in_json;
 
+/// The text without escape sequences, and without control characters but for tabs and line feeds.
+pub fn strip_escapes(text: &str) -> String {
+    strip_controls(text, |c| matches!(c, '\t' | '\n'))
+}
+
 /// One line that is safe on a terminal: no escape sequences, control or bidirectional characters.
 /// Each run of line breaks and tabs becomes a space.
 pub fn printable(text: &str) -> String {
-    let (mut line, mut gap) = (String::new(), false);
-    let mut chars = text.chars().peekable();
+    let is_break = |c| matches!(c, '\t'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}');
+    let mut text = strip_controls(text, is_break);
+    text.retain(|c| {
+        !matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    });
+    text.split(is_break).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+fn strip_controls(text: &str, keep: impl Fn(char) -> bool) -> String {
+    let (mut kept, mut chars) = (String::with_capacity(text.len()), text.chars().peekable());
     while let Some(c) = chars.next() {
         match c {
             '\x1b' => skip_escape(&mut chars),
             '\u{9b}' => skip_control_sequence(&mut chars),
-            '\t'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}' => gap = !line.is_empty(),
-            '\u{61c}' | '\u{200e}' | '\u{200f}' => {}
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {}
-            c if c.is_control() => {}
-            c => {
-                line.extend(std::mem::take(&mut gap).then_some(' '));
-                line.push(c);
-            }
+            c => kept.extend((!c.is_control() || keep(c)).then_some(c)),
         }
     }
-    line
+    kept
 }
 
 /// JSON allows some characters that a terminal acts on, or that Python takes for the end of a line.

@@ -25,12 +25,12 @@ pub fn load(text: &str) -> Result<Value, Error> {
 /// An entry of the top-level mapping.
 pub struct TextEntry {
     pub key: String,
-    pub value: WriteResult,
+    pub value: Written,
     pub line: usize,
 }
 
 #[derive(PartialEq, Eq)]
-pub enum WriteResult {
+pub enum Written {
     Text(String),
     Null,
     ListOrMapping,
@@ -46,7 +46,7 @@ pub fn text_entries(text: &str) -> Result<Vec<TextEntry>, Error> {
         };
         let written = match &value.content {
             Content::Scalar(scalar) => scalar.written().map_err(|problem| value.error(problem))?,
-            Content::List(_) | Content::Mapping(_) => WriteResult::ListOrMapping,
+            Content::List(_) | Content::Mapping(_) => Written::ListOrMapping,
         };
         Ok(TextEntry { key: name.text.clone(), value: written, line: key.line })
     };

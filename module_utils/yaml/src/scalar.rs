@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
-use crate::{Problem, WriteResult, number, timestamp};
+use crate::{Problem, Written, number, timestamp};
 
 pub struct Scalar {
     pub text: String,
@@ -53,11 +53,11 @@ impl Scalar {
         }
     }
 
-    pub fn written(&self) -> Result<WriteResult, Problem> {
+    pub fn written(&self) -> Result<Written, Problem> {
         match self.resolved() {
-            Type::Null => Ok(WriteResult::Null),
-            Type::Binary => binary(&self.text).map(WriteResult::Text),
-            _ => Ok(WriteResult::Text(self.text.clone())),
+            Type::Null => Ok(Written::Null),
+            Type::Binary => binary(&self.text).map(Written::Text),
+            _ => Ok(Written::Text(self.text.clone())),
         }
     }
 

@@ -1,6 +1,6 @@
 //! tests/collection/test_variable_files.py compares the same reading with Ansible's own.
 
-use bide_yaml::{Problem, WriteResult, load, text_entries};
+use bide_yaml::{Problem, Written, load, text_entries};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -111,10 +111,10 @@ fn text_entries_stay_as_they_are_written() {
     let entries = text_entries("on: 007\nb:\nc: [1]\n<<: {d: 2023-02-29}").unwrap();
     let read = entries.into_iter().map(|entry| (entry.key, entry.value, entry.line));
     assert!(read.eq([
-        ("d".into(), WriteResult::Text("2023-02-29".into()), 4),
-        ("on".into(), WriteResult::Text("007".into()), 1),
-        ("b".into(), WriteResult::Null, 2),
-        ("c".into(), WriteResult::ListOrMapping, 3),
+        ("d".into(), Written::Text("2023-02-29".into()), 4),
+        ("on".into(), Written::Text("007".into()), 1),
+        ("b".into(), Written::Null, 2),
+        ("c".into(), Written::ListOrMapping, 3),
     ]));
 }
 

@@ -134,8 +134,7 @@ pub fn parse(args: Vec<OsString>) -> Result<Request, clap::Error> {
     }
     task.args.insert("_ansible_check_mode".into(), matches.get_flag("check").into());
     if matches.get_count("verbose") > 0 {
-        task.args
-            .insert("_ansible_verbosity".into(), bide_modules::sinks::REQUEST_VERBOSITY.into());
+        task.args.insert("_ansible_verbosity".into(), bide_sinks::REQUEST_VERBOSITY.into());
     }
     Ok(Request::Task(task))
 }

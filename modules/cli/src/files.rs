@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 
 use bide_protocol::MAX_ARGS_BYTES;
-use bide_yaml::{Problem, TextEntry, WriteResult};
+use bide_yaml::{Problem, TextEntry, Written};
 use serde_json::Value;
 
 /// JSON or YAML, as `ansible-playbook -e @FILE` reads it.
@@ -42,8 +42,8 @@ pub fn secrets(path: &str) -> Result<Value, String> {
     let entries = bide_yaml::text_entries(&read(path, UNNAMED)?)
         .map_err(|error| format!("cannot use {UNNAMED}: {error}"))?;
     let password = |TextEntry { key, value, line }| match value {
-        WriteResult::Text(text) => Ok((key, text)),
-        WriteResult::Null | WriteResult::ListOrMapping => {
+        Written::Text(text) => Ok((key, text)),
+        Written::Null | Written::ListOrMapping => {
             Err(format!("cannot use {UNNAMED}: line {line} gives no text; put the value in quotes"))
         }
     };

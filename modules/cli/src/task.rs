@@ -3,11 +3,11 @@
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
-use bide_controller::Outcome;
+use bide_modules::Module;
 use bide_modules::process::{self, Caller};
-use bide_modules::sinks::{BackgroundWriter, Filter, Format, Progress, ProgressLines};
-use bide_modules::{Module, Report, Sink};
-use bide_protocol::{Invalid, Params, Secrets, escape_ci_commands, print_result};
+use bide_protocol::{Invalid, Secrets, escape_ci_commands, print_result};
+use bide_sinks::{BackgroundWriter, Format, Progress, ProgressLines, SinkOptions};
+use bide_task::{Outcome, Report, Sink};
 use serde_json::{Map, Value};
 
 use crate::print;
@@ -38,7 +38,7 @@ impl Task {
     pub fn run(mut self) -> ExitCode {
         let (args, secrets) = (std::mem::take(&mut self.args), Secrets::default());
         let report = if self.problems.is_empty() {
-            let display = |params: &Params| Some(self.display(params, &secrets));
+            let display = |options: &SinkOptions| Some(self.display(options, &secrets));
             process::run(self.module, args, &secrets, Caller::Shell, &display)
         } else {
             let problems: Vec<&str> =
@@ -58,8 +58,8 @@ impl Task {
     }
 
     /// Progress is what `watch` is for, so there it goes to stdout.
-    fn display(&self, params: &Params, secrets: &Secrets) -> Box<dyn Sink> {
-        let filter = Filter::for_display(params, Progress::Status);
+    fn display(&self, options: &SinkOptions, secrets: &Secrets) -> Box<dyn Sink> {
+        let filter = options.display_filter(Progress::Status);
         let lines =
             |filter, writer| Box::new(ProgressLines::new(secrets, filter, Format::Plain, writer));
         let stderr = BackgroundWriter::to_stream(io::stderr());

@@ -1,68 +1,48 @@
 //! The options of a wait.
 
-use bide_protocol::{Group, Kind, Literal, Opt};
-
-const LEAVE_OR_CANCEL: &[Literal] = &[Literal::Str("leave"), Literal::Str("cancel")];
+use bide_protocol::{Group, Literal, Opt, opt};
+use bide_task::Options;
 
 /// Each module lists this itself, with awx.awx's default.
-pub const TIMEOUT: Opt = Opt::new(
-    "timeout",
-    Kind::Int,
+pub const TIMEOUT: Opt = opt!(
+    Options.timeout,
     "Seconds from the task's start, login and look-ups included, after which it fails as V(wait_timeout). \
-     0 means no limit. Ignored when the task does not wait.",
-)
-.not_negative();
+     0 means no limit. Ignored when the task does not wait."
+);
 
 /// `default` is awx.awx's, and is shown for the record: only a period that the task gives is used.
 pub const fn interval(default: f64) -> Opt {
     let doc = "Seconds between polls while the websocket is not in use. Unless the task sets it, the default is not used: \
                polls come every 0.5 seconds after a change and slow down to one in 5.";
-    Opt::new("interval", Kind::Float, doc).default(Literal::Float(default)).not_negative()
+    opt!(Options.interval, doc).documented_default(Literal::Float(default))
 }
 
 pub const fn wait(default: bool) -> Opt {
-    Opt::new("wait", Kind::Bool, "Whether to wait for the run.").default(Literal::Bool(default))
+    opt!(Options.wait, "Whether to wait for the run.").default(Literal::Bool(default))
 }
 
 pub static WAIT: Group = Group {
     name: "wait",
     options: &[
-        Opt::new(
-            "settle_timeout",
-            Kind::Float,
-            "Seconds that a finished run gets for its events to be saved, within the task's timeout; 30 if unset. \
-             If they run out, the verdict stands, with a warning.",
-        )
-        .not_negative(),
-        Opt::new("on_timeout", Kind::Str, "What happens to the run when the task's timeout runs out.")
-            .choices(LEAVE_OR_CANCEL)
-            .default(Literal::Str("leave")),
-        Opt::new("on_interrupt", Kind::Str, "What happens to the run when the task is interrupted.")
-            .choices(LEAVE_OR_CANCEL)
-            .default(Literal::Str("leave")),
-        Opt::new(
-            "fail_on",
-            Kind::List(&Kind::Str),
-            "The warnings that fail the task as V(failed), though the run passed. V(handled_failure) is a failed job, or a \
+        opt!(Options.settle_timeout, "Seconds that a finished run gets for its events to be saved, within the task's timeout; 30 if unset. \
+             If they run out, the verdict stands, with a warning."),
+        opt!(Options.on_timeout, "What happens to the run when the task's timeout runs out."),
+        opt!(Options.on_interrupt, "What happens to the run when the task is interrupted."),
+        opt!(Options.fail_on, "The warnings that fail the task as V(failed), though the run passed. V(handled_failure) is a failed job, or a \
              denied or expired approval, in a workflow that succeeded. V(no_hosts) is a job that touched no host. \
-             V(incomplete) is a detail in O(include) that could not all be read. The task also fails if it cannot check one.",
-        )
-        .choices(&[Literal::Str("handled_failure"), Literal::Str("no_hosts"), Literal::Str("incomplete")])
+             V(incomplete) is a detail in O(include) that could not all be read. The task also fails if it cannot check one.")
         .default(Literal::List(&[])),
-        Opt::new("websocket", Kind::Bool, "Whether to listen on the controller's websocket, to notice changes at once.")
+        opt!(Options.websocket, "Whether to listen on the controller's websocket, to notice changes at once.")
             .default(Literal::Bool(true)),
     ],
 };
 
 pub static GOAL: Group = Group {
     name: "goal",
-    options: &[Opt::new(
-        "wait_for",
-        Kind::Str,
+    options: &[opt!(
+        Options.wait_for,
         "Where the wait ends. V(started) ends it once the run is running. V(approval) ends it at the first pending \
          approval, nested ones too, and fails as V(not_reached) if the run succeeds without one. A run that ends first \
-         gives its own outcome.",
-    )
-    .choices(&[Literal::Str("finished"), Literal::Str("started"), Literal::Str("approval")])
-    .default(Literal::Str("finished"))],
+         gives its own outcome."
+    )],
 };

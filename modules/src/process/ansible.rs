@@ -3,13 +3,15 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use bide_controller::Outcome;
 use bide_protocol::{Invalid, Secrets, print_result, read_args};
+use bide_sinks::{BackgroundWriter, Format, Progress, ProgressLines, RequestLog};
+use bide_task::{Outcome, Report};
 use serde_json::{Map, Value};
 
-use super::{Caller, exit_code, run};
-use crate::sinks::{BackgroundWriter, Filter, Format, Progress, ProgressLines, RequestLog};
-use crate::{ALL, Module, Report, find};
+use super::interrupts::Caller;
+use super::system::{exit_code, run};
+use crate::module::Module;
+use crate::{ALL, find};
 
 type Args = Map<String, Value>;
 
@@ -43,10 +45,10 @@ fn answer(
     exit_code(&report)
 }
 
-fn run_task(module: &Module, args: Args, secrets: &Secrets) -> Report {
+fn run_task(module: &'static Module, args: Args, secrets: &Secrets) -> Report {
     let (caller, log) = (caller(&args), RequestLog::new(secrets));
-    let mut report = run(module, args, secrets, caller, &|params| {
-        let filter = Filter::for_display(params, Progress::None);
+    let mut report = run(module, args, secrets, caller, &|options| {
+        let filter = options.display_filter(Progress::None);
         match caller {
             Caller::Plugin => {
                 let writer = BackgroundWriter::to_stream(std::io::stderr());

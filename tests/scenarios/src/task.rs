@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bide_controller::config_file::Search;
-use bide_controller::{Event, Outcome};
-use bide_modules::{Environment, Report, Sink};
 use bide_polling::Clock;
 use bide_protocol::Secrets;
 use bide_sim::LoggedRequest;
+use bide_task::{Environment, Report, Sink};
+use bide_task::{Event, Outcome};
 use bide_transport::Network;
 use serde_json::{Map, Value};
 
@@ -191,8 +191,8 @@ pub(crate) fn perform(
     };
     let module =
         bide_modules::find(module).unwrap_or_else(|| panic!("there is no module {module}"));
-    let report = match module.spec.parse(args, env, secrets) {
-        Ok(params) => bide_modules::execute(module, &params, &host),
+    let report = match module.parse(args, env, secrets) {
+        Ok(invocation) => invocation.execute(&host),
         Err(invalid) => Report::failure(Outcome::Invalid, invalid.0),
     };
     let mut result = Value::Object(report.to_json());

@@ -1,5 +1,6 @@
 //! Writes every file that derives from the modules' option tables, or checks that they are current.
 
+mod binaries;
 mod collection;
 mod reference;
 mod tree;
@@ -26,7 +27,12 @@ fn main() -> Result<()> {
     files.insert("docs/modules.md".into(), reference::page(&specs, &groups));
 
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let stale = tree::stale(&root, &files, &collection::DIRECTORIES)?;
+    files.extend(binaries::files(&root, &specs)?);
+    let stale = tree::stale(
+        &root,
+        &files,
+        &[&collection::DIRECTORIES[..], &[binaries::DIRECTORY]].concat(),
+    )?;
     if check {
         ensure!(stale.is_empty(), "Run `make generate`. Out of date: {}", stale.join(", "));
         return Ok(());

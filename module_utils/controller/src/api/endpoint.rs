@@ -72,6 +72,7 @@ pub struct Page<T> {
 
 #[cfg(test)]
 mod tests {
+
     use super::*;
 
     #[test]

@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Endpoint;
+use super::endpoint::Endpoint;
 
 /// The kinds of run. They share one sequence of ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -85,6 +85,11 @@ impl RunRef {
 
     pub fn endpoint(self) -> Endpoint {
         Endpoint::new(format_args!("{}/{}", self.kind.collection(), self.id))
+    }
+
+    /// The run's list of events, if it has any.
+    pub fn events(self) -> Option<Endpoint> {
+        Some(self.below(self.kind.events()?))
     }
 
     /// An address under the run's own, such as `cancel`.

@@ -1,8 +1,9 @@
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
-use super::{RunKind, RunRef, Status, or_default};
-use crate::Outcome;
+use super::de::or_default;
+use super::kind::{RunKind, RunRef};
+use super::status::Status;
 
 /// A node of a workflow job, or of a workflow template.
 #[derive(Clone, Debug, Deserialize)]
@@ -186,9 +187,5 @@ impl Node {
 impl NodeJob {
     pub fn reference(&self) -> RunRef {
         RunRef { kind: self.kind, id: self.id }
-    }
-
-    pub fn outcome(&self) -> Outcome {
-        self.status.outcome(self.kind, self.timed_out == Some(true))
     }
 }

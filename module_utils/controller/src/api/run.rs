@@ -1,8 +1,10 @@
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value};
 
-use super::{NodeJob, RunKind, RunRef, Status, or_default};
-use crate::Outcome;
+use super::de::or_default;
+use super::kind::{RunKind, RunRef};
+use super::node::NodeJob;
+use super::status::Status;
 
 /// A run of any kind, from its own page or from a list. An answer without a status is not a run.
 #[derive(Clone, Debug, Deserialize)]
@@ -43,7 +45,7 @@ pub struct Run {
     pub user_has_voted: Option<bool>,
     #[serde(default, deserialize_with = "or_default")]
     pub summary_fields: RunSummaries,
-    /// The object as it came, for awx.awx's `job_data` and for fields that only one kind has.
+    /// The object as it came, for the fields that only one kind has.
     #[serde(skip)]
     pub raw: Value,
     /// It was made from a node's summary of its job, which has only a few fields.
@@ -87,7 +89,7 @@ impl Artifacts {
     }
 }
 
-/// One user's answer to an approval. These keys are public interface.
+/// One user's answer to an approval.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Vote {
     #[serde(rename(deserialize = "user_name"))]
@@ -111,6 +113,7 @@ pub struct User {
     pub id: u64,
     #[serde(default)]
     pub username: String,
+    pub is_superuser: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -124,10 +127,6 @@ pub struct Named {
 impl Run {
     pub fn reference(&self) -> RunRef {
         RunRef { kind: self.kind, id: self.id }
-    }
-
-    pub fn outcome(&self) -> Outcome {
-        self.status.outcome(self.kind, self.timed_out == Some(true))
     }
 
     /// Whether the controller says that it is still saving this run's events.
@@ -191,6 +190,7 @@ impl From<&NodeJob> for Run {
 
 #[cfg(test)]
 mod tests {
+
     use serde_json::json;
 
     use super::*;
@@ -213,20 +213,7 @@ mod tests {
     fn an_unknown_status_means_wait() {
         let run =
             parse(json!({"id": 1, "type": "job", "status": "paused", "failed": true})).unwrap();
-        assert_eq!((run.status.is_final(), run.outcome()), (false, Outcome::Unfinished));
+        assert!(!run.status.is_final());
         assert_eq!(run.raw["failed"], true);
-    }
-
-    #[test]
-    fn approvals_have_outcomes_of_their_own() {
-        let outcome = |status, timed_out| {
-            let fields = json!({"id": 1, "type": "workflow_approval", "status": status, "timed_out": timed_out,
-                "event_processing_finished": true});
-            parse(fields).unwrap().outcome().as_str()
-        };
-        let statuses = ["new", "pending", "successful", "failed", "canceled"];
-        let expected = ["unfinished", "awaiting_approval", "approved", "denied", "canceled"];
-        assert_eq!(statuses.map(|status| outcome(status, false)), expected);
-        assert_eq!(outcome("failed", true), "expired");
     }
 }

@@ -2,9 +2,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::RunKind;
-use crate::Outcome;
-
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(try_from = "String", into = "String")]
 pub enum Status {
@@ -28,26 +25,13 @@ impl Status {
         Self::FINAL.contains(self)
     }
 
-    pub fn is_queued(&self) -> bool {
-        matches!(self, Self::New | Self::Pending | Self::Waiting)
+    /// Whether the run is over, and did not succeed.
+    pub fn is_unsuccessful(&self) -> bool {
+        self.is_final() && *self != Self::Successful
     }
 
-    /// What this status means for a run of this kind. `timed_out` tells an expired approval from a denied one.
-    pub fn outcome(&self, kind: RunKind, timed_out: bool) -> Outcome {
-        let is_approval = kind == RunKind::WorkflowApproval;
-        match self {
-            Self::Successful if is_approval => Outcome::Approved,
-            Self::Failed if is_approval && timed_out => Outcome::Expired,
-            Self::Failed if is_approval => Outcome::Denied,
-            Self::Pending if is_approval => Outcome::AwaitingApproval,
-            Self::Successful => Outcome::Successful,
-            Self::Failed => Outcome::Failed,
-            Self::Error => Outcome::Error,
-            Self::Canceled => Outcome::Canceled,
-            Self::New | Self::Pending | Self::Waiting | Self::Running | Self::Other(_) => {
-                Outcome::Unfinished
-            }
-        }
+    pub fn is_queued(&self) -> bool {
+        matches!(self, Self::New | Self::Pending | Self::Waiting)
     }
 
     pub fn as_str(&self) -> &str {

@@ -3,45 +3,11 @@
 use bide_transport::{Method, Response};
 use serde::Deserialize;
 
-use super::Client;
 use super::links::Ui;
+use super::paths::{Api, GATEWAY_ROOT, PLAIN_ROOT};
 use super::retry::{Access, AttemptError, parse_json};
-use crate::Error;
-
-const PLAIN_ROOT: &str = "/api/";
-const GATEWAY_ROOT: &str = "/api/controller/";
-
-/// Paths here follow the host's own prefix.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Api {
-    pub base: String,
-    pub is_gateway: bool,
-    pub ui: Ui,
-}
-
-impl Api {
-    /// `root` is what precedes `v2/`.
-    fn under(root: &str) -> Self {
-        let root = format!("/{}/", root.trim_matches('/'));
-        let is_gateway = root == GATEWAY_ROOT;
-        let ui = if is_gateway { Ui::Gateway } else { Ui::Classic };
-        Self { base: format!("{root}v2/"), is_gateway, ui }
-    }
-
-    /// Where tokens may be made, best first. AAP 2.7 makes them at the gateway only.
-    pub fn token_lists(&self) -> Vec<String> {
-        let gateway = self.is_gateway.then(|| "/api/gateway/v1/tokens/".to_owned());
-        gateway.into_iter().chain([format!("{}tokens/", self.base)]).collect()
-    }
-
-    pub fn websocket(&self) -> String {
-        if self.base == "/api/v2/" {
-            "/websocket/".to_owned()
-        } else {
-            format!("{}websocket/", self.base)
-        }
-    }
-}
+use super::session::Client;
+use crate::error::Error;
 
 #[derive(Deserialize)]
 struct Root {
@@ -86,10 +52,10 @@ struct Ping {
 
 impl Client<'_> {
     pub(super) fn api(&self) -> Result<&Api, Error> {
-        if let Some(api) = self.api.get() {
+        if let Some(api) = self.session.api.get() {
             return Ok(api);
         }
-        let api = match &self.settings.api_prefix {
+        let api = match &self.session.settings.api_prefix {
             Some(prefix) => Api::under(prefix),
             None => {
                 let api = self.retry(PLAIN_ROOT, Access::AsGiven, || self.discover())?;
@@ -97,7 +63,7 @@ impl Client<'_> {
                 api
             }
         };
-        Ok(self.api.get_or_init(|| api))
+        Ok(self.session.api.get_or_init(|| api))
     }
 
     fn discover(&self) -> Result<Api, AttemptError> {
@@ -114,8 +80,8 @@ impl Client<'_> {
             }
         }
         Err(AttemptError::transient(format!(
-            "there is no AWX or AAP API at {}. Set controller_host to the address of the web interface, without /api",
-            self.settings.host.join(PLAIN_ROOT)
+            "there is no AWX or AAP API at {}. The host must be the address of the web interface, without /api",
+            self.session.settings.host.join(PLAIN_ROOT)
         )))
     }
 
@@ -136,6 +102,7 @@ impl Client<'_> {
 
 #[cfg(test)]
 mod tests {
+
     use serde_json::{Value, json};
 
     use super::*;
@@ -161,7 +128,7 @@ mod tests {
         let link = |root| {
             let ui = serde_json::from_value::<Root>(root).unwrap().api().unwrap().ui;
             let site = bide_transport::BaseUrl::parse("awx.test").unwrap();
-            crate::Links::new(&site, ui).page(crate::api::RunRef::workflow(7))
+            crate::client::links::Links::new(&site, ui).ui_url(crate::api::RunRef::workflow(7))
         };
         let classic = json!({"current_version": "/api/v2/", "oauth2": "/api/o/"});
         assert_eq!(link(classic), "https://awx.test/#/jobs/workflow/7/output");

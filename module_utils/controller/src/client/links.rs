@@ -30,7 +30,7 @@ impl Links {
         Self { root: format!("{site}{prefix}"), ui }
     }
 
-    pub fn page(&self, RunRef { kind, id }: RunRef) -> String {
+    pub fn ui_url(&self, RunRef { kind, id }: RunRef) -> String {
         let root = &self.root;
         let section = match kind {
             RunKind::WorkflowApproval if self.ui == Ui::Classic => {

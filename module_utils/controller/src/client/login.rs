@@ -3,68 +3,26 @@
 use std::time::Duration;
 
 use bide_transport::{Authorization, Method, Request, encode_component};
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::ExposeSecret;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Client;
-use super::discovery::Api;
+use super::paths::Api;
 use super::retry::{Access, AttemptError, parse_json};
-use crate::Error;
+use super::session::Client;
 use crate::api::Page;
+use crate::error::Error;
 
 /// Each request for a token that gets no answer may leave one behind, so Basic soon takes over.
 const MAX_LOST_ANSWERS: u32 = 2;
 /// A proxy may give up on a request that the controller completes this much later.
 const LATE_TOKEN_TIME: Duration = Duration::from_secs(6);
 
-#[derive(Clone, Debug)]
-pub enum Credentials {
-    None,
-    Token(SecretString),
-    Password { username: String, password: SecretString },
-}
-
-pub(super) struct Login {
-    given: Authorization,
-    /// Whether a token is still to be asked for.
-    wants_token: bool,
-    token: Option<SecretString>,
-    has_replaced_token: bool,
-    /// Marks this task's tokens, so that one whose answer was lost can be found.
-    description: String,
-    /// The paths of the tokens to delete.
-    made: Vec<String>,
-    /// The token lists that may hold a token we never heard of, once for each lost answer.
-    in_doubt: Vec<String>,
-    /// When any such token will have appeared.
-    doubt_until: Duration,
-}
-
-impl Login {
-    pub fn new(credentials: &Credentials) -> Self {
-        let given = match credentials.clone() {
-            Credentials::None => Authorization::None,
-            Credentials::Token(token) => Authorization::Bearer(token),
-            Credentials::Password { username, password } => {
-                Authorization::Basic { username, password }
-            }
-        };
-        Self {
-            wants_token: matches!(given, Authorization::Basic { .. }),
-            given,
-            token: None,
-            has_replaced_token: false,
-            description: format!("bide.awx task {:016x}", fastrand::u64(..)),
-            made: Vec::new(),
-            in_doubt: Vec::new(),
-            doubt_until: Duration::ZERO,
-        }
-    }
-
-    pub fn authorization(&self) -> Authorization {
-        self.token.clone().map_or_else(|| self.given.clone(), Authorization::Bearer)
-    }
+/// A token that could not be deleted.
+#[derive(Debug)]
+pub struct LeftToken {
+    pub description: String,
+    pub error: Error,
 }
 
 #[derive(Deserialize)]
@@ -81,29 +39,29 @@ struct ListedToken {
 
 impl Client<'_> {
     pub(super) fn log_in(&self, api: &Api) -> Result<(), Error> {
-        if !self.login.borrow().wants_token {
+        if !self.session.login.borrow().wants_token {
             return Ok(());
         }
-        if let Some(header) = self.login.borrow().given.header_value() {
-            self.observer.secret(header.expose_secret().trim_start_matches("Basic "));
+        if let Some(header) = self.session.login.borrow().given.header_value() {
+            self.session.observer.add_secret(header.expose_secret().trim_start_matches("Basic "));
         }
         for list in api.token_lists() {
             if let Some(NewToken { id, token }) = self.make_token(&list)? {
-                self.observer.secret(&token);
-                let mut login = self.login.borrow_mut();
+                self.session.observer.add_secret(&token);
+                let mut login = self.session.login.borrow_mut();
                 login.made.push(format!("{list}{id}/"));
                 login.token = Some(token.into());
                 self.note_good_answer(Access::LoggedIn);
                 break;
             }
         }
-        self.login.borrow_mut().wants_token = false;
+        self.session.login.borrow_mut().wants_token = false;
         Ok(())
     }
 
     /// None where the server has no tokens, or none for this user.
     fn make_token(&self, list: &str) -> Result<Option<NewToken>, Error> {
-        let body = json!({"description": self.login.borrow().description, "application": null, "scope": "write"});
+        let body = json!({"description": self.session.login.borrow().description, "application": null, "scope": "write"});
         let request = Request { body: Some(body), ..self.with_password(Method::Post, list) };
         let mut lost_answers = 0;
         self.retry(&self.path_of(&request), Access::AsGiven, || {
@@ -118,11 +76,11 @@ impl Client<'_> {
                     | AttemptError::Final(Error::NotFound { .. } | Error::Refused(_)),
                 ) => Ok(None),
                 // The password was good a moment ago, so let the next request judge it.
-                Err(AttemptError::Unauthorized) if self.has_authenticated.get() => Ok(None),
+                Err(AttemptError::Unauthorized) if self.session.has_authenticated.get() => Ok(None),
                 Err(error @ AttemptError::Transient { maybe_acted_on: true, .. }) => {
-                    let mut login = self.login.borrow_mut();
+                    let mut login = self.session.login.borrow_mut();
                     login.in_doubt.push(list.to_owned());
-                    login.doubt_until = self.clock.now() + LATE_TOKEN_TIME;
+                    login.doubt_until = self.session.clock.now() + LATE_TOKEN_TIME;
                     lost_answers += 1;
                     if lost_answers < MAX_LOST_ANSWERS { Err(error) } else { Ok(None) }
                 }
@@ -135,7 +93,7 @@ impl Client<'_> {
     /// second for the password. Says whether there is now something else to try.
     pub(super) fn replace_token(&self) -> Result<bool, Error> {
         {
-            let mut login = self.login.borrow_mut();
+            let mut login = self.session.login.borrow_mut();
             if login.token.take().is_none() {
                 return Ok(false);
             }
@@ -144,45 +102,28 @@ impl Client<'_> {
         self.log_in(self.api()?).map(|()| true)
     }
 
-    pub(super) fn login_advice(&self) -> &'static str {
-        match self.settings.credentials {
-            Credentials::None => {
-                "Set controller_oauthtoken, or controller_username and controller_password."
-            }
-            Credentials::Token(_) => {
-                "Check that controller_oauthtoken is this controller's, and has not expired."
-            }
-            Credentials::Password { .. } => "Check controller_username and controller_password.",
-        }
-    }
-
     /// Deletes every token that this task made. They would otherwise last for centuries.
-    pub fn logout(&self) {
+    pub fn logout(&self) -> Result<(), LeftToken> {
         let (made, mut in_doubt) = {
-            let mut login = self.login.borrow_mut();
+            let mut login = self.session.login.borrow_mut();
             (std::mem::take(&mut login.made), std::mem::take(&mut login.in_doubt))
         };
         in_doubt.dedup();
-        let results: Vec<_> = self.at_last(|| {
-            let known = made.iter().rev().map(|path| self.delete_token(path));
-            known
-                .chain(in_doubt.iter().map(|list| self.delete_lost_tokens(list, !made.is_empty())))
-                .collect()
-        });
-        if let Some(error) = results.into_iter().find_map(Result::err) {
-            let cause = if let Error::OutOfTime = error {
-                "It did not answer in time.".into()
-            } else {
-                error.to_string()
-            };
-            let description = &self.login.borrow().description;
-            self.warn(format!("A login token may be left on the controller: delete the one described as '{description}'. {cause}"));
-        }
+        let known = made.iter().rev().map(|path| self.delete_token(path));
+        let lost = in_doubt.iter().map(|list| self.delete_lost_tokens(list, !made.is_empty()));
+        // One failure does not stop the other deletions.
+        let result = known.chain(lost).fold(Ok(()), Result::and);
+        result.map_err(|error| LeftToken {
+            description: self.session.login.borrow().description.clone(),
+            error,
+        })
     }
 
     fn delete_lost_tokens(&self, list: &str, is_known_to_exist: bool) -> Result<(), Error> {
-        self.pause(self.login.borrow().doubt_until.saturating_sub(self.clock.now()));
-        let description = self.login.borrow().description.clone();
+        self.pause(
+            self.session.login.borrow().doubt_until.saturating_sub(self.session.clock.now()),
+        );
+        let description = self.session.login.borrow().description.clone();
         let request = self.with_password(
             Method::Get,
             &format!("{list}?description={}", encode_component(&description)),
@@ -202,12 +143,12 @@ impl Client<'_> {
     fn delete_token(&self, path: &str) -> Result<(), Error> {
         let mut request = self.with_password(Method::Delete, path);
         // The newest token deletes itself, which is cheap. Only the password can tell if one is gone already.
-        let mut own_token = self.login.borrow_mut().token.take();
+        let mut own_token = self.session.login.borrow_mut().token.take();
         self.retry(path, Access::AsGiven, || {
             let is_own = own_token.is_some();
             request.authorization = own_token
                 .take()
-                .map_or_else(|| self.login.borrow().given.clone(), Authorization::Bearer);
+                .map_or_else(|| self.session.login.borrow().given.clone(), Authorization::Bearer);
             match self.attempt(&request, Access::AsGiven) {
                 Ok(response) if response.status == 204 => Ok(()),
                 Err(AttemptError::Final(Error::NotFound { .. })) => Ok(()),
@@ -225,7 +166,7 @@ impl Client<'_> {
 
     fn with_password(&self, method: Method, path: &str) -> Request {
         Request {
-            authorization: self.login.borrow().given.clone(),
+            authorization: self.session.login.borrow().given.clone(),
             ..self.request_at(method, path)
         }
     }

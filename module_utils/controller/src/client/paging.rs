@@ -4,9 +4,9 @@ use std::ops::ControlFlow;
 
 use serde::de::DeserializeOwned;
 
-use super::Client;
-use crate::Error;
+use super::session::Client;
 use crate::api::{Endpoint, Page};
+use crate::error::Error;
 
 const MAX_PAGES: usize = 500;
 

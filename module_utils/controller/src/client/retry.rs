@@ -8,8 +8,8 @@ use bide_transport::{Fault, FaultKind, Method, Request, Response};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Client, WriteResult};
-use crate::{Error, Event, Refusal};
+use super::session::Client;
+use crate::error::{Error, Refusal};
 
 /// A host that has never answered is more likely mistyped than restarting.
 const FIRST_CONTACT_TIME: Duration = Duration::from_secs(30);
@@ -51,6 +51,15 @@ impl AttemptError {
     }
 }
 
+/// What became of a write that the controller did not refuse.
+#[derive(Clone, Debug)]
+pub enum WriteResult {
+    /// With the answer's body, or null if it has none.
+    Done(Value),
+    /// The answer was lost, for this reason. The write may have taken effect, or may yet.
+    InDoubt(String),
+}
+
 pub(super) fn parse_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, String> {
     // serde's own message may quote the body, which may echo a secret.
     serde_json::from_slice(body).map_err(|error| match error.classify() {
@@ -85,14 +94,14 @@ impl Client<'_> {
             if let ControlFlow::Break(reason) = prepare().map_err(AttemptError::Final)? {
                 return Ok(ControlFlow::Break(reason));
             }
-            if self.should_stop() {
+            if self.is_interrupted() {
                 return Err(AttemptError::Final(Error::Interrupted));
             }
-            if self.deadline().has_passed(self.clock.now()) {
+            if self.budget.deadline.has_passed(self.session.clock.now()) {
                 return Err(AttemptError::Final(Error::OutOfTime));
             }
             let answer = self.attempt(&request, access);
-            self.allow_for_late_write();
+            self.session.last_write_ended.set(self.session.clock.now());
             let written = match answer {
                 Ok(response) if response.body.is_empty() && response.status != 200 => {
                     Ok(WriteResult::Done(Value::Null))
@@ -118,14 +127,14 @@ impl Client<'_> {
         access: Access,
         mut attempt: impl FnMut() -> Result<T, AttemptError>,
     ) -> Result<T, Error> {
-        let began = self.clock.now();
-        let budget = self.budget.get();
+        let began = self.session.clock.now();
+        let budget = self.budget;
         let (mut failures, mut rejections) = (0, 0);
         loop {
-            if self.should_stop() {
+            if self.is_interrupted() {
                 return Err(Error::Interrupted);
             }
-            if budget.cut_off.has_passed(self.clock.now()) {
+            if budget.cut_off.has_passed(self.session.clock.now()) {
                 return Err(Error::OutOfTime);
             }
             let (cause, retry_after) = match attempt() {
@@ -142,19 +151,20 @@ impl Client<'_> {
                 }
                 Err(AttemptError::Unauthorized) => {
                     rejections += 1;
-                    let worked_before = access == Access::LoggedIn && self.has_authenticated.get();
+                    let worked_before =
+                        access == Access::LoggedIn && self.session.has_authenticated.get();
                     if !worked_before || rejections >= TRIES_WITH_REJECTED_CREDENTIALS {
                         return Err(Error::Unauthorized {
                             path: path.to_owned(),
-                            advice: self.login_advice(),
+                            credentials: self.session.settings.credentials.clone(),
                         });
                     }
                     (format!("{path} turned our credentials away (HTTP 401)"), None)
                 }
             };
             failures += 1;
-            let now = self.clock.now();
-            if self.should_stop() {
+            let now = self.session.clock.now();
+            if self.is_interrupted() {
                 return Err(Error::Interrupted);
             }
             // One failure that runs into the deadline says that time is up, not that the controller is gone.
@@ -163,17 +173,18 @@ impl Client<'_> {
             }
             let left =
                 Deadline::at(began).plus(self.retry_limit()).min(budget.retry_until).remaining(now);
-            let is_out_of_tries = self.settings.max_retries.is_some_and(|most| failures > most);
+            let is_out_of_tries =
+                self.session.settings.max_retries.is_some_and(|most| failures > most);
             // A maintenance page asks for an hour however short the restart, so a task that is under way
             // waits as long as it can and tries once more.
-            let is_under_way = budget.is_main && self.has_answered.get();
+            let is_under_way = budget.is_essential && self.session.has_answered.get();
             let is_put_off = !is_under_way && retry_after.is_some_and(|asked| asked > left);
             if left.is_zero() || is_out_of_tries || is_put_off {
                 return Err(self.give_up(&cause, now.saturating_sub(began), retry_after));
             }
-            let delay = self.settings.backoff.delay(failures, self.clock.jitter());
+            let delay = self.session.settings.backoff.delay(failures, self.session.clock.jitter());
             let delay = delay.max(retry_after.unwrap_or_default()).min(left);
-            self.observer.event(Event::Retry { cause, delay });
+            self.session.observer.on_retry(cause, delay);
             self.pause(delay);
         }
     }
@@ -186,24 +197,23 @@ impl Client<'_> {
     ) -> Result<Response, AttemptError> {
         let mut request = request.clone();
         if access == Access::LoggedIn {
-            request.authorization = self.login.borrow().authorization();
+            request.authorization = self.session.login.borrow().authorization();
         }
-        let sent = self.clock.now();
-        let budget = self.budget.get();
-        let is_main_write =
-            request.method != Method::Get && budget.is_main && access == Access::LoggedIn;
-        if !is_main_write {
+        let sent = self.session.clock.now();
+        let budget = self.budget;
+        let is_essential_write =
+            request.method != Method::Get && budget.is_essential && access == Access::LoggedIn;
+        if !is_essential_write {
             request.timeout = request.timeout.min(budget.cut_off.remaining(sent));
         }
-        let answer = self.network.send(&request);
-        self.observer.event(Event::Request {
-            method: request.method.to_string(),
-            url: request.url.clone(),
-            answer: answer
-                .as_ref()
-                .map_or_else(Fault::to_string, |response| response.status.to_string()),
-            took: self.clock.now().saturating_sub(sent),
-        });
+        let answer = self.session.network.send(&request);
+        let summary =
+            answer.as_ref().map_or_else(Fault::to_string, |response| response.status.to_string());
+        self.session.observer.on_request(
+            &request,
+            summary,
+            self.session.clock.now().saturating_sub(sent),
+        );
         match answer {
             Ok(response) if response.is_success() => Ok(response),
             Ok(response) => Err(self.classify_status(&request, &response)),
@@ -270,11 +280,12 @@ impl Client<'_> {
     /// An error may echo a secret, and half of one is no longer recognized once the text is cut.
     fn masked(&self, body: Value) -> Value {
         match body {
-            Value::String(text) => self.observer.mask(&text).into(),
+            Value::String(text) => self.session.observer.mask(&text).into(),
             Value::Array(items) => items.into_iter().map(|item| self.masked(item)).collect(),
             Value::Object(fields) => {
-                let mask =
-                    |(name, value): (String, _)| (self.observer.mask(&name), self.masked(value));
+                let mask = |(name, value): (String, _)| {
+                    (self.session.observer.mask(&name), self.masked(value))
+                };
                 fields.into_iter().map(mask).collect()
             }
             other => other,
@@ -285,7 +296,7 @@ impl Client<'_> {
         let is_write_in_doubt = request.method != Method::Get && fault.maybe_received;
         // A proxy that restarts may show a stand-in certificate, or redirect to a maintenance page.
         let may_recover = matches!(fault.kind, FaultKind::Certificate | FaultKind::Redirect)
-            && self.has_answered.get();
+            && self.session.has_answered.get();
         let Fault { kind, maybe_received, ref message } = fault;
         if fault.is_transient() || kind == FaultKind::Aborted || is_write_in_doubt || may_recover {
             let cause = format!("{message} ({} {})", request.method, self.path_of(request));
@@ -300,23 +311,23 @@ impl Client<'_> {
             FaultKind::Settings => Error::Misconfigured(fault.message),
             _ => Error::Unreachable(format!(
                 "Cannot reach the controller at {}: {message}",
-                self.settings.host
+                self.session.settings.host
             )),
         })
     }
 
     pub(super) fn note_good_answer(&self, access: Access) {
-        self.has_answered.set(true);
+        self.session.has_answered.set(true);
         if access == Access::LoggedIn {
-            self.has_authenticated.set(true);
+            self.session.has_authenticated.set(true);
         }
     }
 
     fn retry_limit(&self) -> Duration {
-        match (self.budget.get().is_main, self.has_answered.get()) {
+        match (self.budget.is_essential, self.session.has_answered.get()) {
             (false, _) => Duration::MAX,
-            (true, true) => self.settings.retry_timeout,
-            (true, false) => self.settings.retry_timeout.min(FIRST_CONTACT_TIME),
+            (true, true) => self.session.settings.retry_timeout,
+            (true, false) => self.session.settings.retry_timeout.min(FIRST_CONTACT_TIME),
         }
     }
 
@@ -325,7 +336,7 @@ impl Client<'_> {
             retry_after.map(|pause| format!(" It asked for a pause of {} s.", pause.as_secs()));
         Error::Unreachable(format!(
             "No good answer from the controller at {} in {} s; the last was: {cause}.{}",
-            self.settings.host,
+            self.session.settings.host,
             tried_for.as_secs(),
             asked.unwrap_or_default(),
         ))
@@ -336,7 +347,7 @@ impl Client<'_> {
     }
 
     pub(super) fn path_of(&self, request: &Request) -> String {
-        let host = &self.settings.host;
+        let host = &self.session.settings.host;
         let path = request.url.strip_prefix(&host.to_string()).unwrap_or(&request.url);
         format!("{}{}", host.prefix(), path.split_once('?').map_or(path, |(path, _)| path))
     }

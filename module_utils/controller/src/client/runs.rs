@@ -1,9 +1,12 @@
 //! Reading runs.
 
-use super::Client;
-use crate::Error;
-use crate::api::{Endpoint, Page, Run, RunKind, RunRef, Vote};
+use serde::de::DeserializeOwned;
 
+use super::session::Client;
+use crate::api::{Endpoint, Page, Run, RunKind, RunRef, User, Vote};
+use crate::error::Error;
+
+pub const MAX_NODES: usize = 20_000;
 const MAX_VOTES: usize = 1000;
 
 impl Client<'_> {
@@ -25,18 +28,63 @@ impl Client<'_> {
     pub fn rows(&self, kind: RunKind, ids: &[u64]) -> Result<Vec<Run>, Error> {
         let list = Endpoint::new(kind.collection());
         let with_artifacts = || self.list_by_id(&list.clone().with("include", "artifacts"), ids);
-        if kind == RunKind::Job && self.takes_include.get() == Some(true) {
+        if kind == RunKind::Job && self.session.takes_include.get() == Some(true) {
             return with_artifacts();
         }
         let rows: Vec<Run> = self.list_by_id(&list, ids)?;
-        if self.takes_include.get().is_some() || !rows.iter().any(Run::lacks_artifacts) {
+        if self.session.takes_include.get().is_some() || !rows.iter().any(Run::lacks_artifacts) {
             return Ok(rows);
         }
         let fuller = with_artifacts();
         let is_unsupported = fuller.as_ref().is_err_and(|error| error.is_refused_with(400));
         let rows = if is_unsupported { rows } else { fuller? };
-        self.takes_include.set(Some(!is_unsupported));
+        self.session.takes_include.set(Some(!is_unsupported));
         Ok(rows)
+    }
+
+    /// The same rows, each with its variables if the controller shows them anywhere. A run that turns out
+    /// to be deleted is left out.
+    pub fn with_variables(&self, rows: Vec<Run>) -> Result<Vec<Run>, Error> {
+        let is_whole = |run: &Run| run.raw.get("extra_vars").is_some();
+        let lacking: Vec<u64> =
+            rows.iter().filter(|row| !is_whole(row)).map(|row| row.id).collect();
+        // Only this list takes `include` for every kind of run. A controller that lacks it answers 400.
+        let list = Endpoint::new("unified_jobs").with("include", "extra_vars");
+        let mut included: Vec<Run> = match self.list_by_id(&list, &lacking) {
+            Err(error) if error.is_refused_with(400) => Vec::new(),
+            rows => rows?,
+        };
+        let mut runs = Vec::with_capacity(rows.len());
+        for row in rows {
+            if is_whole(&row) {
+                runs.push(row);
+            } else if let Some(at) =
+                included.iter().position(|run| run.id == row.id && is_whole(run))
+            {
+                runs.push(included.swap_remove(at));
+            } else {
+                match self.run(row.reference()) {
+                    Err(Error::NotFound { .. }) => {}
+                    Err(error) if error.is_missing_or_forbidden() => runs.push(row),
+                    detail => runs.push(detail?),
+                }
+            }
+        }
+        Ok(runs)
+    }
+
+    /// The nodes of a workflow job.
+    pub fn nodes<T: DeserializeOwned>(&self, workflow: u64) -> Result<Vec<T>, Error> {
+        self.list(
+            RunRef::workflow(workflow).below("workflow_nodes").with("order_by", "id"),
+            MAX_NODES,
+        )
+    }
+
+    /// The user who is logged in.
+    pub fn me(&self) -> Result<Option<User>, Error> {
+        let me: Page<User> = self.get(&Endpoint::new("me"))?;
+        Ok(me.results.into_iter().find(|user| user.id != 0))
     }
 
     /// The votes on an approval, oldest first. Only for one that [`Run::counts_votes`].

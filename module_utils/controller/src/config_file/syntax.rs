@@ -4,9 +4,13 @@
 
 use std::collections::BTreeMap;
 
-use bide_yaml::{TextEntry, WriteResult};
+use bide_yaml::{TextEntry, Written};
 
-use super::{KEYS, Problem};
+use super::problem::Problem;
+
+/// In the order in which they apply, so `aap_token` wins over `oauth_token`.
+pub(super) const KEYS: [&str; 7] =
+    ["host", "username", "password", "oauth_token", "aap_token", "verify_ssl", "request_timeout"];
 
 type Values = BTreeMap<&'static str, String>;
 
@@ -42,9 +46,9 @@ fn read_yaml(text: &str, entries: Vec<TextEntry>) -> Result<Settings, Problem> {
     for TextEntry { key, value, line } in entries {
         let Some(key) = known(&key) else { continue };
         let value = match value {
-            WriteResult::Text(text) => text,
-            WriteResult::Null => String::new(),
-            WriteResult::ListOrMapping => {
+            Written::Text(text) => text,
+            Written::Null => String::new(),
+            Written::ListOrMapping => {
                 let reason =
                     "gives a list or a mapping where text belongs; put the value in quotes";
                 return Err(Problem::Syntax { line, reason });

@@ -1,11 +1,14 @@
+use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use secrecy::ExposeSecret;
+use secrecy::{ExposeSecret, SecretString};
 use tempfile::TempDir;
 
-use super::*;
+use super::file::{Login, Search, distrust, parse, read, search};
+use super::problem::{Problem, SIZE_LIMIT};
 
 fn text(secret: Option<SecretString>) -> Option<String> {
     secret.map(|secret| secret.expose_secret().to_owned())

@@ -1,6 +1,6 @@
 //! Which of the listed objects a text means.
 
-use super::Object;
+use super::object::Object;
 
 const SEPARATOR: &str = "++";
 /// A name may hold `++` itself, so each one is tried as the separator, up to this many.
@@ -120,6 +120,7 @@ fn qualifies(row: &Object, rest: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+
     use serde_json::json;
 
     use super::*;

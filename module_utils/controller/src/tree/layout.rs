@@ -61,6 +61,7 @@ fn is_uuid(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+
     use serde_json::json;
 
     use super::*;

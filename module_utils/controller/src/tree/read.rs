@@ -4,9 +4,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{Asked, Level, MAX_DEPTH, MAX_NODES, Tree};
-use crate::api::{Endpoint, Node, NodeJob, RunKind, RunRef};
-use crate::{Client, Error};
+use super::nodes::{Asked, Level, MAX_DEPTH, Tree};
+use crate::api::{Endpoint, Node, NodeJob, RunKind};
+use crate::client::{Client, MAX_NODES};
+use crate::error::Error;
 
 /// The controller says why a job is queued only after about half a minute.
 const QUEUE_REASON_DELAY: Duration = Duration::from_secs(35);
@@ -24,14 +25,18 @@ struct Inner {
 
 impl Tree {
     /// The trees of workflow jobs that have ended. Their own nodes are listed together.
-    pub fn read_ended(client: &Client<'_>, workflows: &[u64]) -> Result<Vec<Self>, Error> {
+    pub fn read_ended(
+        client: &Client<'_>,
+        now: Duration,
+        workflows: &[u64],
+    ) -> Result<Vec<Self>, Error> {
         let mut listed = list_together(client, workflows)?;
         let read = |&id: &u64| {
             let mut tree = Self::new(id);
             if let Some(nodes) = listed.remove(&id) {
                 tree.set_nodes(id, 0, nodes, true);
             }
-            match tree.refresh(client, true) {
+            match tree.refresh(client, now, true) {
                 Err(error) if !error.is_missing_or_forbidden() => Err(error),
                 _ => Ok(tree),
             }
@@ -40,20 +45,24 @@ impl Tree {
     }
 
     /// Reads what may have changed. `is_over` says that the outermost workflow is known to have ended.
-    pub fn refresh(&mut self, client: &Client<'_>, is_over: bool) -> Result<(), Error> {
+    pub fn refresh(
+        &mut self,
+        client: &Client<'_>,
+        now: Duration,
+        is_over: bool,
+    ) -> Result<(), Error> {
         if !self.is_read() || !self.refresh_unsettled(client)? {
-            let nodes = read_nodes(client, self.root)?;
+            let nodes = client.nodes(self.root)?;
             self.levels.retain(|_, level| level.is_closed);
             self.set_nodes(self.root, 0, nodes, is_over);
         }
         if let Some(root) = self.levels.get_mut(&self.root) {
             root.is_closed |= is_over;
         }
-        let now = client.clock().now();
         loop {
             match self.inner_workflows_to_read(now).as_slice() {
                 [] => return Ok(()),
-                inner => self.read_inner(client, inner)?,
+                inner => self.read_inner(client, now, inner)?,
             }
             self.check_limits()?;
         }
@@ -99,12 +108,17 @@ impl Tree {
         wanted.into_values().collect()
     }
 
-    fn read_inner(&mut self, client: &Client<'_>, workflows: &[Inner]) -> Result<(), Error> {
+    fn read_inner(
+        &mut self,
+        client: &Client<'_>,
+        now: Duration,
+        workflows: &[Inner],
+    ) -> Result<(), Error> {
         let ids: Vec<u64> = workflows.iter().map(|inner| inner.id).collect();
         let mut listed = list_together(client, &ids)?;
         for &Inner { id, depth, is_over } in workflows {
             // Only a workflow's own list tells an empty one from one that the user may not see.
-            match listed.remove(&id).map_or_else(|| read_nodes(client, id), Ok) {
+            match listed.remove(&id).map_or_else(|| client.nodes(id), Ok) {
                 Ok(nodes) => self.set_nodes(id, depth, nodes, is_over),
                 Err(error) if error.is_missing_or_forbidden() => {
                     self.levels.insert(
@@ -112,7 +126,7 @@ impl Tree {
                         Level {
                             nodes: Vec::new(),
                             is_closed: is_over,
-                            refused_at: Some(client.clock().now()),
+                            refused_at: Some(now),
                             depth,
                         },
                     );
@@ -136,8 +150,7 @@ impl Tree {
 
     /// Reads the list rows of the jobs that have more to tell than their nodes do: artifacts, who
     /// decided, when an approval expires, why a job is queued. Each is read once for each status.
-    pub fn read_runs(&mut self, client: &Client<'_>) -> Result<(), Error> {
-        let now = client.clock().now();
+    pub fn read_runs(&mut self, client: &Client<'_>, now: Duration) -> Result<(), Error> {
         let mut wanted: BTreeMap<RunKind, Vec<NodeJob>> = BTreeMap::new();
         for job in self.levels.values().flat_map(|level| &level.nodes).filter_map(Node::job) {
             let asked = self.asked.get(&job.id).filter(|asked| asked.status == job.status);
@@ -199,9 +212,4 @@ fn list_together(
         }
     }
     Ok(listed)
-}
-
-fn read_nodes(client: &Client<'_>, workflow: u64) -> Result<Vec<Node>, Error> {
-    client
-        .list(RunRef::workflow(workflow).below("workflow_nodes").with("order_by", "id"), MAX_NODES)
 }

@@ -1,4 +1,4 @@
-use bide_protocol::{Kind, Literal, Opt, Params, Rule, Secrets, Spec};
+use bide_protocol::{Kind, Literal, Opt, Params, Rule, Secrets, Source, Spec};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -77,11 +77,15 @@ fn refuses_numbers_that_json_or_an_id_cannot_hold() {
 fn the_task_beats_the_environment_and_null_is_unset() {
     let params = parse(json!({"host": null, "timeout": null, "str": null})).unwrap();
     assert_eq!(params.get::<Value>().unwrap(), json!({"host": "awx", "timeout": 10}));
-    assert!(params.from_environment("host") && !params.given("host") && !params.given("timeout"));
+    assert_eq!(
+        params.only_from(Source::Environment).get::<Value>().unwrap(),
+        json!({"host": "awx"})
+    );
+    assert!(!params.given("host") && !params.given("timeout"));
 
     let params = parse(json!({"tower_host": "old"})).unwrap();
     assert_eq!(params.get::<Value>().unwrap()["host"], "old");
-    assert!(params.given("host") && !params.from_environment("host") && params.warnings.is_empty());
+    assert!(params.given("host") && params.warnings.is_empty());
 }
 
 #[test]
@@ -106,7 +110,7 @@ fn sub_options_have_defaults_and_variables() {
     let expected = json!({"sha": "1", "token": "from-env", "context": "awx"});
     assert_eq!(converted("forge", json!({"sha": 1})), Ok(expected.clone()));
     assert_eq!(converted("forge", json!("sha=1")), Ok(expected));
-    assert!(parse(json!({"forge": "sha=1"})).unwrap().from_environment("forge.token"));
+    assert!(!parse(json!({"forge": "sha=1"})).unwrap().given("forge.token"));
 }
 
 #[test]
@@ -164,7 +168,7 @@ fn reads_ansibles_keys_and_ours() {
     }))
     .unwrap();
     assert_eq!((params.check_mode, params.no_log, params.verbosity), (true, true, 3));
-    assert_eq!(params.private("_bide_relay"), Some(&json!(true)));
+
     assert!(parse(json!({"_ansible_check_mode": "perhaps"})).is_err());
     assert!(!parse(json!({"_ansible_no_log": true, "_bide_no_log": false})).unwrap().no_log);
 }

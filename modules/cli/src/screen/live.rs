@@ -6,10 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use bide_controller::{Event, Outcome};
-use bide_modules::sinks::{BackgroundWriter, EventFormatter, Filter, Level, duration};
-use bide_modules::{Report, Sink};
 use bide_protocol::Secrets;
+use bide_sinks::{BackgroundWriter, EventFormatter, Filter, Level};
+use bide_task::{Event, Outcome, Report, Sink, duration};
 use unicode_width::UnicodeWidthStr;
 
 use super::tree::{self, Drawn, Row};

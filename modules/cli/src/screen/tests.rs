@@ -2,10 +2,9 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use bide_controller::api::{RunKind, Status};
-use bide_controller::{ApprovalView, Event, NodeView, Outcome, RunView};
-use bide_modules::sinks::{BackgroundWriter, Filter};
-use bide_modules::{Report, Sink};
 use bide_protocol::{Secrets, printable};
+use bide_sinks::{BackgroundWriter, Filter};
+use bide_task::{ApprovalView, Event, NodeView, Outcome, Report, RunView, Sink};
 use serde_json::json;
 
 use super::live::LiveView;
@@ -46,7 +45,9 @@ fn node(path: &str, status: Option<Status>) -> NodeView {
         name: None,
         kind: Some(kind),
         job_id: status.as_ref().map(|_| 8),
-        outcome: status.as_ref().map_or(Outcome::Unfinished, |status| status.outcome(kind, false)),
+        outcome: status
+            .as_ref()
+            .map_or(Outcome::Unfinished, |status| Outcome::of(&status, kind, None)),
         elapsed: status.as_ref().filter(|status| status.is_final()).map(|_| 42.0),
         status,
         ui_url: None,

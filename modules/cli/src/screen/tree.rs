@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use anstyle::Style;
-use bide_modules::sinks::duration;
 use bide_protocol::escape_ci_commands;
+use bide_task::duration;
 use unicode_width::UnicodeWidthStr;
 
 use super::view::{Node, RowStyle, Run, State};

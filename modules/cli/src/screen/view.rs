@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use bide_controller::details::Failure;
-use bide_modules::Report;
 use bide_protocol::{Secrets, printable};
+use bide_task::{Failure, Report};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};

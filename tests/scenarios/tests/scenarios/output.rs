@@ -1,7 +1,7 @@
 //! `progress: output`: in order, complete, once, and of no account to the verdict.
 
-use bide_controller::Event;
 use bide_scenarios::{Ran, World};
+use bide_task::Event;
 use serde_json::json;
 
 use crate::causes::job;

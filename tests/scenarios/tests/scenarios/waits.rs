@@ -1,7 +1,7 @@
 //! `job_wait` on one run, `job_status` and `job_list`.
 
-use bide_controller::Event;
 use bide_scenarios::World;
+use bide_task::Event;
 use serde_json::json;
 
 use crate::gates::workflow;

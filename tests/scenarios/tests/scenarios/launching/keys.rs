@@ -1,5 +1,5 @@
-use bide_controller::Event;
 use bide_scenarios::{Ran, World};
+use bide_task::Event;
 use serde_json::{Value, json};
 
 use super::{as_user, candidates, launched, sent, with, wrote_nothing};

@@ -257,7 +257,7 @@ fn a_limit_that_misses_a_node_gets_a_warning_that_names_it() {
         .warns("does not reach node wide ('Deaf'), node deep ('Deaf') in node inner ('Inner'):");
     assert!(matches!(
         ran.events[..],
-        [(_, bide_controller::Event::Warning(_)), (_, bide_controller::Event::Launched(_))]
+        [(_, bide_task::Event::Warning(_)), (_, bide_task::Event::Launched(_))]
     ));
     world
         .task("workflow_launch", as_user("runner", args))
@@ -270,7 +270,7 @@ fn a_workflows_cleared_limit_gets_a_warning_that_names_the_nodes_that_lose_their
     let world = World::new(WORKFLOWS);
     let ran = world.task("workflow_launch", json!({"name": "Cleared", "wait": false}));
     ran.warns("replaces the limit of node one ('Asks'), node fine ('Asks') in node outer ('Outer'), so every host");
-    assert!(matches!(ran.events[0], (_, bide_controller::Event::Warning(_))));
+    assert!(matches!(ran.events[0], (_, bide_task::Event::Warning(_))));
     let given =
         world.task("workflow_launch", json!({"name": "Cleared", "limit": "b", "wait": false}));
     assert!(!given.warnings().concat().contains("empty text"));

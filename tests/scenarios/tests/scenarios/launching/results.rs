@@ -1,7 +1,7 @@
 //! What awx.awx's launch modules return, which ours must too.
 
-use bide_controller::Event;
 use bide_scenarios::World;
+use bide_task::Event;
 use serde_json::{Value, json};
 
 use super::{launched, opens, sent, with, wrote_nothing};

@@ -1,0 +1,188 @@
+//! A workflow job's nodes, through every nested workflow, as last read.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use super::layout::{in_running_order, labels};
+use crate::api::{Node, NodeJob, Run, Status};
+use crate::client::MAX_NODES;
+
+pub const MAX_DEPTH: usize = 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct Tree {
+    pub(super) root: u64,
+    /// By the id of the workflow job.
+    pub(super) levels: BTreeMap<u64, Level>,
+    /// The list rows of the nodes' jobs, where they were asked for and the user may see them.
+    pub(super) runs: BTreeMap<u64, Run>,
+    pub(super) asked: BTreeMap<u64, Asked>,
+    /// The jobs whose detail was read for the artifacts that their row lacks.
+    pub(super) read_in_detail: BTreeSet<u64>,
+}
+
+/// One workflow job's own nodes.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Level {
+    /// Each node comes after those that lead to it.
+    pub(super) nodes: Vec<Node>,
+    /// The nodes were read after the workflow had ended, so they will stay as they are.
+    pub(super) is_closed: bool,
+    /// When the user was last refused this nested workflow's nodes.
+    pub(super) refused_at: Option<Duration>,
+    pub(super) depth: usize,
+}
+
+/// When a job's row was last asked for.
+#[derive(Clone, Debug)]
+pub(super) struct Asked {
+    pub(super) status: Status,
+    pub(super) at: Duration,
+    pub(super) times: u32,
+}
+
+/// A node, and where it is.
+#[derive(Clone, Debug)]
+pub struct NodeRef<'t> {
+    pub node: &'t Node,
+    /// As in `inner/gate`. No two nodes of one workflow share it.
+    pub path: String,
+    pub parent: Option<String>,
+    /// The id of the workflow job that the node belongs to.
+    pub workflow: u64,
+    pub state: NodeState<'t>,
+    /// Its workflow ran to its end and did not skip it, yet it has no job.
+    pub is_job_deleted: bool,
+    /// It is in a nested workflow that is started again if it fails.
+    pub may_run_again: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum NodeState<'t> {
+    /// It may still spawn.
+    NotStarted,
+    Spawned(&'t NodeJob),
+    /// Its job failed, and another will start.
+    Retrying,
+    /// It passed in the run that this one resumes.
+    CarriedOver,
+    /// Its branch was not taken, its template is gone, or its workflow ended without it.
+    RuledOut,
+}
+
+impl Tree {
+    /// The tree of this workflow job, not yet read.
+    pub fn new(root: u64) -> Self {
+        Self { root, ..Self::default() }
+    }
+
+    pub fn is_read(&self) -> bool {
+        self.levels.contains_key(&self.root)
+    }
+
+    /// Every node, each followed by those of its nested workflow.
+    pub fn places(&self) -> Vec<NodeRef<'_>> {
+        let mut places = Vec::new();
+        self.collect(self.root, 0, None, false, &mut places);
+        places
+    }
+
+    fn collect<'t>(
+        &'t self,
+        workflow: u64,
+        depth: usize,
+        parent: Option<&str>,
+        may_run_again: bool,
+        places: &mut Vec<NodeRef<'t>>,
+    ) {
+        // A level hangs at one depth only, so a workflow that contains itself ends here.
+        let Some(level) = self.levels.get(&workflow).filter(|level| level.depth == depth) else {
+            return;
+        };
+        let has_run = level.is_closed && level.nodes.iter().any(|node| node.job().is_some());
+        for (node, label) in level.nodes.iter().zip(labels(&level.nodes)) {
+            if places.len() >= MAX_NODES {
+                return;
+            }
+            let path = parent.map_or_else(|| label.clone(), |parent| format!("{parent}/{label}"));
+            let state = match node.job() {
+                Some(_) if node.is_retrying() && !level.is_closed => NodeState::Retrying,
+                Some(job) => NodeState::Spawned(job),
+                None if node.is_carried_over => NodeState::CarriedOver,
+                None if node.is_skipped() || level.is_closed || node.template().is_none() => {
+                    NodeState::RuledOut
+                }
+                None => NodeState::NotStarted,
+            };
+            places.push(NodeRef {
+                node,
+                path: path.clone(),
+                parent: parent.map(str::to_owned),
+                workflow,
+                state,
+                is_job_deleted: has_run
+                    && node.job().is_none()
+                    && node.do_not_run == Some(false)
+                    && !node.is_carried_over
+                    && node.template().is_some(),
+                may_run_again,
+            });
+            if let Some(inner) = node.inner_workflow() {
+                let is_open = !level.is_closed && !node.is_settled();
+                let may_run_again = may_run_again || is_open && node.has_retries_left();
+                self.collect(inner.id, depth + 1, Some(&path), may_run_again, places);
+            }
+        }
+    }
+
+    /// Whether a job of the outermost workflow is under way, which keeps that workflow from ending.
+    pub fn is_busy(&self) -> bool {
+        let nodes = self.levels.get(&self.root).into_iter().flat_map(|level| &level.nodes);
+        nodes.filter_map(Node::job).any(|job| !job.status.is_final())
+    }
+
+    /// Whether this run is one of the tree's workflows.
+    pub fn has_workflow(&self, id: u64) -> bool {
+        id == self.root || self.levels.contains_key(&id)
+    }
+
+    /// Whether the user may not read the nodes of this nested workflow job.
+    pub fn is_hidden(&self, workflow: u64) -> bool {
+        self.levels.get(&workflow).is_some_and(|level| level.refused_at.is_some())
+    }
+
+    /// Whether this workflow job was read after its end, and has no nodes at all.
+    pub fn is_empty(&self, workflow: u64) -> bool {
+        let level = self.levels.get(&workflow);
+        level.is_some_and(|it| it.is_closed && it.refused_at.is_none() && it.nodes.is_empty())
+    }
+
+    /// The paths of the nodes whose nested workflow the user may not read.
+    pub fn hidden_paths(&self) -> Vec<String> {
+        let holds_hidden = |place: &NodeRef<'_>| {
+            place.node.inner_workflow().is_some_and(|inner| self.is_hidden(inner.id))
+        };
+        self.places().into_iter().filter(holds_hidden).map(|place| place.path).collect()
+    }
+
+    /// The list row of a node's job, if [`Self::read_runs`] got one that agrees with the node.
+    pub fn run(&self, job: &NodeJob) -> Option<&Run> {
+        self.runs.get(&job.id).filter(|run| run.status == job.status)
+    }
+
+    /// That row, or else what the node says of its job.
+    pub fn run_or_summary(&self, job: &NodeJob) -> Run {
+        self.run(job).cloned().unwrap_or_else(|| Run::from(job))
+    }
+
+    /// Takes in the list rows of nodes' jobs.
+    pub fn set_runs(&mut self, rows: impl IntoIterator<Item = Run>) {
+        self.runs.extend(rows.into_iter().map(|run| (run.id, run.slim())));
+    }
+
+    /// Takes in all the nodes of one workflow job. `is_over` says that it had ended before they were read.
+    pub fn set_nodes(&mut self, workflow: u64, depth: usize, nodes: Vec<Node>, is_over: bool) {
+        let nodes = in_running_order(nodes);
+        self.levels.insert(workflow, Level { nodes, is_closed: is_over, refused_at: None, depth });
+    }
+}

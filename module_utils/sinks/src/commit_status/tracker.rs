@@ -1,0 +1,289 @@
+//! What the commit should show, as a pure function of the task's events and its report.
+
+use std::collections::BTreeMap;
+
+use bide_controller::api::RunKind;
+use bide_forge::Status;
+use bide_task::{ApprovalView, Event, Failure, NodeView, Outcome, Report, RunView, Target};
+
+use super::options::{DEFAULT_CONTEXT, Texts};
+use super::wording;
+use super::wording::Phase;
+
+/// The nodes that get a status of their own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Nodes {
+    None,
+    Approvals,
+    All,
+}
+
+pub struct Settings {
+    pub texts: Texts,
+    pub nodes: Nodes,
+    pub details: bool,
+}
+
+pub struct StatusTracker {
+    settings: Settings,
+    target: Target,
+    /// The paths of the nodes that a node wait matches.
+    matches: Vec<String>,
+    /// In a node wait, the workflow. In a batch, the first run that was seen.
+    run: Option<RunView>,
+    has_started: bool,
+    nodes: Vec<NodeView>,
+    approvals: BTreeMap<u64, ApprovalView>,
+    shown: BTreeMap<String, Status>,
+}
+
+impl StatusTracker {
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            target: Target::Run { template: None },
+            matches: Vec::new(),
+            run: None,
+            has_started: false,
+            nodes: Vec::new(),
+            approvals: BTreeMap::new(),
+            shown: BTreeMap::new(),
+        }
+    }
+
+    pub fn context(&self) -> String {
+        let name = match &self.target {
+            Target::Run { template } => {
+                self.run.as_ref().map(|run| run.name.clone()).or(template.clone())
+            }
+            Target::Node(name) => Some(name.clone()),
+            Target::Batch(_) => None,
+        };
+        let made_up =
+            name.map_or(DEFAULT_CONTEXT.to_owned(), |name| format!("{DEFAULT_CONTEXT}/{name}"));
+        self.settings.texts.context.clone().unwrap_or(made_up)
+    }
+
+    /// The statuses that this event changes. The task's own never ends here: only the report has the verdict.
+    pub fn on_event(&mut self, event: &Event) -> Vec<Status> {
+        match event {
+            Event::Launched(run) | Event::Attached(run) | Event::Status(run) => {
+                self.has_started |= !run.status.is_queued();
+                if self.run.as_ref().is_none_or(|known| known.id == run.id) {
+                    self.run = Some(run.clone());
+                }
+            }
+            Event::Graph(nodes) => self.nodes.clone_from(nodes),
+            Event::Target(target) => {
+                self.target = target.clone();
+                return Vec::new();
+            }
+            // The graph follows these two, and shows them.
+            Event::Matches(paths) => {
+                self.matches.clone_from(paths);
+                return Vec::new();
+            }
+            Event::Approval(approval) => {
+                self.approvals.insert(approval.id, approval.clone());
+                return Vec::new();
+            }
+            _ => return Vec::new(),
+        }
+        let nodes = self.node_phases(None);
+        self.show(self.phase_so_far(), nodes)
+    }
+
+    /// The statuses that the task's end changes.
+    pub fn close(&mut self, report: &Report) -> Vec<Status> {
+        if report.outcome == Outcome::Invalid && self.run.is_none() && report.run.is_none() {
+            return Vec::new();
+        }
+        if matches!(self.target, Target::Run { .. }) && report.run.is_some() {
+            self.run.clone_from(&report.run);
+        }
+        if !report.graph.is_empty() {
+            self.nodes.clone_from(&report.graph);
+        }
+        let approvals = report.approvals.iter().chain(&report.approval);
+        self.approvals.extend(approvals.map(|approval| (approval.id, approval.clone())));
+        let nodes = self.node_phases(Some(report));
+        self.show(self.last_phase(report), nodes)
+    }
+
+    fn phase_so_far(&self) -> Option<Phase> {
+        let run = self.run.as_ref()?;
+        let link = Some(run.ui_url.clone());
+        match &self.target {
+            Target::Batch(count) => {
+                Some(wording::batch_in_progress(*count, self.has_started).at(link))
+            }
+            _ if run.status.is_final() => None,
+            Target::Run { .. } => {
+                Some(match self.nodes.iter().find(|node| is_awaiting_approval(node)) {
+                    Some(node) => {
+                        wording::awaiting_approval(node.name.as_deref().unwrap_or(&node.path))
+                            .at(node.ui_url.clone())
+                    }
+                    None if run.outcome == Outcome::AwaitingApproval => {
+                        wording::awaiting_approval(&run.name).at(link)
+                    }
+                    None => wording::in_progress(&run.status).at(link),
+                })
+            }
+            Target::Node(_) => {
+                let matches = self.nodes.iter().filter(|node| self.matches.contains(&node.path));
+                let mut spawned = matches.filter(|node| node.status.is_some()).peekable();
+                if spawned.peek().is_none() {
+                    return Some(wording::node_not_started().at(link));
+                }
+                spawned.find(|node| is_open(node)).and_then(|node| self.phase_of(node, None))
+            }
+        }
+    }
+
+    fn last_phase(&self, report: &Report) -> Option<Phase> {
+        let outcome = match &report.run {
+            // A task that does not wait may have attached to a run that is over.
+            Some(run) if report.outcome == Outcome::Unfinished && self.is_about_one_run() => {
+                run.outcome
+            }
+            _ => report.outcome,
+        };
+        if outcome.passes() && !outcome.is_success() {
+            return self.phase_so_far().or_else(|| match self.target {
+                Target::Batch(count) => Some(wording::batch_in_progress(count, true)),
+                _ => None,
+            });
+        }
+        let run = report.run.as_ref();
+        let link = run.or(self.run.as_ref()).map(|run| run.ui_url.clone());
+        let is_ours = |approval: &&ApprovalView| run.is_some_and(|run| run.id == approval.id);
+        let cause = report.details.as_ref().and_then(|details| details.cause.as_ref());
+        let stopped_at = report.approval.as_ref().filter(|approval| {
+            let is_not_given = matches!(approval.outcome, Outcome::Denied | Outcome::Expired);
+            let is_the_cause = cause.is_none_or(|cause| cause.path == approval.path);
+            is_ours(approval) || (outcome == Outcome::Failed && is_not_given && is_the_cause)
+        });
+        let hosts = report.details.as_ref().and_then(|details| details.host_summary.as_deref());
+        let details = self.settings.details;
+        let mut phase = match stopped_at {
+            Some(approval) if approval.outcome == outcome || !is_ours(&approval) => {
+                wording::decided(approval, details).at(Some(approval.ui_url.clone()))
+            }
+            _ if outcome == Outcome::Successful => {
+                wording::succeeded(hosts, run.map(|run| run.elapsed)).at(link)
+            }
+            _ => wording::ended(outcome, cause.filter(|_| details)).at(link),
+        };
+        if let Target::Batch(count) = self.target {
+            phase.description = wording::batch_ended(count, outcome, &phase.description);
+        }
+        Some(phase)
+    }
+
+    fn is_about_one_run(&self) -> bool {
+        matches!(self.target, Target::Run { .. })
+    }
+
+    fn node_phases(&self, report: Option<&Report>) -> Vec<(String, Phase)> {
+        let is_wanted = |node: &&NodeView| match self.settings.nodes {
+            Nodes::None => false,
+            Nodes::Approvals => {
+                self.is_about_one_run() && node.kind == Some(RunKind::WorkflowApproval)
+            }
+            Nodes::All => true,
+        };
+
+        // The one node that a task waits for has the task's own status.
+        let is_own = |node: &NodeView| matches!(&self.matches[..], [only] if *only == node.path);
+        let context = self.context();
+        let mut spellings: BTreeMap<String, usize> = BTreeMap::new();
+        let mut phases = Vec::new();
+        for node in self.nodes.iter().filter(is_wanted).filter(|node| !is_own(node)) {
+            // GitHub ignores letter case, and would show two such nodes as one.
+            let count = spellings.entry(node.path.to_lowercase()).or_default();
+            *count += 1;
+            let suffix = if *count > 1 { format!(" ({count})") } else { String::new() };
+            let context = format!("{context}/{}{suffix}", node.path);
+            phases.extend(self.phase_of(node, report).map(|phase| (context, phase)));
+        }
+        phases
+    }
+
+    /// None for a node that has no job.
+    fn phase_of(&self, node: &NodeView, report: Option<&Report>) -> Option<Phase> {
+        let status = node.status.as_ref()?;
+        let details = self.settings.details;
+        let approval = node.job_id.and_then(|id| self.approvals.get(&id));
+        let phase = match (report.and_then(|report| self.why_unwatched(report)), approval) {
+            (Some(outcome), _) if is_open(node) => wording::unwatched(outcome),
+            _ if is_awaiting_approval(node) => {
+                wording::awaiting_approval(node.name.as_deref().unwrap_or(&node.path))
+            }
+            _ if is_open(node) => wording::in_progress(status),
+            (_, Some(approval)) if approval.outcome == node.outcome => {
+                wording::decided(approval, details)
+            }
+            _ if node.outcome == Outcome::Successful => wording::succeeded(None, node.elapsed),
+            _ => {
+                let cause =
+                    report.filter(|_| details).and_then(|report| cause_at(report, &node.path));
+                wording::ended(node.outcome, cause)
+            }
+        };
+        Some(phase.at(node.ui_url.clone()))
+    }
+
+    /// The task's outcome, if it leaves unfinished nodes with nobody to report their end.
+    fn why_unwatched(&self, report: &Report) -> Option<Outcome> {
+        use Outcome::{Interrupted, NotFound, Unreachable, WaitTimeout};
+        let is_over = self.run.as_ref().is_some_and(|run| run.status.is_final());
+        let is_cut_short =
+            matches!(report.outcome, WaitTimeout | Interrupted | Unreachable | NotFound);
+        (is_over || is_cut_short || (report.failed && self.is_about_one_run()))
+            .then_some(report.outcome)
+    }
+
+    fn show(&mut self, own: Option<Phase>, nodes: Vec<(String, Phase)>) -> Vec<Status> {
+        let Texts { description, target_url, .. } = self.settings.texts.clone();
+        let own = own.map(|phase| Phase {
+            description: description.unwrap_or(phase.description),
+            link: target_url.or(phase.link),
+            state: phase.state,
+        });
+        let all = own.map(|phase| (self.context(), phase)).into_iter().chain(nodes);
+        let statuses = all.map(|(context, Phase { state, description, link })| Status {
+            context,
+            state,
+            description,
+            target_url: link,
+        });
+        statuses.filter(|status| self.note(status)).collect()
+    }
+
+    /// Whether the status is news. What has ended is never reopened by a stale view.
+    fn note(&mut self, status: &Status) -> bool {
+        let before = self.shown.get(&status.context);
+        let reopens =
+            before.is_some_and(|before| before.state.is_final() && !status.state.is_final());
+        let is_new = !reopens && before != Some(status);
+        if is_new {
+            self.shown.insert(status.context.clone(), status.clone());
+        }
+        is_new
+    }
+}
+
+fn cause_at<'r>(report: &'r Report, path: &str) -> Option<&'r Failure> {
+    let details = report.details.as_ref()?;
+    let listed = details.failures.iter().flat_map(|failures| &failures.listed);
+    details.cause.iter().chain(listed).find(|failure| failure.path.as_deref() == Some(path))
+}
+
+fn is_awaiting_approval(node: &NodeView) -> bool {
+    node.outcome == Outcome::AwaitingApproval
+}
+
+fn is_open(node: &NodeView) -> bool {
+    node.is_retrying() || node.status.as_ref().is_some_and(|status| !status.is_final())
+}

@@ -1,0 +1,112 @@
+//! `events_file`: a task's events as JSON Lines, in a file that other tasks may be writing too.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use bide_protocol::{Secrets, escape_unprintable};
+use bide_task::{Event, Report, Sink, filled_path};
+use chrono::{SecondsFormat, Utc};
+use serde_json::{Map, Value};
+
+use crate::formatter::{EventFormatter, Line};
+use crate::options::SinkOptions;
+use crate::writer::BackgroundWriter;
+
+pub struct EventsFile {
+    path: PathBuf,
+    formatter: EventFormatter,
+    writer: BackgroundWriter,
+    /// Tells this task's lines from those of other writers.
+    task: String,
+    seq: Cell<u64>,
+}
+
+impl EventsFile {
+    /// Writes the `version` line, if the task asks for a file.
+    pub fn begin(module: &str, options: &SinkOptions, secrets: &Secrets) -> Option<Self> {
+        let path = filled_path(&options.events_file)?;
+        let mut appender = Appender { path: path.clone(), file: None };
+        let sink = Self {
+            path,
+            formatter: EventFormatter::new(secrets, options.file_filter()),
+            writer: BackgroundWriter::new(move |line| appender.append(line)),
+            task: format!("{:016x}", fastrand::u64(..)),
+            seq: Cell::new(0),
+        };
+        sink.writer.send(sink.render(sink.formatter.opening(module)));
+        Some(sink)
+    }
+
+    fn render(&self, Line { message, mut record, .. }: Line) -> String {
+        self.seq.set(self.seq.get() + 1);
+        let envelope = [
+            ("type", record.shift_remove("type").unwrap_or_default()),
+            ("seq", self.seq.get().into()),
+            ("time", Utc::now().to_rfc3339_opts(SecondsFormat::Millis, true).into()),
+            ("task", self.task.as_str().into()),
+            ("message", message.into()),
+        ];
+        let line: Map<_, _> = envelope
+            .into_iter()
+            .map(|(key, value)| (key.to_owned(), value))
+            .chain(record)
+            .collect();
+        escape_unprintable(&Value::Object(line).to_string()) + "\n"
+    }
+}
+
+impl Sink for EventsFile {
+    fn accept(&self, event: &Event) {
+        self.formatter.format(event, |line| self.writer.send(self.render(line)));
+    }
+
+    fn wants_progress(&self) -> bool {
+        self.formatter.filter().status && !self.writer.is_broken()
+    }
+
+    fn wants_output(&self) -> bool {
+        self.formatter.filter().output && !self.writer.is_broken()
+    }
+
+    fn finish(&self, report: &Report) -> Vec<String> {
+        let trouble = self.writer.close(self.render(self.formatter.closing(report))).err();
+        let warning = |why| format!("events_file {} is incomplete: {why}.", self.path.display());
+        trouble.map(warning).into_iter().collect()
+    }
+}
+
+/// Runs on the outlet's thread, since even opening a FIFO or a network file can block.
+struct Appender {
+    path: PathBuf,
+    file: Option<File>,
+}
+
+impl Appender {
+    fn append(&mut self, line: &[u8]) -> io::Result<()> {
+        let is_first = self.file.is_none();
+        let file = match &mut self.file {
+            Some(file) => file,
+            unopened => {
+                unopened.insert(File::options().append(true).create(true).open(&self.path)?)
+            }
+        };
+        // Appends are whole on a local disk anyway. The lock is for NFS and FIFOs, where they allow one.
+        let _ = file.lock();
+        let gap = if is_first && ends_mid_line(&self.path, file) { "\n" } else { "" };
+        let written = file.write_all(&[gap.as_bytes(), line].concat());
+        let _ = file.unlock();
+        written
+    }
+}
+
+/// As a writer leaves it when the disk fills up.
+fn ends_mid_line(path: &Path, file: &File) -> bool {
+    let size = file.metadata().ok().filter(|file| file.is_file()).map_or(0, |file| file.len());
+    let mut last = [b'\n'];
+    size > 0
+        && File::open(path).and_then(|file| file.read_at(&mut last, size - 1)).is_ok()
+        && last != *b"\n"
+}

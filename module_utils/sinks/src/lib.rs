@@ -1,0 +1,20 @@
+//! The readers of a task's events: progress lines, the event file, the request log and commit statuses.
+
+mod commit_status;
+mod events_file;
+mod formatter;
+mod options;
+mod progress;
+mod record;
+mod request_log;
+#[cfg(test)]
+mod tests;
+mod writer;
+
+pub use commit_status::{CommitOptions, CommitStatusSink, DEFAULT_CONTEXT, MirrorOptions};
+pub use events_file::EventsFile;
+pub use formatter::{EventFormatter, Level};
+pub use options::{Filter, Progress, REQUEST_VERBOSITY, SinkOptions};
+pub use progress::{Format, ProgressLines};
+pub use request_log::RequestLog;
+pub use writer::BackgroundWriter;

@@ -1,0 +1,64 @@
+//! Progress lines, for the action plugin or for a person.
+
+use bide_protocol::Secrets;
+use bide_task::{Event, Report, Sink};
+use serde_json::json;
+
+use crate::formatter::{EventFormatter, Level, Line};
+use crate::options::{Filter, REQUEST_VERBOSITY};
+use crate::writer::BackgroundWriter;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Format {
+    /// JSON Lines with `message` and `verbosity`, which the action plugin displays.
+    Relay,
+    Plain,
+}
+
+pub struct ProgressLines {
+    formatter: EventFormatter,
+    format: Format,
+    writer: BackgroundWriter,
+}
+
+impl ProgressLines {
+    pub fn new(
+        secrets: &Secrets,
+        filter: Filter,
+        format: Format,
+        writer: BackgroundWriter,
+    ) -> Self {
+        Self { formatter: EventFormatter::new(secrets, filter), format, writer }
+    }
+}
+
+impl Sink for ProgressLines {
+    fn accept(&self, event: &Event) {
+        self.formatter.format(event, |Line { level, message, .. }| {
+            let verbosity = match level {
+                Level::Status | Level::Output => 0,
+                Level::Request => REQUEST_VERBOSITY,
+                Level::Record => return,
+            };
+            self.writer.send(match self.format {
+                Format::Relay => {
+                    format!("{}\n", json!({"message": message, "verbosity": verbosity}))
+                }
+                Format::Plain => message + "\n",
+            });
+        });
+    }
+
+    fn wants_progress(&self) -> bool {
+        self.formatter.filter().status && !self.writer.is_broken()
+    }
+
+    fn wants_output(&self) -> bool {
+        self.formatter.filter().output && !self.writer.is_broken()
+    }
+
+    fn finish(&self, _: &Report) -> Vec<String> {
+        let trouble = self.writer.close(String::new()).err();
+        trouble.map(|why| format!("Progress could not all be shown: {why}.")).into_iter().collect()
+    }
+}

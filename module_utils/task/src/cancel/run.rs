@@ -1,0 +1,171 @@
+//! Canceling: because the task says so, or because its wait ended early.
+
+use std::time::Duration;
+
+use bide_controller::Error;
+use bide_controller::api::{Endpoint, Run, RunKind, RunRef};
+use serde_json::{Value, json};
+
+use super::confirm::{Cancellation, cancel_all};
+use crate::context::Context;
+use crate::messages::explain;
+use crate::options::OnStop;
+use crate::outcome::{HasOutcome, Outcome};
+use crate::task::Task;
+
+const CANCEL_TIME: Duration = Duration::from_secs(25);
+
+/// Whether a run is certain to be the task's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ownership {
+    Certain,
+    /// Adopted because its values fit. Someone else may have launched it, so it is never canceled.
+    Presumed,
+}
+
+/// Cancels `run`, which is not over, and brings it up to date. In check mode it only checks the user's role.
+pub fn cancel(task: &mut Task<'_>, run: &mut Run) -> Result<(), CancelError> {
+    let cx = task.cx;
+    if task.options.check_mode {
+        let target = target_of(cx, run.clone())?;
+        if is_forbidden(cx, &target)? {
+            return Err(CancelError::Refused(format!(
+                "The controller would refuse to cancel {}. This user did not launch it, and needs the Admin role on what it was launched from.",
+                target.reference()
+            )));
+        }
+        task.report.changed = true;
+        return Ok(());
+    }
+    let cancellations = stop(cx.within(CANCEL_TIME), std::slice::from_mut(run))?;
+    task.set_run(run);
+    cancellations.iter().try_for_each(|cancellation| {
+        task.report.changed |= cancellation.was_sent;
+        match &cancellation.result {
+            Err(error @ Error::OutOfTime) if !cx.is_out_of_time() => {
+                Err(CancelError::Refused(not_confirmed(cancellation, error)))
+            }
+            result => Ok(result.clone()?),
+        }
+    })
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CancelError {
+    #[error(transparent)]
+    Controller(#[from] Error),
+    #[error("{0}")]
+    Refused(String),
+}
+
+/// Applies `on_timeout` or `on_interrupt` to the runs of a wait that `error` ended, and says what happened.
+pub fn cancel_after_wait(
+    task: &mut Task<'_>,
+    runs: &mut [Run],
+    error: &Error,
+    ownership: Ownership,
+) -> String {
+    match task.stop_policy(error) {
+        None => "The controller was not asked to stop it; wait again with job_wait.".to_owned(),
+        Some((option, OnStop::Leave)) => format!("The run goes on; `{option}: cancel` would have stopped it."),
+        _ if task.options.check_mode => "Check mode cancels nothing, so the run goes on.".to_owned(),
+        _ if ownership == Ownership::Presumed => {
+            "It was not canceled, because it was adopted without an idempotency_key and may be someone else's.".to_owned()
+        }
+        Some((_, OnStop::Cancel)) => match stop(task.cx.for_cleanup(CANCEL_TIME), runs) {
+            Ok(cancellations) => sum_up(task, &cancellations),
+            Err(error) => format!("It could not be canceled, and may go on: {}", explain(&error)),
+        },
+    }
+}
+
+/// What stops `run`. An approval has no cancel of its own: it ends with its workflow.
+fn target_of(cx: Context<'_>, run: Run) -> Result<Run, Error> {
+    if run.kind == RunKind::Unknown {
+        let run = run.reference();
+        return Err(Error::Misconfigured(format!(
+            "Cannot cancel {run}: bide.awx does not know its kind."
+        )));
+    }
+    match &run.summary_fields.source_workflow_job {
+        Some(workflow) if run.kind == RunKind::WorkflowApproval && !run.status.is_final() => {
+            cx.warn(format!(
+                "An approval is canceled through its workflow, so workflow job {} is canceled.",
+                workflow.id
+            ));
+            cx.client.run(RunRef::workflow(workflow.id))
+        }
+        _ => Ok(run),
+    }
+}
+
+/// Whether the controller is known to refuse this user's cancel. It takes one from whoever
+/// launched the run, and from admins of what it was launched from.
+fn is_forbidden(cx: Context<'_>, run: &Run) -> Result<bool, Error> {
+    let (Some(me), Some(launcher)) = (cx.client.me()?, &run.summary_fields.created_by) else {
+        return Ok(false);
+    };
+    let source = match run.kind {
+        RunKind::AdHocCommand => ("inventories", "inventory"),
+        _ => ("unified_job_templates", "unified_job_template"),
+    };
+    let Some(id) = run.raw.get(source.1).and_then(Value::as_u64).filter(|_| me.id != launcher.id)
+    else {
+        return Ok(false);
+    };
+    let rows: Vec<Value> = cx.client.list_by_id(&Endpoint::new(source.0), &[id])?;
+    let denies = |object: &Value, action| {
+        object.pointer(&format!("/summary_fields/user_capabilities/{action}"))
+            == Some(&json!(false))
+    };
+    Ok(rows.iter().any(|source| denies(source, "edit")) && denies(&run.raw, "delete"))
+}
+
+/// Cancels `runs`, and brings them up to date.
+fn stop(cx: Context<'_>, runs: &mut [Run]) -> Result<Vec<Cancellation>, Error> {
+    let targets = runs.iter().map(|run| target_of(cx, run.clone())).collect::<Result<_, _>>()?;
+    let cancellations = cancel_all(cx, targets);
+    for (run, cancellation) in runs.iter_mut().zip(&cancellations) {
+        if cancellation.run.id == run.id {
+            run.clone_from(&cancellation.run);
+        } else if let Ok(approval) = cx.client.run(run.reference()) {
+            *run = approval;
+        }
+    }
+    Ok(cancellations)
+}
+
+fn sum_up(task: &mut Task<'_>, cancellations: &[Cancellation]) -> String {
+    task.report.changed |= cancellations.iter().any(|one| one.was_sent);
+    let mut unconfirmed =
+        cancellations.iter().filter_map(|one| Some((one, one.result.as_ref().err()?)));
+    let ended_first =
+        |one: &Cancellation| one.run.status.is_final() && one.run.outcome() != Outcome::Canceled;
+    match (unconfirmed.next(), cancellations) {
+        (Some((first, error)), _) => match unconfirmed.count() {
+            0 => not_confirmed(first, error),
+            more => format!("{} The same holds for {more} more.", not_confirmed(first, error)),
+        },
+        (None, [only]) if ended_first(only) => {
+            format!("It ended as {} before it could be canceled.", only.run.status)
+        }
+        (None, [_]) => "It was canceled.".to_owned(),
+        (None, all) => match all.iter().filter(|one| ended_first(one)).count() {
+            0 => format!("All {} were canceled.", all.len()),
+            count if count == all.len() => "They ended before they could be canceled.".to_owned(),
+            count => format!("{count} of them ended first, and the rest were canceled."),
+        },
+    }
+}
+
+fn not_confirmed(cancellation: &Cancellation, error: &Error) -> String {
+    let run = cancellation.run.reference();
+    match error {
+        Error::OutOfTime => {
+            format!("The cancel of {run} was not confirmed in time, so it may go on.")
+        }
+        error => {
+            format!("The cancel of {run} was not confirmed, so it may go on: {}", explain(&error))
+        }
+    }
+}

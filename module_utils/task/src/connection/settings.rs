@@ -1,0 +1,187 @@
+//! From options, environment and config files, in that order, to the settings of a client.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bide_controller::config_file::{self, Config, ConfigError};
+use bide_controller::{Credentials, Settings};
+use bide_polling::Backoff;
+use bide_protocol::{Seconds, type_name};
+use bide_transport::{BaseUrl, TlsSettings};
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::login::{Source, choose_credentials};
+use crate::dispatcher::Dispatcher;
+use crate::environment::Environment;
+use crate::error::TaskError;
+use crate::event::Event;
+use crate::options::{filled, filled_path};
+
+const API_PREFIX_VARIABLE: &str = "CONTROLLER_OPTIONAL_API_URLPATTERN_PREFIX";
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct ConnectionOptions {
+    pub controller_host: Option<String>,
+    pub controller_username: Option<String>,
+    pub controller_password: Option<String>,
+    pub controller_oauthtoken: Option<Value>,
+    pub controller_config_file: Option<PathBuf>,
+    pub validate_certs: Option<bool>,
+    pub ca_path: Option<PathBuf>,
+    pub client_cert: Option<PathBuf>,
+    pub client_key: Option<PathBuf>,
+    pub request_timeout: Option<Seconds>,
+    pub retry_timeout: Seconds,
+    pub max_retries: Option<u32>,
+    pub retry_backoff_factor: Option<f64>,
+    pub ui_base_url: Option<String>,
+}
+
+/// The connection options as a whole, and by where they were set.
+pub struct ConnectionSources {
+    pub all: ConnectionOptions,
+    pub task: ConnectionOptions,
+    pub environment: ConnectionOptions,
+}
+
+impl ConnectionSources {
+    pub(crate) fn resolve(
+        &self,
+        environment: &Environment<'_>,
+        events: &Dispatcher<'_>,
+    ) -> Result<(Settings, TlsSettings), TaskError> {
+        let given = &self.all;
+        let warn = |warning: String| events.emit(Event::Warning(warning));
+        let config = read_config(given, environment)?;
+        config.warnings.iter().cloned().for_each(warn);
+        let mut sources = vec![
+            source(&self.task, "the task's options")?,
+            source(&self.environment, "the environment")?,
+        ];
+        sources.extend(config.logins.iter().map(Source::of_file));
+        let host = sources.iter().find_map(|source| source.host.as_deref()).ok_or_else(|| {
+        TaskError::invalid("No controller is set. Set controller_host, or CONTROLLER_HOST, or `host` in a tower_cli.cfg.")
+    })?;
+        let host = parse_url(environment, "controller_host", host)?;
+        let (credentials, warnings) =
+            choose_credentials(sources, &host).map_err(TaskError::invalid)?;
+        warnings.into_iter().for_each(warn);
+        if let Credentials::Token(secret) | Credentials::Password { password: secret, .. } =
+            &credentials
+        {
+            environment.secrets.add(secret.expose_secret());
+        }
+
+        let mut settings = Settings::new(host, credentials);
+        settings.ui = filled(&given.ui_base_url)
+            .map(|url| parse_url(environment, "ui_base_url", url))
+            .transpose()?;
+        settings.api_prefix = (environment.env)(API_PREFIX_VARIABLE)
+            .filter(|prefix| !prefix.trim_matches('/').is_empty());
+        settings.retry_timeout = given.retry_timeout.0;
+        settings.max_retries = given.max_retries;
+        if let Some(Seconds(timeout)) =
+            given.request_timeout.or(config.request_timeout.map(Seconds::from))
+        {
+            settings.request_timeout = timeout;
+        }
+        if settings.request_timeout.is_zero() {
+            return Err(TaskError::invalid("request_timeout must be more than 0."));
+        }
+        // These two come from ansible.controller, where five retries last about half a minute.
+        if given.max_retries.is_some() || given.retry_backoff_factor.is_some() {
+            let growth = given.retry_backoff_factor.unwrap_or(settings.backoff.growth);
+            settings.backoff =
+                Backoff { first: Duration::from_secs(1), growth, longest: Duration::from_secs(60) };
+        }
+
+        let tls = TlsSettings {
+            validate_certs: given.validate_certs.or(config.verify_ssl).unwrap_or(true),
+            ca_path: filled_path(&given.ca_path),
+            client_cert: filled_path(&given.client_cert),
+            client_key: filled_path(&given.client_key),
+        };
+        Ok((settings, tls))
+    }
+}
+
+fn parse_url(
+    environment: &Environment<'_>,
+    option: &str,
+    text: &str,
+) -> Result<BaseUrl, TaskError> {
+    let url =
+        BaseUrl::parse(text).map_err(|fault| TaskError::invalid(format!("{option}: {fault}")))?;
+    if let Some((_, password)) = url.credentials() {
+        environment.secrets.add(password.expose_secret());
+    }
+    Ok(url)
+}
+
+fn read_config(
+    given: &ConnectionOptions,
+    environment: &Environment<'_>,
+) -> Result<Config, TaskError> {
+    let invalid = |error: ConfigError| TaskError::invalid(error.to_string());
+    let Some(path) = filled_path(&given.controller_config_file) else {
+        return config_file::search(environment.config_search).map_err(invalid);
+    };
+    let mut config = config_file::read(&path).map_err(invalid)?;
+    let in_files = [
+        ("controller_host", given.controller_host.is_some()),
+        ("controller_username", given.controller_username.is_some()),
+        ("controller_password", given.controller_password.is_some()),
+        ("controller_oauthtoken", given.controller_oauthtoken.is_some()),
+        ("validate_certs", given.validate_certs.is_some()),
+        ("request_timeout", given.request_timeout.is_some()),
+    ];
+    let overriding: Vec<&str> =
+        in_files.iter().filter_map(|(name, is_set)| is_set.then_some(*name)).collect();
+    if !overriding.is_empty() {
+        config.warnings.push(format!(
+            "{} and controller_config_file are both set. Options and their environment variables win over the file.",
+            overriding.join(", ")
+        ));
+    }
+    Ok(config)
+}
+
+fn source(given: &ConnectionOptions, name: &str) -> Result<Source, TaskError> {
+    let text = |value| filled(value).map(str::to_owned);
+    Ok(Source {
+        name: name.to_owned(),
+        host: text(&given.controller_host),
+        username: text(&given.controller_username),
+        password: text(&given.controller_password).map(SecretString::from),
+        token: token(given.controller_oauthtoken.as_ref())?,
+    })
+}
+
+/// Playbooks match the two messages that are awx.awx's whole.
+fn token(given: Option<&Value>) -> Result<Option<SecretString>, TaskError> {
+    let text = match given {
+        None => "",
+        Some(Value::String(text)) => text,
+        Some(Value::Array(items)) if items.is_empty() => "",
+        Some(Value::Object(map)) if map.is_empty() => "",
+        Some(Value::Object(map)) => {
+            let entry = map.get("token").ok_or_else(|| {
+                TaskError::invalid("The provided dict in controller_oauthtoken did not properly contain the token entry")
+            })?;
+            entry.as_str().ok_or_else(|| {
+                TaskError::invalid("The `token` in controller_oauthtoken must be a string.")
+            })?
+        }
+        Some(other) => {
+            return Err(TaskError::invalid(format!(
+                "The provided controller_oauthtoken type was not valid ({}). Valid options are str or dict.",
+                type_name(other)
+            )));
+        }
+    };
+    // A token read from a file brings its line ending along.
+    Ok(Some(text.trim()).filter(|text| !text.is_empty()).map(SecretString::from))
+}

@@ -1,0 +1,230 @@
+//! What each step of a task works with: a client with a time budget, the clock, and the events.
+//!
+//! A task starts with the budget of its `timeout`. Each other budget is a copy of the context, made here.
+
+use std::cell::OnceCell;
+use std::time::Duration;
+
+use bide_controller::api::RunRef;
+use bide_controller::{Budget, Client, Error, Session};
+use bide_polling::{Clock, Deadline, Ended, Pace, Watch};
+
+use crate::dispatcher::Dispatcher;
+use crate::event::Event;
+
+/// What read-back, cancel, details, logout and commit statuses share after the verdict.
+const CLOSING_TIME: Duration = Duration::from_secs(60);
+/// The end of the closing time is reserved for logout and commit statuses.
+const RESERVED_FOR_LOGOUT: Duration = Duration::from_secs(20);
+const RESERVED_FOR_STATUSES: Duration = Duration::from_secs(8);
+const LOGOUT_TIME: Duration = Duration::from_secs(20);
+const DETAILS_RETRY_TIME: Duration = Duration::from_secs(10);
+const PROGRESS_TIME: Duration = Duration::from_secs(2);
+/// A read for progress is cut off this long before the deadline, so that a last poll follows it.
+const RESERVED_FOR_LAST_POLL: Duration = Duration::from_millis(250);
+
+/// The deadlines that all of a task's contexts share.
+pub struct Deadlines {
+    timeout: Deadline,
+    closing: OnceCell<Deadline>,
+    details_retries: OnceCell<Deadline>,
+}
+
+impl Deadlines {
+    pub fn new(timeout: Deadline) -> Self {
+        Self { timeout, closing: OnceCell::new(), details_retries: OnceCell::new() }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub client: Client<'a>,
+    pub(crate) clock: &'a dyn Clock,
+    pub(crate) events: &'a Dispatcher<'a>,
+    deadlines: &'a Deadlines,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(
+        session: &'a Session<'a>,
+        clock: &'a dyn Clock,
+        events: &'a Dispatcher<'a>,
+        deadlines: &'a Deadlines,
+    ) -> Self {
+        Self {
+            client: Client { session, budget: Budget::until(deadlines.timeout) },
+            clock,
+            events,
+            deadlines,
+        }
+    }
+
+    pub(crate) fn now(self) -> Duration {
+        self.clock.now()
+    }
+
+    pub(crate) fn deadline(self) -> Deadline {
+        self.client.budget.deadline
+    }
+
+    pub(crate) fn is_out_of_time(self) -> bool {
+        self.deadline().has_passed(self.now())
+    }
+
+    pub(crate) fn emit(self, event: Event) {
+        self.events.emit(event);
+    }
+
+    pub fn warn(self, text: impl Into<String>) {
+        self.events.warn(text);
+    }
+
+    pub(crate) fn ui_url(self, run: RunRef) -> String {
+        self.client.links().ui_url(run)
+    }
+
+    /// The same budget, for at most `limit` from now.
+    pub(crate) fn within(self, limit: Duration) -> Self {
+        self.with(self.client.budget.capped_at(self.after(limit)))
+    }
+
+    /// For reads that only feed progress: one short try, which cannot use up the time of the last poll.
+    pub(crate) fn for_progress(self) -> Self {
+        let spare = self.deadline().remaining(self.now()).saturating_sub(RESERVED_FOR_LAST_POLL);
+        let short = self.within(PROGRESS_TIME).client.budget;
+        let (cut_off, retry_until) =
+            (short.cut_off.min(self.after(spare)), Deadline::at(Duration::ZERO));
+        self.with(Budget { cut_off, retry_until, is_essential: false, ..short })
+    }
+
+    /// For finding out what became of a write. It goes on past the task's deadline and an interrupt.
+    pub(crate) fn for_read_back(self, limit: Duration) -> Self {
+        let has_ended = self.clock.interrupted() || self.deadlines.timeout.has_passed(self.now());
+        if has_ended { self.for_cleanup(limit) } else { self.uninterruptible(limit) }
+    }
+
+    /// For canceling after a wait has ended early.
+    pub(crate) fn for_cleanup(self, limit: Duration) -> Self {
+        self.after_verdict(limit, RESERVED_FOR_LOGOUT)
+    }
+
+    /// For reads that add to a verdict which already stands, so they soon stop retrying.
+    pub(crate) fn for_details(self) -> Self {
+        let budget = self.for_cleanup(CLOSING_TIME).client.budget;
+        let retries =
+            *self.deadlines.details_retries.get_or_init(|| self.after(DETAILS_RETRY_TIME));
+        self.with(Budget {
+            retry_until: budget.deadline.min(retries),
+            interruptible: true,
+            ..budget
+        })
+    }
+
+    pub(crate) fn for_logout(self) -> Self {
+        self.after_verdict(LOGOUT_TIME, RESERVED_FOR_STATUSES)
+    }
+
+    /// The first call marks the moment of the verdict, which starts the closing time.
+    fn after_verdict(self, limit: Duration, reserved: Duration) -> Self {
+        let closing = self.deadlines.closing.get_or_init(|| {
+            // A write in flight is never cut short, so it can end after the deadline.
+            let latest =
+                self.deadlines.timeout.max(Deadline::at(self.client.session.last_write_ended()));
+            Deadline::at(self.now()).min(latest).plus(CLOSING_TIME)
+        });
+        self.uninterruptible(limit.min(closing.remaining(self.now()).saturating_sub(reserved)))
+    }
+
+    fn uninterruptible(self, limit: Duration) -> Self {
+        self.with(Budget {
+            interruptible: false,
+            is_essential: false,
+            ..Budget::until(self.after(limit))
+        })
+    }
+
+    fn with(self, budget: Budget) -> Self {
+        Self { client: Client { budget, ..self.client }, ..self }
+    }
+
+    fn after(self, duration: Duration) -> Deadline {
+        Deadline::at(self.now()).plus(duration)
+    }
+
+    /// Runs the wait loop until the watch has a verdict or this budget ends.
+    pub(crate) fn wait<W: Watch<Error: From<Error>>>(
+        self,
+        watch: &mut W,
+    ) -> Result<W::Verdict, W::Error> {
+        let clock =
+            BudgetClock { clock: self.clock, interruptible: self.client.budget.interruptible };
+        match bide_polling::wait(watch, &clock, self.deadline()) {
+            Ended::Reached(verdict) => Ok(verdict),
+            Ended::TimedOut => Err(Error::OutOfTime.into()),
+            Ended::Interrupted => Err(Error::Interrupted.into()),
+            Ended::Failed(error) => Err(error),
+        }
+    }
+
+    /// [`Self::wait`] for a closure. `pace` gets the time waited so far.
+    pub(crate) fn poll<V, E: From<Error>>(
+        self,
+        pace: impl Fn(Duration) -> Pace,
+        poll: impl FnMut() -> Result<Option<V>, E>,
+    ) -> Result<V, E> {
+        self.wait(&mut Polled {
+            poll,
+            pace,
+            clock: self.clock,
+            began: self.now(),
+            waited: Duration::ZERO,
+        })
+    }
+}
+
+struct Polled<'a, F, P> {
+    poll: F,
+    pace: P,
+    clock: &'a dyn Clock,
+    began: Duration,
+    waited: Duration,
+}
+
+impl<V, E, F: FnMut() -> Result<Option<V>, E>, P: Fn(Duration) -> Pace> Watch for Polled<'_, F, P> {
+    type Verdict = V;
+    type Error = E;
+
+    fn look(&mut self) -> Result<Option<V>, E> {
+        let verdict = (self.poll)();
+        self.waited = self.clock.now().saturating_sub(self.began);
+        verdict
+    }
+
+    fn pace(&self) -> Pace {
+        (self.pace)(self.waited)
+    }
+}
+
+/// Hides an interrupt from a wait that must go on after one.
+struct BudgetClock<'a> {
+    clock: &'a dyn Clock,
+    interruptible: bool,
+}
+
+impl Clock for BudgetClock<'_> {
+    fn now(&self) -> Duration {
+        self.clock.now()
+    }
+
+    fn sleep(&self, duration: Duration) {
+        self.clock.sleep(duration);
+    }
+
+    fn interrupted(&self) -> bool {
+        self.interruptible && self.clock.interrupted()
+    }
+
+    fn jitter(&self) -> f64 {
+        self.clock.jitter()
+    }
+}

@@ -1,0 +1,141 @@
+//! Filling the report with a run's details. The verdict stands without them.
+
+use bide_controller::api::{Run, RunKind};
+use bide_controller::tree::Tree;
+
+use super::cause::Failure;
+use super::fetcher::{DetailsFetcher, Effort};
+use super::result::{Details, Wanted};
+use crate::context::Context;
+use crate::messages::explain;
+use crate::outcome::{HasOutcome, Outcome};
+use crate::task::Task;
+use crate::view::{ApprovalView, NodeView};
+
+/// Describes a run, over or not. Gives the sentence that says why it did not succeed, with a link.
+pub fn describe_run(task: &mut Task<'_>, run: &Run, tree: Option<Tree>, effort: Effort) -> String {
+    let mut tree = tree.unwrap_or_else(|| Tree::new(run.id));
+    let mut fetcher = DetailsFetcher::new(task.cx, effort, task.options.settle());
+    let details = fetcher.run(run, &mut tree, Wanted::by(task.options));
+    report_run(task, run, &tree, details, effort)
+}
+
+/// Describes a workflow, and the job of the node in `focus` if it has spawned.
+pub fn describe_node(
+    task: &mut Task<'_>,
+    workflow: &Run,
+    tree: &mut Tree,
+    focus: Option<(&str, &Run)>,
+    effort: Effort,
+) -> String {
+    let mut fetcher = DetailsFetcher::new(task.cx, effort, task.options.settle());
+    let details = fetcher.node(workflow, tree, focus, Wanted::by(task.options));
+    add_graph(task, tree, focus.map(|(path, _)| format!("{path}/")));
+    if let Some((path, job)) = focus {
+        describe_node_job(task, path, job, effort);
+    }
+    add_details(task, focus.map_or(workflow, |(_, job)| job), details)
+}
+
+/// Reports a node's job as the task's run.
+pub fn describe_node_job(task: &mut Task<'_>, path: &str, job: &Run, effort: Effort) {
+    task.set_run(job);
+    if job.kind == RunKind::WorkflowApproval {
+        add_approval(task, job, Some(path), effort);
+    }
+}
+
+/// Replaces a node's summary of its job by the job's detail, where the user may read it. The status
+/// that gave the verdict stays.
+pub fn read_detail(cx: Context<'_>, job: &mut Run) {
+    match job.is_summary.then(|| cx.for_details().client.run(job.reference())) {
+        Some(Ok(detail)) if detail.status == job.status => *job = detail,
+        Some(Err(error)) if !error.is_missing_or_forbidden() => {
+            cx.warn(format!(
+                "The details of {} could not be read: {}",
+                job.reference(),
+                explain(&error)
+            ));
+        }
+        _ => {}
+    }
+}
+
+pub(super) fn report_run(
+    task: &mut Task<'_>,
+    run: &Run,
+    tree: &Tree,
+    details: Details,
+    effort: Effort,
+) -> String {
+    task.set_run(run);
+    match run.kind {
+        RunKind::WorkflowApproval => add_approval(task, run, None, effort),
+        RunKind::WorkflowJob => {
+            add_graph(task, tree, Some(String::new()));
+            add_workflow_approval(task, tree, effort);
+        }
+        _ => {}
+    }
+    add_details(task, run, details)
+}
+
+/// Gives the sentence that says why `run` did not succeed.
+fn add_details(task: &mut Task<'_>, run: &Run, details: Details) -> String {
+    let bare =
+        || format!("{}: {}. {}", run.reference(), run.outcome(), task.cx.ui_url(run.reference()));
+    let cause = details.cause.as_ref().map_or_else(bare, Failure::line);
+    task.report.add_details(details);
+    cause
+}
+
+/// Also warns of the approvals that timed out, among those whose paths start with `prefix`.
+fn add_graph(task: &mut Task<'_>, tree: &Tree, prefix: Option<String>) {
+    let links = task.cx.client.links();
+    task.report.graph = NodeView::all(tree, &links);
+    for place in tree.places() {
+        let Some(approval) = ApprovalView::of_node(tree, &place, &links) else { continue };
+        let is_within = prefix.as_ref().is_some_and(|prefix| place.path.starts_with(prefix));
+        approval
+            .timeout_warning()
+            .filter(|_| is_within)
+            .into_iter()
+            .for_each(|text| task.cx.warn(text));
+        task.report.approvals.push(approval);
+    }
+}
+
+/// Reports the approval that holds a workflow, or else the one that stopped a branch of it.
+fn add_workflow_approval(task: &mut Task<'_>, tree: &Tree, effort: Effort) {
+    let places = tree.places();
+    let approvals = || {
+        places.iter().filter_map(|place| {
+            Some((place, place.node.job().filter(|job| job.kind == RunKind::WorkflowApproval)?))
+        })
+    };
+    let with =
+        |outcomes: &[Outcome]| approvals().find(|(_, job)| outcomes.contains(&job.outcome()));
+    let found = with(&[Outcome::AwaitingApproval])
+        .or(with(&[Outcome::Denied, Outcome::Expired]))
+        .or(with(&[Outcome::Canceled]));
+    if let Some((place, job)) = found {
+        add_approval(task, &tree.run_or_summary(job), Some(&place.path), effort);
+    }
+}
+
+fn add_approval(task: &mut Task<'_>, approval: &Run, path: Option<&str>, effort: Effort) {
+    let cx = task.cx;
+    let mut view = ApprovalView::new(approval, path, &cx.client.links());
+    if approval.counts_votes() && effort != Effort::NoRequests {
+        match cx.for_details().client.votes(approval.reference()) {
+            Ok(votes) => view.votes = Some(votes),
+            Err(error) => cx.warn(format!(
+                "The votes on {} could not be read. {}",
+                approval.reference(),
+                explain(&error)
+            )),
+        }
+    }
+    view.timeout_warning().into_iter().for_each(|text| cx.warn(text));
+    task.report.approval = Some(view);
+}

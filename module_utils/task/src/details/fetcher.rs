@@ -1,0 +1,190 @@
+//! The requests behind details. One that fails leaves a gap, never an error.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use bide_controller::Error;
+use bide_controller::api::{NodeJob, Page, Run, RunRef, Status};
+use bide_polling::Deadline;
+use bide_protocol::Secrets;
+
+use super::incomplete;
+use super::incomplete::IncompleteList;
+use super::recap::{Hosts, RecapEvent};
+use super::result::{Concern, Details};
+use crate::context::Context;
+use crate::messages::listed;
+use crate::options::{ConcernKind, Detail};
+use crate::settle::settle;
+
+/// One broken address should not cost the rest, but a controller that is gone must not be asked on.
+const MAX_OUTAGES: u32 = 2;
+/// The controller has no list of output or hosts across jobs, so each job of a workflow costs requests.
+const MAX_JOBS_READ: usize = 50;
+const MAX_GRACE: Duration = Duration::from_secs(5);
+
+pub struct DetailsFetcher<'c> {
+    pub cx: Context<'c>,
+    pub incomplete: IncompleteList,
+    /// How long children may still take to have their events saved.
+    grace: Deadline,
+    outages: u32,
+    last_outage: Option<Error>,
+    concerns: Vec<Concern>,
+}
+
+/// How much is read after a verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    Full,
+    /// Read all that is there, but do not wait for events to be saved.
+    NoWaiting,
+    /// Report what has been read, and read no more.
+    NoRequests,
+}
+
+impl Effort {
+    /// What is worth trying after a wait that `error` ended.
+    pub fn after(error: &Error) -> Self {
+        if matches!(error, Error::OutOfTime) { Self::Full } else { Self::NoRequests }
+    }
+}
+
+impl<'c> DetailsFetcher<'c> {
+    /// `grace` bounds the wait for the events of runs that the verdict did not wait for.
+    pub fn new(cx: Context<'c>, effort: Effort, grace: Duration) -> Self {
+        let cx = cx.for_details();
+        let grace = if effort == Effort::Full { grace.min(MAX_GRACE) } else { Duration::ZERO };
+        let grace = Deadline::at(cx.now()).plus(grace).min(cx.deadline());
+        let (outages, last_outage) = match effort {
+            Effort::NoRequests => (
+                MAX_OUTAGES,
+                Some(Error::Unreachable("The wait was cut short, and no more was read.".into())),
+            ),
+            Effort::Full | Effort::NoWaiting => (0, None),
+        };
+        Self {
+            cx,
+            incomplete: IncompleteList::default(),
+            grace,
+            outages,
+            last_outage,
+            concerns: Vec::new(),
+        }
+    }
+
+    pub fn secrets(&self) -> &'c Secrets {
+        self.cx.events.secrets
+    }
+
+    /// Runs `read`, unless the controller has been given up on.
+    pub fn try_to<T>(
+        &mut self,
+        read: impl FnOnce(Context<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        if let Some(outage) = self.last_outage.as_ref().filter(|_| self.outages >= MAX_OUTAGES) {
+            return Err(outage.clone());
+        }
+        read(self.cx).inspect_err(|error| {
+            if matches!(error, Error::Unreachable(_) | Error::Unauthorized { .. }) {
+                self.outages += 1;
+                self.last_outage = Some(error.clone());
+            }
+        })
+    }
+
+    /// Reads something about run `id` for `key`.
+    pub fn ask<T>(
+        &mut self,
+        key: Detail,
+        id: u64,
+        read: impl FnOnce(Context<'_>) -> Result<T, Error>,
+    ) -> Option<T> {
+        self.try_to(read)
+            .inspect_err(|error| self.incomplete.note(key, id, &incomplete::reason(error)))
+            .ok()
+    }
+
+    /// A run's own page. If it cannot be read, each of `keys` gets a gap.
+    pub fn detail(&mut self, keys: &[Detail], run: RunRef) -> Option<Run> {
+        let detail = self.settled_detail(run).map_err(|error| incomplete::reason(&error));
+        let note = |reason: &String| {
+            keys.iter().for_each(|key| self.incomplete.note(*key, run.id, reason))
+        };
+        detail.inspect_err(note).ok()
+    }
+
+    /// A workflow ends without waiting for its children's events, so this does.
+    pub fn settled_detail(&mut self, run: RunRef) -> Result<Run, Error> {
+        let mut detail = self.try_to(|cx| cx.client.run(run))?;
+        // After an error the flag may stay false for ever.
+        if detail.is_saving_events() && detail.status != Status::Error {
+            settle(self.cx, &mut detail, self.grace.remaining(self.cx.now()));
+        }
+        Ok(detail)
+    }
+
+    /// As many of a workflow's jobs as are read for `key`, in the same order.
+    pub fn choose<'j>(
+        &mut self,
+        key: Detail,
+        jobs: Vec<(&'j str, &'j NodeJob)>,
+    ) -> Vec<(&'j str, &'j NodeJob)> {
+        let mut jobs: Vec<_> = jobs.into_iter().enumerate().collect();
+        jobs.sort_by_key(|(_, (_, job))| job.status == Status::Successful);
+        let reason = format!(
+            "Only {MAX_JOBS_READ} of a workflow's jobs are read, failed ones by preference."
+        );
+        for (_, (_, job)) in jobs.split_off(jobs.len().min(MAX_JOBS_READ)) {
+            self.incomplete.note(key, job.id, &reason);
+        }
+        jobs.sort_by_key(|(position, _)| *position);
+        jobs.into_iter().map(|(_, job)| job).collect()
+    }
+
+    /// Warns of a concern that was found.
+    pub fn raise(&mut self, kind: ConcernKind, text: String) {
+        self.cx.warn(&text);
+        self.concerns.push(Concern { kind, text });
+    }
+
+    /// Notes a concern that could not be ruled out. It matters only to `fail_on`.
+    pub fn cannot_rule_out(&mut self, kind: ConcernKind, reason: &str) {
+        self.concerns.push(Concern { kind, text: format!("It could not be ruled out. {reason}") });
+    }
+
+    /// Adds the concerns and what is missing so far, with a warning for each reason.
+    pub fn finish(&mut self, details: Details) -> Details {
+        let incomplete = std::mem::take(&mut self.incomplete.0);
+        let mut by_reason: BTreeMap<&str, BTreeSet<Detail>> = BTreeMap::new();
+        for gap in incomplete.iter().filter(|gap| gap.reason != incomplete::STILL_RUNNING) {
+            by_reason.entry(&gap.reason).or_default().insert(gap.key);
+        }
+        for (reason, keys) in by_reason {
+            let keys = listed(keys, usize::MAX);
+            let text = format!(
+                "These details could not all be read: {keys}. {reason} To do without a detail, leave it out of `include`."
+            );
+            self.raise(ConcernKind::Incomplete, text);
+        }
+        Details { incomplete, concerns: std::mem::take(&mut self.concerns), ..details }
+    }
+
+    /// Notes that what was read for `key` may be short. True if so.
+    pub fn note_if_partial(&mut self, key: Detail, run: &Run) -> bool {
+        let reason = match run.status.is_final() {
+            false => incomplete::STILL_RUNNING,
+            true if run.is_saving_events() => incomplete::STILL_SAVING,
+            true => return false,
+        };
+        self.incomplete.note(key, run.id, reason);
+        true
+    }
+
+    /// The inner None says that there is no recap: the playbook did not end, or it is not saved yet.
+    pub fn recap(&mut self, key: Detail, run: RunRef) -> Option<Option<Hosts>> {
+        let list = run.events()?.with("event", "playbook_on_stats");
+        let page: Page<RecapEvent> = self.ask(key, run.id, |cx| cx.client.get(&list))?;
+        Some(page.results.last().map(RecapEvent::hosts))
+    }
+}

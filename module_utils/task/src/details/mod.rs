@@ -1,0 +1,25 @@
+//! Reading what a result says about a run, beyond its verdict.
+
+mod artifacts;
+mod batch;
+mod cause;
+mod describe;
+mod failed_hosts;
+mod failures;
+mod fetcher;
+mod hosts;
+mod incomplete;
+mod recap;
+mod result;
+mod run;
+mod stdout;
+mod subtree;
+mod text;
+
+pub use batch::{BatchEntry, describe_batch};
+pub use cause::{Cause, Failure};
+pub use describe::{describe_node, describe_node_job, describe_run, read_detail};
+pub use fetcher::Effort;
+pub use result::{Concern, Details};
+pub use stdout::{cut_start, download, drop_cut_word};
+pub use text::Masked;

@@ -1,0 +1,262 @@
+//! Gathering the details that are wanted of a run, a workflow or a node.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bide_controller::api::{Run, RunKind, Status};
+use bide_controller::tree::Tree;
+use serde_json::{Map, Value};
+
+use super::cause::{Failure, Failures};
+use super::fetcher::DetailsFetcher;
+use super::hosts::HostCheck;
+use super::incomplete;
+use super::recap::host_summary;
+use super::result::{Details, Wanted};
+use super::subtree::Subtree;
+use crate::options::{ConcernKind, Detail};
+use crate::view::{ApprovalView, NodeView};
+
+/// Each level of nesting repeats the artifacts below it.
+const MAX_NODE_ARTIFACT_BYTES: usize = 4 << 20;
+
+/// A tree, and why it may be out of date.
+struct Nodes<'t> {
+    tree: &'t Tree,
+    fault: Option<String>,
+}
+
+impl DetailsFetcher<'_> {
+    /// `run` is its own page or a list row. If it is a workflow, `tree` is brought up to date.
+    pub fn run(&mut self, run: &Run, tree: &mut Tree, wanted: Wanted<'_>) -> Details {
+        let details = if run.kind == RunKind::WorkflowJob {
+            let nodes = self.update(tree, run);
+            self.workflow(run, None, &nodes, wanted)
+        } else {
+            self.single(run, None, wanted)
+        };
+        self.finish(details)
+    }
+
+    /// The details of the job at a path, with the nodes of the whole workflow. While there is no
+    /// job, the workflow's failures say why.
+    pub fn node(
+        &mut self,
+        workflow: &Run,
+        tree: &mut Tree,
+        focus: Option<(&str, &Run)>,
+        wanted: Wanted<'_>,
+    ) -> Details {
+        let nodes = self.update(tree, workflow);
+        let only = |keep: fn(&Detail) -> bool| {
+            wanted.keys.iter().copied().filter(keep).collect::<Vec<_>>()
+        };
+        let own = Wanted { keys: &only(|key| *key != Detail::Nodes), ..wanted };
+        let mut details = match focus {
+            Some((path, job)) if job.kind == RunKind::WorkflowJob => {
+                self.workflow(job, Some(path), &nodes, own)
+            }
+            Some((path, job)) => self.single(job, Some(path), own),
+            None => {
+                let failures = Wanted { keys: &only(|key| *key == Detail::Failures), ..wanted };
+                self.workflow(workflow, None, &nodes, failures)
+            }
+        };
+        if wanted.has(Detail::Nodes) {
+            let subtree = self.subtree(workflow.id, &nodes, &[Detail::Nodes]);
+            details.nodes = subtree.map(|subtree| self.views(&subtree, &subtree.artifacts()));
+        }
+        self.finish(details)
+    }
+
+    fn update<'t>(&mut self, tree: &'t mut Tree, workflow: &Run) -> Nodes<'t> {
+        let read = self.try_to(|cx| {
+            tree.refresh(&cx.client, cx.now(), workflow.status.is_final())?;
+            tree.read_runs(&cx.client, cx.now())
+        });
+        Nodes { tree, fault: read.err().map(|error| incomplete::reason(&error)) }
+    }
+
+    /// The nodes under a workflow, if any were read. What is missing of them is missing from `keys`.
+    fn subtree<'t>(&mut self, id: u64, nodes: &Nodes<'t>, keys: &[Detail]) -> Option<Subtree<'t>> {
+        let Nodes { tree, fault } = nodes;
+        let subtree = Subtree::new(tree, id);
+        let workflows = subtree.jobs().map(|(_, job)| job.id).chain([id]);
+        let hidden =
+            workflows.filter(|id| tree.is_hidden(*id)).map(|id| (id, incomplete::FORBIDDEN));
+        for (id, reason) in hidden.chain(fault.as_deref().map(|reason| (id, reason))) {
+            keys.iter().for_each(|key| self.incomplete.note(*key, id, reason));
+            self.cannot_rule_out(ConcernKind::HandledFailure, reason);
+            self.cannot_rule_out(ConcernKind::NoHosts, reason);
+        }
+        if !subtree.places.iter().all(|place| place.node.has_edge_lists()) {
+            let affected =
+                keys.iter().filter(|key| matches!(key, Detail::Nodes | Detail::Failures));
+            affected.for_each(|key| self.incomplete.note(*key, id, incomplete::NO_EDGES));
+        }
+        tree.is_read().then_some(subtree)
+    }
+
+    fn single(&mut self, run: &Run, path: Option<&str>, wanted: Wanted<'_>) -> Details {
+        let detail = self.detail_if_needed(run, wanted);
+        let is_unreadable = matches!(detail, Some(None));
+        let run = detail.as_ref().and_then(Option::as_ref).unwrap_or(run);
+        self.check_hosts_of_run(run, wanted);
+        let failures = if is_unreadable {
+            self.failures_from_row(run, path)
+        } else {
+            self.failures_of_run(run, path, wanted.room_for_failures())
+        };
+        let mut details = with_failures(run, failures, wanted);
+        details.host_summary = host_summary(run);
+        if wanted.has(Detail::Artifacts) {
+            details.artifacts = Some(run.artifacts.known().cloned().unwrap_or_default());
+            if let Some(reason) = incomplete::of_artifacts(run).filter(|_| !is_unreadable) {
+                self.incomplete.note(Detail::Artifacts, run.id, reason);
+            }
+        }
+        if wanted.has(Detail::Hosts) {
+            details.hosts = self.hosts_of_run(run);
+        }
+        if wanted.has(Detail::Stdout) && !is_unreadable {
+            details.stdout = self.stdout_of_run(run);
+        }
+        details
+    }
+
+    /// None if `run` holds all that is wanted, and Some(None) if its page could not be read.
+    fn detail_if_needed(&mut self, run: &Run, wanted: Wanted<'_>) -> Option<Option<Run>> {
+        if run.event_processing_finished.is_some() || run.kind.events().is_none() {
+            return None;
+        }
+        let needs = [
+            (Detail::Failures, run.status.is_unsuccessful() && run.status != Status::Canceled),
+            (Detail::Artifacts, wanted.has(Detail::Artifacts) && run.lacks_artifacts()),
+            (Detail::Stdout, wanted.has(Detail::Stdout)),
+        ];
+        let keys: Vec<Detail> =
+            needs.into_iter().filter_map(|(key, is)| is.then_some(key)).collect();
+        (!keys.is_empty()).then(|| self.detail(&keys, run.reference()))
+    }
+
+    fn workflow(
+        &mut self,
+        run: &Run,
+        path: Option<&str>,
+        nodes: &Nodes<'_>,
+        wanted: Wanted<'_>,
+    ) -> Details {
+        let Some(subtree) = self.subtree(run.id, nodes, wanted.keys) else {
+            return with_failures(run, self.failures_from_row(run, path), wanted);
+        };
+        let mut failures = Failures::default();
+        if wanted.has(Detail::Failures) || run.status.is_final() {
+            let room = wanted.room_for_failures();
+            failures = self.failures_of_workflow(run, path, &subtree, room);
+        }
+        if run.status == Status::Successful {
+            self.raise_handled(run, &subtree, &failures);
+            let mut check = HostCheck::default();
+            check.add_workflow(run, &subtree);
+            self.check_hosts_of_many(check, wanted);
+        }
+        let mut details = with_failures(run, failures, wanted);
+        let mut merged = subtree.artifacts();
+        if wanted.has(Detail::Nodes) {
+            details.nodes = Some(self.views(&subtree, &merged));
+        }
+        if wanted.has(Detail::Artifacts) {
+            details.artifacts = merged.remove(&run.id);
+            for (id, reason) in
+                subtree.missing_artifacts().into_iter().filter(|_| nodes.fault.is_none())
+            {
+                self.incomplete.note(Detail::Artifacts, id, reason);
+            }
+            let conflicts = Vec::from_iter(subtree.slice_conflicts()).join(", ");
+            if !conflicts.is_empty() {
+                self.cx.warn(format!(
+                    "The slices of a job set different values for {conflicts}. `artifacts` has those of the slice \
+                     that finished last, and `nodes` has each slice's own."
+                ));
+            }
+        }
+        if wanted.has(Detail::Hosts) {
+            details.hosts = Some(self.hosts_of_workflow(run.id, &subtree));
+        }
+        if wanted.has(Detail::Stdout) {
+            details.stdout = Some(self.stdout_of_workflow(&subtree));
+        }
+        details
+    }
+
+    /// Names what a workflow succeeded in spite of: each approval that was not given, and the first other failure.
+    pub(super) fn raise_handled(
+        &mut self,
+        workflow: &Run,
+        subtree: &Subtree<'_>,
+        failures: &Failures,
+    ) {
+        let (run, links) = (workflow.reference(), self.cx.client.links());
+        let mut others = Vec::new();
+        for failed in subtree.failed_nodes(&workflow.status) {
+            let path = &failed.place.path;
+            match ApprovalView::of_node(subtree.tree, failed.place, &links) {
+                Some(approval) => {
+                    let (name, summary) = (&approval.name, approval.summary());
+                    let text = format!(
+                        "The {run} succeeded, but its approval '{name}' ({path}) was not given: {summary}."
+                    );
+                    self.raise(ConcernKind::HandledFailure, text);
+                }
+                None => others.push(path),
+            }
+        }
+        let Some(&first) = others.first() else { return };
+        let cause = failures.listed.iter().find(|failure| failure.path.as_ref() == Some(first));
+        let cause = cause.map_or_else(|| format!("{first}. {}", links.ui_url(run)), Failure::line);
+        let what = match others.len() {
+            1 => "a failure".to_owned(),
+            count => format!("{count} failures, of which the first was"),
+        };
+        let text = format!("The {run} succeeded, but only after it handled {what}: {cause}");
+        self.raise(ConcernKind::HandledFailure, text);
+    }
+
+    /// A nested workflow's node gets what was merged inside it.
+    fn views(
+        &mut self,
+        subtree: &Subtree<'_>,
+        merged: &BTreeMap<u64, Map<String, Value>>,
+    ) -> Vec<NodeView> {
+        let paths: BTreeSet<&String> = subtree.places.iter().map(|place| &place.path).collect();
+        let mut views = NodeView::all(subtree.tree, &self.cx.client.links());
+        views.retain(|view| paths.contains(&view.path));
+        let mut room = MAX_NODE_ARTIFACT_BYTES;
+        for view in &mut views {
+            let Some(id) = view.job_id else { continue };
+            if let Some(inside) = merged.get(&id) {
+                view.artifacts.clone_from(inside);
+            }
+            let size = serde_json::to_vec(&view.artifacts).map_or(0, |json| json.len());
+            if let Some(left) = room.checked_sub(size) {
+                room = left;
+            } else if !std::mem::take(&mut view.artifacts).is_empty() {
+                let reason = "The nodes' own artifacts are too large to repeat. See `artifacts`.";
+                self.incomplete.note(Detail::Nodes, id, reason);
+            }
+        }
+        views
+    }
+}
+
+fn with_failures(run: &Run, failures: Failures, wanted: Wanted<'_>) -> Details {
+    let cause = failures
+        .listed
+        .first()
+        .filter(|first| run.status.is_unsuccessful() && !first.handled)
+        .cloned();
+    Details {
+        cause,
+        failures: wanted.has(Detail::Failures).then_some(failures),
+        ..Details::default()
+    }
+}

@@ -1,0 +1,297 @@
+//! The part of a tree under one workflow job: what failed there, and what it left behind.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bide_controller::api::{NodeJob, RunKind, Status};
+use bide_controller::tree::{MAX_DEPTH, NodeRef, NodeState, Tree};
+use chrono::DateTime;
+use serde_json::{Map, Value};
+
+use super::{artifacts, incomplete};
+
+pub struct Subtree<'t> {
+    pub tree: &'t Tree,
+    root: u64,
+    /// Each followed by those of its nested workflow.
+    pub places: Vec<NodeRef<'t>>,
+}
+
+/// A node that counts as failed and has no failed node inside it to blame.
+#[derive(Clone, Copy, Debug)]
+pub struct FailedNode<'b> {
+    pub place: &'b NodeRef<'b>,
+    pub handled: bool,
+    /// False when it is the loss of its template that fails the node.
+    pub has_failed_job: bool,
+}
+
+impl<'t> Subtree<'t> {
+    pub fn new(tree: &'t Tree, root: u64) -> Self {
+        let mut workflows = BTreeSet::from([root]);
+        let mut places = tree.places();
+        places.retain(|place| {
+            let is_inside = workflows.contains(&place.workflow);
+            workflows.extend(place.node.inner_workflow().filter(|_| is_inside).map(|job| job.id));
+            is_inside
+        });
+        Self { tree, root, places }
+    }
+
+    /// The nodes that have spawned, with their jobs.
+    pub fn jobs(&self) -> impl Iterator<Item = (&str, &'t NodeJob)> {
+        self.places.iter().filter_map(|place| Some((place.path.as_str(), place.node.job()?)))
+    }
+
+    fn by_workflow(&self) -> BTreeMap<u64, Vec<&NodeRef<'t>>> {
+        let mut levels: BTreeMap<u64, Vec<&NodeRef<'t>>> = BTreeMap::new();
+        for place in &self.places {
+            levels.entry(place.workflow).or_default().push(place);
+        }
+        levels
+    }
+
+    /// Unhandled ones first, and canceled ones after those that failed. `status` is the workflow's.
+    pub fn failed_nodes(&self, status: &Status) -> Vec<FailedNode<'_>> {
+        let mut failed_nodes = failed_nodes_in(&self.by_workflow(), self.root, status, 0);
+        failed_nodes.sort_by_key(|failed| {
+            let is_canceled =
+                failed.place.node.job().is_some_and(|job| job.status == Status::Canceled);
+            (failed.handled, is_canceled)
+        });
+        failed_nodes
+    }
+
+    /// The artifacts of this workflow and of each inside it. Those of jobs that succeeded or failed
+    /// count, by the time they finished and then by id, with a nested workflow counting as one job.
+    pub fn artifacts(&self) -> BTreeMap<u64, Map<String, Value>> {
+        let levels = self.by_workflow();
+        let inner = self.places.iter().rev().filter_map(|place| place.node.inner_workflow());
+        let mut merged: BTreeMap<u64, Map<String, Value>> = BTreeMap::new();
+        for workflow in inner.map(|job| job.id).chain([self.root]) {
+            let jobs = levels.get(&workflow).into_iter().flatten().filter_map(|it| it.node.job());
+            let mut jobs: Vec<&NodeJob> = jobs.filter(|job| passes_on_artifacts(job)).collect();
+            jobs.sort_by_cached_key(|job| {
+                let finished = self.tree.run(job).and_then(|run| run.finished.as_deref());
+                let finished = finished.and_then(|time| DateTime::parse_from_rfc3339(time).ok());
+                (finished.is_none(), finished, job.id)
+            });
+            let parts = jobs.into_iter().filter_map(|job| merged.get(&job.id).or(self.own(job)));
+            let whole = artifacts::merge(&parts.collect::<Vec<_>>());
+            merged.insert(workflow, whole);
+        }
+        merged
+    }
+
+    fn own(&self, job: &NodeJob) -> Option<&'t Map<String, Value>> {
+        self.tree.run(job)?.artifacts.known()
+    }
+
+    /// The artifacts to which the slices of one job gave different values.
+    pub fn slice_conflicts(&self) -> BTreeSet<&'t str> {
+        let of_level = |places: Vec<&NodeRef<'t>>| {
+            let slices = places.iter().filter(|place| place.node.identifier.is_empty());
+            let jobs = slices.filter_map(|place| self.own(place.node.job()?));
+            artifacts::conflicts(&jobs.collect::<Vec<_>>())
+        };
+        self.by_workflow().into_values().flat_map(of_level).collect()
+    }
+
+    /// The runs whose artifacts would count but are not known, each with the reason.
+    pub fn missing_artifacts(&self) -> Vec<(u64, &'static str)> {
+        let missing = |place: &NodeRef<'t>| {
+            let node = place.node;
+            if node.is_carried_over && node.kind() != Some(RunKind::WorkflowApproval) {
+                return Some((place.workflow, incomplete::CARRIED_OVER));
+            }
+            let job =
+                node.job().filter(|job| job.kind == RunKind::Job && passes_on_artifacts(job))?;
+            let row = self.tree.run(job);
+            Some((job.id, row.map_or(Some(incomplete::FORBIDDEN), incomplete::of_artifacts)?))
+        };
+        self.places.iter().filter_map(missing).collect()
+    }
+}
+
+fn passes_on_artifacts(job: &NodeJob) -> bool {
+    matches!(job.status, Status::Successful | Status::Failed)
+}
+
+fn failed_nodes_in<'b>(
+    levels: &BTreeMap<u64, Vec<&'b NodeRef<'b>>>,
+    workflow: u64,
+    status: &Status,
+    depth: usize,
+) -> Vec<FailedNode<'b>> {
+    let Some(places) = levels.get(&workflow).filter(|_| depth <= MAX_DEPTH) else {
+        return Vec::new();
+    };
+    let spawned: BTreeSet<u64> = places
+        .iter()
+        .filter(|place| place.node.job().is_some())
+        .map(|place| place.node.id)
+        .collect();
+    let skipped: BTreeSet<u64> =
+        places.iter().filter(|place| place.node.is_skipped()).map(|place| place.node.id).collect();
+    let mut failed_nodes = Vec::new();
+    for &place in places
+        .iter()
+        .filter(|place| !matches!(place.state, NodeState::Retrying | NodeState::CarriedOver))
+    {
+        let node = place.node;
+        // A conditional edge whose test fails has its child skipped.
+        let conditional = node.conditional_failure_nodes().filter(|id| !skipped.contains(id));
+        let mut handlers =
+            node.failure_nodes().iter().chain(node.always_nodes()).copied().chain(conditional);
+        let handled = match status {
+            // The controller fails a workflow over any failure that nothing handles.
+            Status::Successful => true,
+            // A canceled workflow takes no more branches.
+            Status::Canceled => handlers.any(|id| spawned.contains(&id)),
+            _ => handlers.next().is_some(),
+        };
+        let Some(job) = node.job() else {
+            let counts =
+                *status == Status::Failed || (*status == Status::Successful && !node.is_dead_end());
+            if counts && node.template().is_none() && !node.is_skipped() {
+                failed_nodes.push(FailedNode { place, handled, has_failed_job: false });
+            }
+            continue;
+        };
+        let has_failed = job.status.is_unsuccessful();
+        let inside = match node.inner_workflow() {
+            Some(inner) => failed_nodes_in(levels, inner.id, &inner.status, depth + 1),
+            None => Vec::new(),
+        };
+        if has_failed && inside.iter().all(|failed| failed.handled) {
+            failed_nodes.push(FailedNode { place, handled, has_failed_job: true });
+        }
+        let outside = |failed: FailedNode<'b>| FailedNode {
+            handled: failed.handled || (handled && (has_failed || !job.status.is_final())),
+            ..failed
+        };
+        failed_nodes.extend(inside.into_iter().map(outside));
+    }
+    // The controller also fails a workflow over a template that was deleted after its job had run.
+    if *status == Status::Failed && failed_nodes.iter().all(|failed| failed.handled) {
+        let orphans = places.iter().filter(|place| {
+            let node = place.node;
+            node.template().is_none() && node.job().is_some() && node.is_dead_end()
+        });
+        failed_nodes.extend(orphans.map(|place| FailedNode {
+            place,
+            handled: false,
+            has_failed_job: false,
+        }));
+    }
+    failed_nodes
+}
+
+#[cfg(test)]
+mod tests {
+
+    use bide_controller::api::Node;
+
+    use serde_json::json;
+
+    use super::*;
+
+    /// A node whose job has its id. A name that starts with `inner` is a workflow.
+    fn node(id: u64, name: &str, status: &str, on_failure: &[u64]) -> Node {
+        let kind = if name.starts_with("inner") { "workflow_job" } else { "job" };
+        let job = (!status.is_empty()).then(|| json!({"id": id, "type": kind, "status": status}));
+        let template =
+            (name != "deleted").then(|| json!({"id": 1, "name": name, "unified_job_type": kind}));
+        let fields = json!({"id": id, "identifier": name, "failure_nodes": on_failure,
+            "summary_fields": {"job": job, "unified_job_template": template}});
+        serde_json::from_value(fields).unwrap()
+    }
+
+    fn tree(outer: Vec<Node>, inner: Vec<Node>) -> Tree {
+        let mut tree = Tree::new(1);
+        tree.set_nodes(1, 0, outer, true);
+        tree.set_nodes(2, 1, inner, true);
+        tree
+    }
+
+    fn failed_nodes(status: Status, outer: Vec<Node>, inner: Vec<Node>) -> Vec<String> {
+        let tree = tree(outer, inner);
+        let subtree = Subtree::new(&tree, 1);
+        let name = |it: &FailedNode<'_>| {
+            format!("{}{}", it.place.path, if it.handled { " handled" } else { "" })
+        };
+        subtree.failed_nodes(&status).iter().map(name).collect()
+    }
+
+    #[test]
+    fn the_leaf_is_blamed_and_unhandled_failures_come_first() {
+        let outer = vec![
+            node(2, "inner", "failed", &[]),
+            node(3, "stopped", "canceled", &[]),
+            node(4, "broken", "error", &[]),
+        ];
+        let inner = vec![node(5, "try", "failed", &[6]), node(6, "mend", "failed", &[])];
+        assert_eq!(
+            failed_nodes(Status::Failed, outer, inner),
+            ["inner/mend", "broken", "stopped", "inner/try handled"]
+        );
+    }
+
+    #[test]
+    fn a_branch_further_out_handles_what_failed_inside() {
+        let outer = vec![node(2, "inner", "failed", &[3]), node(3, "undo", "successful", &[])];
+        let inner = vec![node(5, "deploy", "failed", &[])];
+        assert_eq!(failed_nodes(Status::Successful, outer, inner), ["inner/deploy handled"]);
+    }
+
+    #[test]
+    fn a_nested_workflow_with_nothing_to_blame_is_blamed_itself() {
+        assert_eq!(
+            failed_nodes(Status::Failed, vec![node(2, "inner", "failed", &[])], vec![]),
+            ["inner"]
+        );
+    }
+
+    #[test]
+    fn a_branch_that_a_cancel_kept_from_running_handled_nothing() {
+        let outer = vec![node(3, "deploy", "canceled", &[4]), node(4, "undo", "", &[])];
+        assert_eq!(failed_nodes(Status::Canceled, outer, vec![]), ["deploy"]);
+    }
+
+    #[test]
+    fn a_deleted_template_is_blamed_only_where_it_failed_the_workflow() {
+        for job in ["", "successful"] {
+            let nodes = || vec![node(3, "deleted", job, &[])];
+            assert_eq!(failed_nodes(Status::Failed, nodes(), vec![]), ["deleted"]);
+            for status in [Status::Running, Status::Successful, Status::Canceled] {
+                assert_eq!(failed_nodes(status, nodes(), vec![]), [""; 0]);
+            }
+        }
+    }
+
+    #[test]
+    fn artifacts_merge_by_finishing_time_with_a_nested_workflow_as_one_job() {
+        let outer = vec![
+            node(2, "inner", "successful", &[]),
+            node(3, "late", "failed", &[]),
+            node(4, "early", "successful", &[]),
+            node(7, "stopped", "canceled", &[]),
+        ];
+        let mut tree = tree(outer, vec![node(5, "leaf", "successful", &[])]);
+        let rows = [
+            (5, "successful", "01Z", json!({"a": "leaf", "b": "leaf", "map": {"y": 2}})),
+            (4, "successful", "02Z", json!({"a": "early", "c": "early", "map": {"x": 1}})),
+            (2, "successful", "03Z", json!({})),
+            (3, "failed", "03.5Z", json!({"b": "late"})),
+            (7, "canceled", "09Z", json!({"a": "stopped"})),
+        ];
+        tree.set_runs(rows.map(|(id, status, second, artifacts)| {
+            let fields = json!({"id": id, "type": "job", "status": status, "artifacts": artifacts,
+                "finished": format!("2026-01-01T00:00:{second}")});
+            serde_json::from_value(fields).unwrap()
+        }));
+        let merged = json!(Subtree::new(&tree, 1).artifacts());
+        assert_eq!(merged["1"], json!({"a": "leaf", "b": "late", "c": "early", "map": {"y": 2}}));
+        assert_eq!(merged["2"], json!(Subtree::new(&tree, 2).artifacts()[&2]));
+        assert_eq!(merged["2"]["b"], "leaf");
+    }
+}

@@ -1,0 +1,36 @@
+use bide_controller::Error;
+use bide_protocol::Invalid;
+
+use crate::messages::explain;
+use crate::outcome::{HasOutcome, Outcome};
+
+/// The outcome of a task that passes, or why it fails.
+pub type Verdict = Result<Outcome, TaskError>;
+
+#[derive(Clone, Debug)]
+pub struct TaskError {
+    pub outcome: Outcome,
+    pub msg: String,
+}
+
+impl TaskError {
+    pub fn new(outcome: Outcome, msg: impl Into<String>) -> Self {
+        Self { outcome, msg: msg.into() }
+    }
+
+    pub fn invalid(msg: impl Into<String>) -> Self {
+        Self::new(Outcome::Invalid, msg)
+    }
+}
+
+impl From<Error> for TaskError {
+    fn from(error: Error) -> Self {
+        Self::new(error.outcome(), explain(&error))
+    }
+}
+
+impl From<Invalid> for TaskError {
+    fn from(Invalid(msg): Invalid) -> Self {
+        Self::invalid(msg)
+    }
+}

@@ -1,0 +1,130 @@
+//! Running one module on an inventory's hosts.
+
+use bide_controller::api::Endpoint;
+use bide_controller::lookup::{Resource, Scope};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::credentials::{Credential, passwords_needed};
+use super::error::LaunchError;
+use super::expected::Expected;
+use super::look_up::look_up;
+use super::prepared::PreparedLaunch;
+use super::recovery::RunSearch;
+use super::requirements::{Requirement, Role};
+use super::values::{JobType, without_blanks};
+use crate::context::Context;
+use crate::options::filled;
+
+/// What makes one command the same as another, variables aside.
+pub(super) const FIELDS: [&str; 10] = [
+    "inventory",
+    "credential",
+    "module_name",
+    "module_args",
+    "job_type",
+    "limit",
+    "forks",
+    "verbosity",
+    "become_enabled",
+    "diff_mode",
+];
+
+pub(super) fn requirements(inventory: Option<u64>, credential: Option<u64>) -> Vec<Requirement> {
+    vec![
+        Requirement::Role(Role::AdHoc, Resource::Inventory, Vec::from_iter(inventory)),
+        Requirement::Role(Role::Use, Resource::Credential, Vec::from_iter(credential)),
+    ]
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct AdHocCommand {
+    pub inventory: String,
+    pub credential: String,
+    pub execution_environment: Option<String>,
+    pub module_name: String,
+    pub module_args: Option<String>,
+    pub job_type: Option<JobType>,
+    pub limit: Option<String>,
+    pub forks: u64,
+    pub verbosity: i64,
+    pub become_enabled: bool,
+    pub diff_mode: bool,
+    pub extra_vars: Map<String, Value>,
+}
+
+impl AdHocCommand {
+    pub fn resolve(&self, cx: Context<'_>) -> Result<PreparedLaunch, LaunchError> {
+        let find = |resource, name| look_up(cx, resource, name, Scope::Within(None));
+        let inventory = find(Resource::Inventory, &self.inventory)?;
+        let credential = find(Resource::Credential, &self.credential)?;
+        let environment = filled(&self.execution_environment)
+            .map(|name| find(Resource::ExecutionEnvironment, name))
+            .transpose()?;
+        let mut body = without_blanks(&json!({
+            "inventory": inventory.id,
+            "credential": credential.id,
+            "execution_environment": environment.as_ref().map(|found| found.id),
+            "module_name": self.module_name,
+            "module_args": self.module_args,
+            "job_type": self.job_type,
+            "limit": self.limit,
+            "forks": self.forks,
+            "verbosity": self.verbosity,
+            "become_enabled": self.become_enabled,
+            "diff_mode": self.diff_mode,
+        }));
+        if !body.contains_key("module_name") {
+            // The controller would run `command`.
+            return Err(LaunchError::Invalid("module_name is empty.".to_owned()));
+        }
+        let mut expected = Expected::like(&body, &FIELDS)
+            .with("job_type", json!(self.job_type.unwrap_or_default()))
+            .with_variables("extra_vars", self.extra_vars.clone());
+        if let Some(environment) = environment {
+            expected = expected.with("execution_environment", environment.id.into());
+        }
+        // These are the controller's defaults.
+        body.retain(|_, value| *value != 0 && *value != false);
+        if !self.extra_vars.is_empty() {
+            let variables = Value::from(self.extra_vars.clone());
+            body.insert("extra_vars".to_owned(), variables.to_string().into());
+        }
+        let runs = Endpoint::new("ad_hoc_commands");
+        Ok(PreparedLaunch {
+            subject: format!("module {} on inventory '{}'", self.module_name, inventory.name),
+            action: "launch command",
+            endpoint: runs.clone(),
+            preflight_errors: self.preflight(&body, &Credential::from(&credential)),
+            requirements: requirements(Some(inventory.id), Some(credential.id)),
+            ignored_fields: Vec::new(),
+            body,
+            search: RunSearch::manual(runs.with("inventory", inventory.id), expected),
+            key: None,
+        })
+    }
+
+    fn preflight(&self, body: &Map<String, Value>, credential: &Credential) -> Vec<String> {
+        let mut faults = Vec::new();
+        let module = self.module_name.as_str();
+        if matches!(module, "command" | "shell") && !body.contains_key("module_args") {
+            faults.push(format!("The {module} module needs module_args"));
+        }
+        if credential.kind.as_ref().is_some_and(|kind| kind != "ssh") {
+            faults
+                .push(format!("The credential '{}' is not a machine credential", credential.name));
+        }
+        let reserved = self.extra_vars.keys().filter(|name| name.starts_with("ansible_"));
+        faults.extend(
+            reserved.map(|name| format!("An ad hoc command may not set {name} in extra_vars")),
+        );
+        let needed = passwords_needed(std::slice::from_ref(credential));
+        if !needed.is_empty() {
+            let (name, needed) = (&credential.name, needed.join(", "));
+            faults
+                .push(format!("The credential '{name}' asks for {needed}: use one that stores it"));
+        }
+        faults
+    }
+}

@@ -1,0 +1,345 @@
+//! Launching many templates as one workflow job. The controller checks none of their prompts, and
+//! answers 500 to a template that does not exist.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bide_controller::Error;
+use bide_controller::api::Endpoint;
+use bide_controller::lookup::{Object, Resource, Scope};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::check::{Checked, check};
+use super::config::LaunchConfig;
+use super::error::LaunchError;
+use super::expected::Expected;
+use super::ignored::{Ignored, OnIgnored};
+use super::look_up::look_up;
+use super::prepared::PreparedLaunch;
+use super::recovery::RunSearch;
+use super::requirements::{Requirement, Role, needs_role};
+use super::template_kind::TemplateKind;
+use super::values::{Prompt, Values, without_blanks};
+use super::variables::same;
+use crate::context::Context;
+use crate::event::{Event, Target};
+use crate::options::filled;
+
+const DEFAULT_NAME: &str = "Bulk Job Launch";
+/// What the launch gives all of its jobs, as the workflow job shows it.
+pub(super) const SHARED_FIELDS: [&str; 5] =
+    ["inventory", "limit", "scm_branch", "job_tags", "skip_tags"];
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct BulkLaunch {
+    pub jobs: Vec<BulkJob>,
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub organization: Option<String>,
+    pub inventory: Option<String>,
+    pub limit: Option<String>,
+    pub scm_branch: Option<String>,
+    pub job_tags: Option<String>,
+    pub skip_tags: Option<String>,
+    #[serde(default)]
+    pub extra_vars: Map<String, Value>,
+    #[serde(default)]
+    pub on_ignored: OnIgnored,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct BulkJob {
+    pub unified_job_template: u64,
+    pub identifier: Option<String>,
+    #[serde(default)]
+    pub extra_data: Map<String, Value>,
+    #[serde(flatten)]
+    pub values: Values,
+}
+
+struct Template {
+    row: Object,
+    /// None for a project or an inventory source, which takes no values.
+    config: Option<(TemplateKind, LaunchConfig)>,
+}
+
+/// A job with its template, and with its survey answers converted.
+struct Entry<'a> {
+    /// As in `jobs[0]`.
+    place: String,
+    job: BulkJob,
+    template: &'a Template,
+}
+
+impl BulkLaunch {
+    pub fn resolve(&self, cx: Context<'_>) -> Result<PreparedLaunch, LaunchError> {
+        cx.emit(Event::Target(Target::Run { template: self.name.clone() }));
+        if self.jobs.is_empty() {
+            return Err(LaunchError::Invalid("jobs is empty: there is nothing to launch.".into()));
+        }
+        let templates = self.read_templates(cx)?;
+        let organization = filled(&self.organization);
+        let find = |resource, name: Option<&str>| {
+            let found =
+                name.map(|name| look_up(cx, resource, name, Scope::Preferring(organization)));
+            found.transpose().map(|found| found.map(|object| object.id))
+        };
+        let owner = find(Resource::Organization, organization)?;
+        let shared = Values {
+            inventory: find(Resource::Inventory, filled(&self.inventory))?,
+            limit: self.limit.clone(),
+            scm_branch: self.scm_branch.clone(),
+            job_tags: self.job_tags.clone(),
+            skip_tags: self.skip_tags.clone(),
+            ..Values::default()
+        };
+        let entries = self.entries(&templates);
+        let ignored_fields = self.judge(cx, &entries, &shared)?;
+
+        let jobs: Vec<_> = entries.iter().map(|entry| entry.job.body()).collect();
+        let nodes = jobs.iter().map(expected_node).collect();
+        let mut body = without_blanks(&json!({
+            "jobs": jobs,
+            "name": self.name,
+            "description": self.description,
+            "organization": owner,
+            "extra_vars": self.extra_vars,
+        }));
+        body.extend(without_blanks(&shared));
+        let expected = Expected::like(&body, &SHARED_FIELDS)
+            .with("name", body.get("name").cloned().unwrap_or(DEFAULT_NAME.into()))
+            .with("description", body.get("description").cloned().unwrap_or_default())
+            .with_variables("extra_vars", self.extra_vars.clone());
+        Ok(PreparedLaunch {
+            subject: format!("a bulk job of {}", self.jobs.len()),
+            action: "launch bulk jobs",
+            endpoint: Endpoint::new("bulk/job_launch"),
+            body,
+            preflight_errors: preflight(&entries),
+            requirements: self.requirements(owner, &shared),
+            ignored_fields,
+            search: RunSearch { nodes, ..RunSearch::manual(runs(), expected) },
+            key: None,
+        })
+    }
+
+    fn read_templates(&self, cx: Context<'_>) -> Result<BTreeMap<u64, Template>, LaunchError> {
+        let mut ids: BTreeSet<u64> = self.jobs.iter().map(|job| job.unified_job_template).collect();
+        let list = Endpoint::new("unified_job_templates");
+        let rows: Vec<Object> = cx.client.list_by_id(&list, &Vec::from_iter(ids.clone()))?;
+        let mut templates = BTreeMap::new();
+        for row in rows {
+            ids.remove(&row.id);
+            let config = TemplateKind::of(&row).map(|kind| self.read_config(cx, kind, &row));
+            templates.insert(row.id, Template { config: config.transpose()?, row });
+        }
+        if ids.is_empty() {
+            return Ok(templates);
+        }
+        let ids = ids.iter().map(u64::to_string).collect::<Vec<_>>().join(", ");
+        Err(LaunchError::NotFound(format!(
+            "No template that this user may see has the id {ids}, given as unified_job_template."
+        )))
+    }
+
+    fn read_config(
+        &self,
+        cx: Context<'_>,
+        kind: TemplateKind,
+        template: &Object,
+    ) -> Result<(TemplateKind, LaunchConfig), Error> {
+        let mut config = LaunchConfig::read(cx, kind, template)?;
+        let jobs = || self.jobs.iter().filter(|job| job.unified_job_template == template.id);
+        config.register_secrets(cx, &self.extra_vars);
+        jobs().for_each(|job| config.register_secrets(cx, &job.extra_data));
+        if kind == TemplateKind::Job {
+            let branches = jobs().map(|job| &job.values.scm_branch).chain([&self.scm_branch]);
+            let any = Values {
+                scm_branch: branches.filter_map(filled).next().map(str::to_owned),
+                instance_groups: jobs()
+                    .flat_map(|job| job.values.instance_groups.clone())
+                    .collect(),
+                ..Values::default()
+            };
+            config.complete(cx, template, &any)?;
+        }
+        Ok((kind, config))
+    }
+
+    fn entries<'a>(&self, templates: &'a BTreeMap<u64, Template>) -> Vec<Entry<'a>> {
+        let entry = |(at, job): (usize, &BulkJob)| {
+            let (mut job, template) = (job.clone(), templates.get(&job.unified_job_template)?);
+            if let Some((_, config)) = &template.config {
+                job.extra_data = config.convert(&job.extra_data);
+            }
+            Some(Entry { place: format!("jobs[{at}]"), job, template })
+        };
+        self.jobs.iter().enumerate().filter_map(entry).collect()
+    }
+
+    /// Returns the fields that the launch goes without.
+    fn judge(
+        &self,
+        cx: Context<'_>,
+        entries: &[Entry],
+        shared: &Values,
+    ) -> Result<Vec<String>, LaunchError> {
+        let (mut ignored, mut faults, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+        for entry in entries {
+            let (label, checked) = (entry.label(), entry.check(shared));
+            // A wrong survey answer is dropped here, not refused.
+            ignored
+                .extend(checked.ignored.into_iter().chain(checked.wrong).map(|one| entry.own(one)));
+            faults.extend(checked.faults.iter().map(|fault| format!("{label}: {fault}")));
+            warnings.extend(entry.overridden_variables(&self.extra_vars));
+        }
+        // A shared value that misses only some jobs is a warning, as on a workflow.
+        for (prompt, value) in shared.filled() {
+            let forms = entries
+                .iter()
+                .filter_map(|one| Some((one.label(), &one.template.config.as_ref()?.1)));
+            let (reached, missed): (Vec<_>, Vec<_>) =
+                forms.partition(|(_, config)| config.asks(prompt) || config.is_own(prompt, &value));
+            let (field, missed) = (prompt.field, missed.iter().map(|(label, _)| label.as_str()));
+            match missed.collect::<Vec<_>>().join(", ") {
+                _ if reached.is_empty() => ignored.push(Ignored::new(field, format!(
+                    "The field {field} was specified but no job's template allows for it to be overridden"
+                ))),
+                missed if missed.is_empty() => {}
+                missed => warnings.push(format!(
+                    "The {field} does not reach {missed}: the template does not prompt for it."
+                )),
+            }
+        }
+        let fields = self.on_ignored.apply(cx, Resource::JobTemplate, ignored, faults, &[])?;
+        warnings.into_iter().for_each(|warning| cx.warn(warning));
+        Ok(fields)
+    }
+
+    /// Here the template's own objects need a role too.
+    fn requirements(&self, organization: Option<u64>, shared: &Values) -> Vec<Requirement> {
+        let on = |role, resource, ids: fn(&Values) -> &[u64]| {
+            let all = self.jobs.iter().map(|job| &job.values).chain([shared]).flat_map(ids);
+            Requirement::Role(role, resource, Vec::from_iter(all.copied().collect::<BTreeSet<_>>()))
+        };
+        vec![
+            organization.map_or(Requirement::OneOrganization, |id| {
+                Requirement::Role(Role::Member, Resource::Organization, vec![id])
+            }),
+            on(Role::Use, Resource::Inventory, |values| values.inventory.as_slice()),
+            on(Role::Use, Resource::Credential, |values| &values.credentials),
+            on(Role::Read, Resource::Label, |values| &values.labels),
+            on(Role::Read, Resource::InstanceGroup, |values| &values.instance_groups),
+            on(Role::Read, Resource::ExecutionEnvironment, |values| {
+                values.execution_environment.as_slice()
+            }),
+        ]
+    }
+}
+
+fn preflight(entries: &[Entry]) -> Vec<String> {
+    let (mut faults, mut identifiers) = (Vec::new(), BTreeSet::new());
+    for entry in entries {
+        let (label, Template { row, config }) = (entry.label(), entry.template);
+        if row.text("type") == Some("system_job_template") {
+            faults.push(format!("{label}: A bulk launch takes no management job"));
+        } else if row.is_start_denied() && !row.is_unstartable() {
+            faults.push(format!(
+                "{label}: {}",
+                needs_role(if config.is_some() { "Execute" } else { "Update" })
+            ));
+        }
+        if filled(&entry.job.identifier).is_some_and(|name| !identifiers.insert(name.trim())) {
+            faults.push(format!("{label}: An earlier job has the same identifier"));
+        }
+    }
+    faults
+}
+
+impl BulkJob {
+    fn body(&self) -> Map<String, Value> {
+        let mut body = without_blanks(&json!({
+            "unified_job_template": self.unified_job_template,
+            "identifier": self.identifier,
+            "extra_data": self.extra_data,
+        }));
+        body.extend(without_blanks(&self.values));
+        body
+    }
+}
+
+impl Entry<'_> {
+    fn label(&self) -> String {
+        format!("{} ('{}')", self.place, self.template.row.name)
+    }
+
+    /// Says whose value it is.
+    fn own(&self, Ignored { fields, reason }: Ignored) -> Ignored {
+        let place = |field: &String| {
+            format!("{}.{}", self.place, field.replacen("extra_vars.", "extra_data.", 1))
+        };
+        Ignored {
+            fields: fields.iter().map(place).collect(),
+            reason: format!("{}: {reason}", self.label()),
+        }
+    }
+
+    fn check(&self, shared: &Values) -> Checked {
+        let BulkJob { extra_data, values, .. } = &self.job;
+        let given = values.filled();
+        let Some((kind, config)) = &self.template.config else {
+            let fields = given.iter().map(|(prompt, _)| prompt.field);
+            let fields = fields.chain((!extra_data.is_empty()).then_some("extra_data"));
+            let ignored =
+                fields.map(|field| Ignored::new(field, format!("An update takes no {field}")));
+            return Checked { ignored: ignored.collect(), ..Checked::default() };
+        };
+        let values = Values { extra_vars: extra_data.clone(), ..values.clone() };
+        let mut checked = check(config, *kind, &values, |field| match field {
+            "extra_vars" => "extra_data",
+            other => other,
+        });
+        let shared = shared.filled();
+        let replaced = given.iter().filter(|(prompt, value)| {
+            shared.iter().any(|(other, winner)| other == prompt && winner != value)
+        });
+        checked.ignored.extend(replaced.map(|(Prompt { field, .. }, _)| {
+            Ignored::new(
+                *field,
+                format!("Its {field} would be replaced by the one given for all jobs"),
+            )
+        }));
+        checked
+    }
+
+    /// The variables for all jobs outrank a job's own, as awx.awx documents.
+    fn overridden_variables(&self, shared: &Map<String, Value>) -> Option<String> {
+        let is_overridden = |(name, value): &(&String, &Value)| {
+            shared.get(*name).is_some_and(|winner| !same(winner, value))
+        };
+        let names = self.job.extra_data.iter().filter(is_overridden).map(|(name, _)| name.as_str());
+        let names = names.collect::<Vec<_>>().join(", ");
+        (!names.is_empty()).then(|| {
+            format!("{}: The extra_vars for all jobs override its own {names}.", self.label())
+        })
+    }
+}
+
+/// The workflow jobs that have no template.
+pub(super) fn runs() -> Endpoint {
+    Endpoint::new("workflow_jobs").with("unified_job_template__isnull", true)
+}
+
+/// What the node looks like that was made from `job`, an entry of the request or an earlier node.
+pub(super) fn expected_node(job: &Map<String, Value>) -> Expected {
+    let lists = [Prompt::CREDENTIALS, Prompt::LABELS, Prompt::INSTANCE_GROUPS];
+    let shown = Prompt::ALL.into_iter().filter(|prompt| !lists.contains(prompt));
+    let shown = shown.map(|prompt| prompt.field).chain(["unified_job_template"]);
+    let chosen = job.contains_key("identifier").then_some("identifier");
+    let variables = job.get("extra_data").and_then(Value::as_object).cloned().unwrap_or_default();
+    let expected = Expected::like(job, &shown.chain(chosen).collect::<Vec<_>>())
+        .with_variables("extra_data", variables);
+    lists
+        .iter()
+        .fold(expected, |all, list| all.with_hidden(list.field, job.contains_key(list.field)))
+}

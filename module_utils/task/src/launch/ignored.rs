@@ -1,0 +1,51 @@
+//! Values that a run would go without, and whether they stop its launch.
+
+use bide_controller::lookup::Resource;
+use bide_protocol::choices;
+
+use super::error::LaunchError;
+use crate::context::Context;
+
+choices! {
+    pub enum OnIgnored { Refuse = "refuse", Warn = "warn" }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Ignored {
+    /// As the controller names them, with a variable as `extra_vars.NAME`.
+    pub fields: Vec<String>,
+    pub reason: String,
+}
+
+impl Ignored {
+    pub fn new(field: impl Into<String>, reason: String) -> Self {
+        Self { fields: vec![field.into()], reason }
+    }
+}
+
+impl OnIgnored {
+    /// Returns the fields that the launch goes without. `faults` stop it in any case, and a refusal also
+    /// lists what is `preflight_errors`.
+    pub(super) fn apply(
+        self,
+        cx: Context<'_>,
+        resource: Resource,
+        ignored: Vec<Ignored>,
+        faults: Vec<String>,
+        preflight_errors: &[String],
+    ) -> Result<Vec<String>, LaunchError> {
+        let refused = ignored.iter().filter(|_| self == Self::Refuse);
+        let mut errors: Vec<_> = refused.map(|one| one.reason.clone()).chain(faults).collect();
+        if !errors.is_empty() {
+            errors.extend_from_slice(preflight_errors);
+            return Err(LaunchError::NotAccepted { resource, errors });
+        }
+        let mut all = Vec::new();
+        for Ignored { fields, reason } in ignored {
+            cx.warn(format!("{reason}. The run goes without {}.", fields.join(", ")));
+            all.extend(fields);
+        }
+        all.dedup();
+        Ok(all)
+    }
+}

@@ -1,0 +1,11 @@
+//! Idempotency keys: where one is stored, and how tasks that share one agree on a run.
+
+mod choice;
+mod claim;
+mod labels;
+mod search;
+mod storage;
+
+pub use choice::KeyDecision;
+pub use claim::Claim;
+pub use storage::{IdempotencyKey, OnFailedKey, VARIABLE};

@@ -1,0 +1,45 @@
+//! Starting a run of any kind.
+//!
+//! ```text
+//! request ── resolve ──> PreparedLaunch ── dry_run ──> the earlier run with its key, if any
+//!                           │
+//!                         launch ─┬─ an earlier run has the key ──────────> Launched (attached)
+//!                                 ├─ another task holds the key's claim ──> Launched (attached), to its run
+//!                                 ├─ the controller answers ──────────────> Launched (started)
+//!                                 └─ the answer is lost ─┬─ one run fits ─> Launched (adopted)
+//!                                                        └─ otherwise ────> LaunchError::Unknown
+//! ```
+//!
+//! `resolve` and `dry_run` only read. `launch` takes `self`, so it cannot be called twice.
+
+mod ad_hoc;
+mod bulk;
+mod check;
+mod config;
+mod credentials;
+mod error;
+mod expected;
+mod ignored;
+mod key;
+mod look_up;
+mod prepared;
+mod prompt_propagation;
+mod recovery;
+mod relaunch;
+mod requirements;
+mod start;
+mod survey;
+mod template;
+mod template_kind;
+mod updates;
+mod values;
+mod variables;
+
+pub use ad_hoc::AdHocCommand;
+pub use bulk::{BulkJob, BulkLaunch};
+pub use relaunch::Relaunch;
+pub use start::{follow_launch, launch, launch_and_follow};
+pub use template::TemplateLaunch;
+pub use template_kind::TemplateKind;
+pub use updates::{InventorySourceUpdate, ProjectUpdate};
+pub use values::Values;

@@ -1,0 +1,232 @@
+//! A launch that is ready to send, and sending it at most once.
+
+use std::ops::ControlFlow::{Break, Continue};
+use std::time::Duration;
+
+use bide_controller::api::{Endpoint, Run, RunKind, RunRef};
+use bide_controller::{Error, Refusal, WriteResult};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::error::LaunchError;
+use super::recovery::RunSearch;
+use super::requirements;
+use super::requirements::Requirement;
+use crate::context::Context;
+use crate::event::Event;
+use crate::launch::key::{Claim, IdempotencyKey, KeyDecision};
+use crate::view::RunView;
+
+const READ_BACK_TIME: Duration = Duration::from_secs(5);
+
+/// A launch whose names are resolved and whose values are checked.
+pub struct PreparedLaunch {
+    /// What is launched, as in "job template 'Deploy'".
+    pub(super) subject: String,
+    /// How awx.awx words a failure, as in "launch job".
+    pub(super) action: &'static str,
+    pub(super) endpoint: Endpoint,
+    pub(super) body: Map<String, Value>,
+    /// Why the controller is going to say no. It still gets the last word, for playbooks read its answer.
+    pub(super) preflight_errors: Vec<String>,
+    pub(super) requirements: Vec<Requirement>,
+    /// The values that the user agreed to go without.
+    pub(super) ignored_fields: Vec<String>,
+    pub(super) search: RunSearch,
+    pub(super) key: Option<IdempotencyKey>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Launched {
+    pub run: Run,
+    pub origin: Origin,
+    /// Values that the run goes without: with [`OnIgnored::Warn`], or because the template changed after the check.
+    pub ignored_fields: Vec<String>,
+}
+
+impl Launched {
+    fn found(run: Run, origin: Origin) -> Self {
+        Self { run, origin, ignored_fields: Vec::new() }
+    }
+}
+
+/// How a task came by its run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The controller answered the launch with it.
+    Started,
+    /// The answer was lost, and this is the only run that fits.
+    Adopted { by_key: bool },
+    /// Another launch with the same idempotency key started it.
+    Attached,
+}
+
+impl Origin {
+    /// Whether the run is surely the task's own, and so may be canceled without asking.
+    pub fn is_certain(self) -> bool {
+        self != Self::Adopted { by_key: false }
+    }
+}
+
+impl PreparedLaunch {
+    /// A launch with no body, no key and nothing to check.
+    pub(super) fn new(
+        subject: String,
+        action: &'static str,
+        endpoint: Endpoint,
+        search: RunSearch,
+    ) -> Self {
+        let (preflight_errors, requirements, ignored_fields) = Default::default();
+        Self {
+            subject,
+            action,
+            endpoint,
+            body: Map::new(),
+            preflight_errors,
+            requirements,
+            ignored_fields,
+            search,
+            key: None,
+        }
+    }
+
+    /// All of a launch but its writes. Returns the run that it would attach to.
+    pub(super) fn dry_run(self, cx: Context<'_>) -> Result<Option<Run>, LaunchError> {
+        if let Some(key) = &self.key
+            && let KeyDecision::Attach(run) = key.decide(cx, &self.search.expected)?
+        {
+            return Ok(Some(*run));
+        }
+        let findings = requirements::check(cx, &self.requirements)?;
+        let errors = [self.preflight_errors, findings.unmet].concat();
+        if !errors.is_empty() {
+            return Err(LaunchError::Preflight { subject: self.subject, errors });
+        }
+        findings.unknown.into_iter().for_each(|warning| cx.warn(warning));
+        Ok(None)
+    }
+
+    /// Starts the run, at most once. After any error but [`LaunchError::Unknown`], this task started none.
+    pub(super) fn launch(mut self, cx: Context<'_>) -> Result<Launched, LaunchError> {
+        let mut body = std::mem::take(&mut self.body);
+        let Some(key) = &self.key else {
+            return Ok(self.announce(cx, self.send(cx, body, None, None)?));
+        };
+        let attached = |run| Ok(self.announce(cx, Launched::found(run, Origin::Attached)));
+        let (high_water_id, expected) = (self.search.high_water_id(cx)?, &self.search.expected);
+        let last_failed = match key.decide(cx, expected)? {
+            KeyDecision::Attach(run) => return attached(*run),
+            KeyDecision::Launch { last_failed } => last_failed,
+        };
+        let newest = high_water_id.unwrap_or_default();
+        let mut claim = Claim::prepare(cx, key, expected, last_failed, newest, &mut body)?;
+        if let Some(run) = claim.acquire(cx)? {
+            return attached(run);
+        }
+        let sent = self.send(cx, body, high_water_id, Some(&mut claim));
+        if matches!(sent, Err(LaunchError::Refused { .. })) {
+            claim.release(cx);
+        }
+        let launched = self.announce(cx, sent?);
+        if launched.origin != Origin::Attached {
+            claim.warn_of_twins(cx, &launched.run);
+        }
+        Ok(launched)
+    }
+
+    fn announce(&self, cx: Context<'_>, mut launched: Launched) -> Launched {
+        let run = RunView::new(&launched.run, &cx.client.links());
+        let is_attached = launched.origin == Origin::Attached;
+        cx.emit(if is_attached { Event::Attached(run) } else { Event::Launched(run) });
+        launched.ignored_fields.extend(self.ignored_fields.iter().cloned());
+        launched
+    }
+
+    fn send(
+        &self,
+        cx: Context<'_>,
+        body: Map<String, Value>,
+        mut high_water_id: Option<u64>,
+        mut claim: Option<&mut Claim>,
+    ) -> Result<Launched, LaunchError> {
+        let prepare = || {
+            let competing = self.catch_up(cx, &mut high_water_id, claim.as_deref_mut());
+            Ok(competing.transpose().map_or(Continue(()), Break))
+        };
+        let cause = match cx.client.post_after(&self.endpoint, body.into(), prepare) {
+            Ok(Break(competing)) => return Ok(Launched::found(competing?, Origin::Attached)),
+            Ok(Continue(WriteResult::Done(answer))) => match run_in(cx, &answer) {
+                Ok(run) => return Ok(started(cx, run, &answer)),
+                Err(cause) => cause,
+            },
+            Ok(Continue(WriteResult::InDoubt(cause))) => cause,
+            Err(Error::Refused(refusal)) => return Err(self.explain(cx, refusal)),
+            Err(error) => return Err(error.into()),
+        };
+        let run = self.search.recover(cx, high_water_id, self.key.as_ref(), &cause)?;
+        Ok(Launched::found(run, Origin::Adopted { by_key: self.key.is_some() }))
+    }
+
+    /// Moves `high_water_id` to the newest run, before each attempt. What started while we searched or were turned
+    /// away is not ours to adopt, but it may have our key: then it is returned.
+    fn catch_up(
+        &self,
+        cx: Context<'_>,
+        high_water_id: &mut Option<u64>,
+        claim: Option<&mut Claim>,
+    ) -> Result<Option<Run>, LaunchError> {
+        let before = std::mem::replace(high_water_id, self.search.high_water_id(cx)?);
+        let Some(claim) = claim else { return Ok(None) };
+        if before != *high_water_id
+            && let Some(run) = claim.competing_run(cx)?
+        {
+            return Ok(Some(run));
+        }
+        claim.renew(cx)
+    }
+
+    /// The controller's 403 does not say which role is missing.
+    fn explain(&self, cx: Context<'_>, refusal: Refusal) -> LaunchError {
+        let mut preflight_errors = self.preflight_errors.clone();
+        if let Ok(findings) = requirements::check(cx.for_progress(), &self.requirements) {
+            preflight_errors.extend(findings.unmet);
+        }
+        LaunchError::Refused { action: self.action, refusal: Box::new(refusal), preflight_errors }
+    }
+}
+
+/// The run that an answer describes, or at least names.
+fn run_in(cx: Context<'_>, answer: &Value) -> Result<Run, String> {
+    #[derive(Deserialize)]
+    struct Name {
+        id: u64,
+        #[serde(rename = "type")]
+        kind: RunKind,
+    }
+    if let Ok(run) = <Run as Deserialize>::deserialize(answer) {
+        return Ok(run);
+    }
+    let Name { id, kind } =
+        Name::deserialize(answer).map_err(|_| "the answer does not describe a run")?;
+    let named = RunRef { kind, id };
+    let run = cx.for_read_back(READ_BACK_TIME).client.run(named);
+    run.map_err(|_| format!("the answer names {named}, which could not be read"))
+}
+
+fn started(cx: Context<'_>, run: Run, answer: &Value) -> Launched {
+    let ignored = answer.get("ignored_fields").and_then(Value::as_object);
+    // Names only: the values may be secret.
+    let names = |(field, value): (&String, &Value)| match value.as_object() {
+        Some(inner) => inner.keys().map(|name| format!("{field}.{name}")).collect(),
+        None => vec![field.clone()],
+    };
+    let ignored_fields: Vec<_> = ignored.into_iter().flatten().flat_map(names).collect();
+    if !ignored_fields.is_empty() {
+        cx.warn(format!(
+            "The controller started {} without {}: the template no longer prompts for that.",
+            run.reference(),
+            ignored_fields.join(", ")
+        ));
+    }
+    Launched { run, origin: Origin::Started, ignored_fields }
+}

@@ -1,0 +1,221 @@
+//! Finding the run of a launch whose answer was lost.
+//!
+//! Ids only grow, so a run is newer than the attempt if its id is above that of the newest run just
+//! before it. No clock is compared with another.
+
+use std::time::Duration;
+
+use bide_controller::Error;
+use bide_controller::api::{Endpoint, Page, Run};
+use bide_polling::Pace;
+use serde_json::Value;
+
+use super::error::LaunchError;
+use super::expected::{Comparison, Expected};
+use crate::context::Context;
+use crate::launch::key::IdempotencyKey;
+use crate::messages::explain_step;
+use crate::view::RunView;
+
+const SEARCH_TIME: Duration = Duration::from_secs(30);
+const PAUSE: Duration = Duration::from_secs(2);
+/// A list older than this, at the end of the search, says too little about what came later.
+const STALE_AFTER: Duration = Duration::from_secs(10);
+const MAX_NEWER_RUNS: usize = 200;
+
+/// Where a launch's run will show, and how to know it.
+pub(super) struct RunSearch {
+    /// The runs of the same template.
+    pub list: Endpoint,
+    pub launch_type: &'static str,
+    pub expected: Expected,
+    /// The jobs of a bulk launch, which has no template to stand for them.
+    pub nodes: Vec<Expected>,
+}
+
+/// A run of the same template, user and launch type that is newer than the attempt.
+struct NewRun {
+    run: Run,
+    comparison: Comparison,
+}
+
+/// One reading of the list.
+#[derive(Default)]
+struct SearchResult {
+    candidates: Vec<NewRun>,
+    others: Vec<NewRun>,
+}
+
+impl SearchResult {
+    /// The run to adopt. A key vouches for the values that cannot be read back.
+    fn only(&self, has_key: bool) -> Option<&Run> {
+        match self.candidates.as_slice() {
+            [only] if has_key || only.comparison.unreadable.is_empty() => Some(&only.run),
+            _ => None,
+        }
+    }
+
+    fn describe(&self) -> String {
+        let names = |all: &[NewRun]| {
+            all.iter().map(|one| one.run.reference().to_string()).collect::<Vec<_>>().join(", ")
+        };
+        match (self.candidates.as_slice(), self.others.as_slice()) {
+            ([], []) => "no run that could be its own appeared, though one still may".to_owned(),
+            ([], others) => format!("the only new runs ({}) have other values", names(others)),
+            ([only], _) if only.comparison.unreadable.is_empty() => {
+                format!("{} may be its run", only.run.reference())
+            }
+            ([only], _) => format!(
+                "{} may be its run, but {} cannot be read back to be sure",
+                only.run.reference(),
+                only.comparison.unreadable.join(", ")
+            ),
+            (several, _) => format!("any of {} may be its run", names(several)),
+        }
+    }
+}
+
+impl RunSearch {
+    pub fn manual(list: Endpoint, expected: Expected) -> Self {
+        Self { list, launch_type: "manual", expected, nodes: Vec::new() }
+    }
+
+    /// The id of the newest run, or 0. None if this user may not list them.
+    pub fn high_water_id(&self, cx: Context<'_>) -> Result<Option<u64>, Error> {
+        let newest = self.list.clone().with("order_by", "-id").with("page_size", 1);
+        match cx.client.get::<Page<Run>>(&newest) {
+            Ok(page) => Ok(Some(page.results.iter().map(|run| run.id).max().unwrap_or_default())),
+            Err(Error::Refused(_) | Error::NotFound { .. }) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn recover(
+        &self,
+        cx: Context<'_>,
+        high_water_id: Option<u64>,
+        key: Option<&IdempotencyKey>,
+        cause: &str,
+    ) -> Result<Run, LaunchError> {
+        let lost = format!("The answer to the launch was lost: {cause}.");
+        let (found, fault) = match high_water_id {
+            Some(high_water_id) => self.search(cx, high_water_id, key),
+            None => (SearchResult::default(), Some("This user may not list the runs.".to_owned())),
+        };
+        if let (Some(run), None) = (found.only(key.is_some()), &fault) {
+            let proof = match key {
+                Some(_) => "which has its idempotency key",
+                None => "the only new run with the same template, user and values",
+            };
+            cx.warn(format!("{lost} Adopted {}, {proof}.", run.reference()));
+            return Ok(run.clone());
+        }
+        let fault = fault.map(|fault| format!(" The search was cut short. {fault}"));
+        let advice = match key {
+            Some(_) => {
+                "A rerun with the same idempotency_key attaches to the run, once there is one."
+            }
+            None => "Look at the controller before launching again.",
+        };
+        let view = |one: &NewRun| RunView::new(&one.run, &cx.client.links());
+        Err(LaunchError::Unknown {
+            reason: format!(
+                "{lost} It was not sent again, and {}.{} {advice}",
+                found.describe(),
+                fault.unwrap_or_default()
+            ),
+            candidates: found.candidates.iter().map(view).collect(),
+            was_sent: true,
+        })
+    }
+
+    /// The last reading, and the fault that kept it from being recent.
+    ///
+    /// A list of one proves no more than an empty one: it may hold a colleague's twin, with ours still
+    /// on its way. So only a key, or the task's own end, cuts the search short.
+    fn search(
+        &self,
+        cx: Context<'_>,
+        high_water_id: u64,
+        key: Option<&IdempotencyKey>,
+    ) -> (SearchResult, Option<String>) {
+        let (task_deadline, cx) = (cx.deadline(), cx.for_read_back(SEARCH_TIME));
+        let (mut user, mut found, mut seen_at) = (None, SearchResult::default(), None);
+        let searched = cx.poll(
+            |_| Pace::Every(PAUSE),
+            || {
+                found = match self.look(cx, high_water_id, key, &mut user) {
+                    Err(Error::Unreachable(_)) if !cx.is_out_of_time() => return Ok(None),
+                    found => found?,
+                };
+                seen_at = Some(cx.now());
+                let is_ending =
+                    cx.clock.interrupted() || task_deadline.remaining(cx.now()) <= PAUSE;
+                Ok(found.only(key.is_some()).filter(|_| key.is_some() || is_ending).map(drop))
+            },
+        );
+        let is_recent = seen_at.is_some_and(|then| cx.deadline().remaining(then) <= STALE_AFTER);
+        (found, searched.err().filter(|_| !is_recent).map(|error| explain_step(&error)))
+    }
+
+    fn look(
+        &self,
+        cx: Context<'_>,
+        high_water_id: u64,
+        key: Option<&IdempotencyKey>,
+        user: &mut Option<u64>,
+    ) -> Result<SearchResult, Error> {
+        let user = match *user {
+            Some(id) => id,
+            None => *user.insert(current_user_id(cx)?),
+        };
+        let newer =
+            self.list.clone().with("id__gt", high_water_id).with("launch_type", self.launch_type);
+        let newer = newer.with("created_by", user).with("order_by", "id");
+        let mut runs: Vec<Run> = cx.client.list(newer.clone(), MAX_NEWER_RUNS)?;
+        runs.retain(|run| {
+            run.id > high_water_id && run.summary_fields.source_workflow_job.is_none()
+        });
+        if self.expected.has_variables() {
+            runs = cx.client.with_variables(runs)?;
+        }
+        if let Some(key) = key {
+            runs = key.filter_runs(cx, newer, runs)?;
+        }
+        let key_names = key.map(IdempotencyKey::key_names);
+        let mut found = SearchResult::default();
+        for run in runs {
+            let key_names = key_names.as_ref().map_or(&[][..], |key_names| key_names);
+            let mut comparison = self.expected.compare(&run.raw, key_names);
+            if comparison.different.is_empty() && !self.nodes.is_empty() {
+                compare_nodes(&self.nodes, &cx.client.nodes(run.id)?, &mut comparison);
+            }
+            let is_candidate = comparison.different.is_empty()
+                && (key.is_some() || comparison.unlike_template.is_empty());
+            let group = if is_candidate { &mut found.candidates } else { &mut found.others };
+            group.push(NewRun { run, comparison });
+        }
+        Ok(found)
+    }
+}
+
+fn current_user_id(cx: Context<'_>) -> Result<u64, Error> {
+    let unknown = || Error::Unreachable("The controller does not say who is logged in.".to_owned());
+    cx.client.me()?.map(|user| user.id).ok_or_else(unknown)
+}
+
+/// Pairs each expected node with one of the run's, in any order.
+fn compare_nodes(expected: &[Expected], nodes: &[Value], comparison: &mut Comparison) {
+    let mut unpaired: Vec<_> = nodes.iter().collect();
+    for expected in expected {
+        let mut found = unpaired.iter().map(|node| expected.compare(node, &[])).enumerate();
+        match found.find(|(_, found)| found.different.is_empty()) {
+            Some((at, found)) => {
+                comparison.unreadable.extend(found.unreadable);
+                unpaired.remove(at);
+            }
+            None => return comparison.different.push("jobs".to_owned()),
+        }
+    }
+    comparison.different.extend((!unpaired.is_empty()).then(|| "jobs".to_owned()));
+}

@@ -1,0 +1,319 @@
+//! Launching a job template or a workflow.
+
+use bide_controller::lookup::{LookupError, Object, Resource, Scope};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::check::{Checked, check, effective, unanswered};
+use super::config::{LaunchConfig, ObjectRef};
+use super::credentials::{Credential, Passwords};
+use super::error::LaunchError;
+use super::expected::Expected;
+use super::ignored::{Ignored, OnIgnored};
+use super::look_up::look_up;
+use super::prepared::PreparedLaunch;
+use super::recovery::RunSearch;
+use super::requirements::{Requirement, Role, needs_role};
+use super::template_kind::TemplateKind;
+use super::values::{JobType, Prompt, Values};
+use super::{credentials, prompt_propagation};
+use crate::context::Context;
+use crate::event::{Event, Target};
+use crate::launch::key::{IdempotencyKey, OnFailedKey, VARIABLE};
+use crate::options::filled;
+
+/// The options of `job_launch` and `workflow_launch`. Objects are given by name or id.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct TemplateLaunch {
+    pub name: String,
+    pub organization: Option<String>,
+    pub inventory: Option<String>,
+    pub execution_environment: Option<String>,
+    /// In place of the template's own.
+    pub credentials: Vec<String>,
+    /// Beside the template's own.
+    pub add_credentials: Vec<String>,
+    pub credential_passwords: Passwords,
+    pub labels: Vec<String>,
+    pub instance_groups: Vec<String>,
+    pub extra_vars: Map<String, Value>,
+    pub job_type: Option<JobType>,
+    pub limit: Option<String>,
+    pub tags: Vec<String>,
+    pub skip_tags: Vec<String>,
+    pub scm_branch: Option<String>,
+    pub verbosity: Option<i64>,
+    pub diff_mode: Option<bool>,
+    pub forks: Option<u64>,
+    pub job_slice_count: Option<u64>,
+    pub job_timeout: Option<i64>,
+    pub idempotency_key: Option<String>,
+    pub on_failed_key: OnFailedKey,
+    pub on_ignored: OnIgnored,
+}
+
+impl TemplateLaunch {
+    pub fn resolve(
+        &self,
+        cx: Context<'_>,
+        kind: TemplateKind,
+    ) -> Result<PreparedLaunch, LaunchError> {
+        cx.emit(Event::Target(Target::Run { template: Some(self.name.clone()) }));
+        let passwords = &self.credential_passwords;
+        if let Some(key) = &self.idempotency_key {
+            IdempotencyKey::validate(key, &self.extra_vars)?;
+        }
+        let template = self.find_template(cx, kind)?;
+        let mut config = LaunchConfig::read(cx, kind, &template)?;
+        config.register_secrets(cx, &self.extra_vars);
+        let organization = filled(&self.organization);
+        let resolver = NameResolver { cx, config: &config, scope: Scope::Preferring(organization) };
+        let (mut values, mut credentials) = resolver.values(self)?;
+        values.extra_vars = config.convert(&values.extra_vars);
+        config.complete(cx, &template, &values)?;
+        config.warn_of_unknown_prompts(cx, kind, &values, self.idempotency_key.is_some());
+
+        let Checked { mut body, ignored, wrong, faults } =
+            self.check(kind, &config, &values, &credentials);
+        let values = effective(&values, &ignored);
+        if !config.asks(Prompt::CREDENTIALS) {
+            credentials.clone_from(&config.defaults.credentials);
+        }
+        let mut preflight_errors = self.preflight(kind, &template, &config, &values, &credentials);
+        preflight_errors.extend(wrong.into_iter().map(|answer| answer.reason));
+        let ignored_fields =
+            self.on_ignored.apply(cx, kind.resource(), ignored, faults, &preflight_errors)?;
+
+        let mut warnings = Vec::new();
+        if kind == TemplateKind::Workflow {
+            warnings = prompt_propagation::warnings(cx, template.id, &config, &values)?;
+        }
+        let has_passwords = !passwords.0.is_empty();
+        if has_passwords {
+            body.insert("credential_passwords".to_owned(), passwords.0.clone().into());
+            warnings.extend(passwords.unused(&credentials::passwords_needed(&credentials)));
+        }
+        warnings.into_iter().for_each(|warning| cx.warn(warning));
+        let expected = Expected::of_template(&config, &values)
+            .with_hidden("credential_passwords", has_passwords);
+        let key = self.idempotency_key.as_ref();
+        let key =
+            key.map(|key| IdempotencyKey::new(key, self.on_failed_key, kind, &template, &config));
+        let mut requirements = requirements(kind, &template, &config, &values);
+        requirements.extend(
+            key.iter().filter(|key| key.needs_label()).map(|_| Requirement::AnyOrganization),
+        );
+        Ok(PreparedLaunch {
+            subject: format!("{} '{}'", kind.resource(), template.name),
+            action: match kind {
+                TemplateKind::Job => "launch job",
+                TemplateKind::Workflow => "launch workflow",
+            },
+            endpoint: kind.below(template.id, "launch"),
+            body,
+            preflight_errors,
+            requirements,
+            ignored_fields,
+            search: RunSearch::manual(kind.runs(template.id), expected),
+            key,
+        })
+    }
+
+    fn check(
+        &self,
+        kind: TemplateKind,
+        config: &LaunchConfig,
+        values: &Values,
+        credentials: &[Credential],
+    ) -> Checked {
+        let mut checked = check(config, kind, values, |field| match field {
+            "credentials" if self.credentials.is_empty() => "add_credentials",
+            _ => kind.option(field),
+        });
+        if config.asks(Prompt::CREDENTIALS) {
+            checked.faults.extend(credentials::clashes(credentials));
+        } else {
+            // They stay out of the request, so the controller cannot object.
+            let left_out = credentials::left_out(&config.defaults.credentials, credentials);
+            let ignored = |reason| Ignored::new(Prompt::CREDENTIALS.field, reason);
+            checked.ignored.extend(left_out.into_iter().map(ignored));
+        }
+        checked
+    }
+
+    fn find_template(&self, cx: Context<'_>, kind: TemplateKind) -> Result<Object, LaunchError> {
+        let opening = match kind {
+            TemplateKind::Job => format!("Unable to find job template by name {}", self.name),
+            TemplateKind::Workflow => "Unable to find workflow job template".to_owned(),
+        };
+        look_up(cx, kind.resource(), &self.name, Scope::Within(filled(&self.organization)))
+            .map_err(LaunchError::missing(opening))
+    }
+
+    /// What the launch lacks.
+    fn preflight(
+        &self,
+        kind: TemplateKind,
+        template: &Object,
+        config: &LaunchConfig,
+        values: &Values,
+        credentials: &[Credential],
+    ) -> Vec<String> {
+        let mut faults = unanswered(config, |variable| {
+            values.extra_vars.contains_key(variable)
+                || variable == VARIABLE && self.idempotency_key.is_some()
+        });
+        faults
+            .extend(self.credential_passwords.missing(&credentials::passwords_needed(credentials)));
+        faults.extend(credentials::left_out(&config.defaults.credentials, credentials));
+        faults.extend(credentials::unfit(credentials));
+        let lacks = |field| kind == TemplateKind::Job && template.lacks(field);
+        if lacks("inventory") && values.inventory.is_none() {
+            faults.push("The job template has no inventory of its own: give inventory".to_owned());
+        }
+        if lacks("project") {
+            faults.push("The job template has no project".to_owned());
+        }
+        let is_fixed = template.summary("project", "allow_override") == Some(&Value::Bool(false));
+        let branch = values.filled().into_iter().find(|(prompt, _)| *prompt == Prompt::BRANCH);
+        let is_other = branch.is_some_and(|(prompt, branch)| !config.is_own(prompt, &branch));
+        if is_fixed && is_other && config.project_branch.is_some() {
+            faults.push("Its project does not allow another scm_branch".to_owned());
+        }
+        if template.is_start_denied() && !template.is_unstartable() {
+            faults.push(needs_role("Execute"));
+        }
+        faults
+    }
+}
+
+/// The template's own objects need no role.
+fn requirements(
+    kind: TemplateKind,
+    template: &Object,
+    config: &LaunchConfig,
+    values: &Values,
+) -> Vec<Requirement> {
+    let uses = |resource, prompt, given: &[u64]| {
+        let own = config.own(prompt);
+        let is_own =
+            |id: &u64| own == *id || own.as_array().is_some_and(|all| all.contains(&(*id).into()));
+        Requirement::Role(
+            Role::Use,
+            resource,
+            given.iter().copied().filter(|id| !is_own(id)).collect(),
+        )
+    };
+    let mut all = vec![
+        uses(Resource::Inventory, Prompt::INVENTORY, values.inventory.as_slice()),
+        uses(Resource::Credential, Prompt::CREDENTIALS, &values.credentials),
+        uses(Resource::InstanceGroup, Prompt::INSTANCE_GROUPS, &values.instance_groups),
+    ];
+    let is_sliced = values
+        .job_slice_count
+        .is_some_and(|count| count > 1 && config.own(Prompt::SLICES) != count);
+    let inventory = values.inventory.or(config.defaults.inventory.id);
+    all.extend(inventory.map(|id| Requirement::Inventory { id, is_sliced }));
+    if let Some(project) = template.id_of("project").filter(|_| kind == TemplateKind::Job) {
+        let status =
+            template.summary("project", "status").and_then(Value::as_str).map(str::to_owned);
+        all.push(Requirement::Revision { template: template.id, project, status });
+    }
+    all
+}
+
+/// Turns the names of launch values into ids.
+struct NameResolver<'a> {
+    cx: Context<'a>,
+    config: &'a LaunchConfig,
+    scope: Scope<'a>,
+}
+
+impl NameResolver<'_> {
+    /// Also returns all the credentials that the job will have.
+    fn values(&self, launch: &TemplateLaunch) -> Result<(Values, Vec<Credential>), LookupError> {
+        let own = &self.config.defaults;
+        let (chosen, added) =
+            (self.credentials(&launch.credentials)?, self.credentials(&launch.add_credentials)?);
+        let all = credentials::combine(&own.credentials, &chosen, &added);
+        let is_given = !chosen.is_empty() || !added.is_empty();
+        let values = Values {
+            inventory: self.slot(Resource::Inventory, &launch.inventory, &own.inventory)?,
+            execution_environment: self.slot(
+                Resource::ExecutionEnvironment,
+                &launch.execution_environment,
+                &own.execution_environment,
+            )?,
+            credentials: all.iter().filter(|_| is_given).map(|one| one.id).collect(),
+            labels: self.ids(Resource::Label, &launch.labels)?,
+            instance_groups: self.ids(Resource::InstanceGroup, &launch.instance_groups)?,
+            extra_vars: launch.extra_vars.clone(),
+            job_type: launch.job_type,
+            limit: launch.limit.clone(),
+            job_tags: join_tags(&launch.tags),
+            skip_tags: join_tags(&launch.skip_tags),
+            scm_branch: launch.scm_branch.clone(),
+            verbosity: launch.verbosity,
+            diff_mode: launch.diff_mode,
+            forks: launch.forks,
+            job_slice_count: launch.job_slice_count,
+            timeout: launch.job_timeout,
+        };
+        Ok((values, all))
+    }
+
+    fn ids(&self, resource: Resource, names: &[String]) -> Result<Vec<u64>, LookupError> {
+        names.iter().map(|name| Ok(look_up(self.cx, resource, name, self.scope)?.id)).collect()
+    }
+
+    fn slot(
+        &self,
+        resource: Resource,
+        name: &Option<String>,
+        own: &ObjectRef,
+    ) -> Result<Option<u64>, LookupError> {
+        let Some(name) = filled(name) else { return Ok(None) };
+        let own = own.id.filter(|id| is_meant(name, *id, own.name.as_deref().unwrap_or_default()));
+        self.or_own(resource, name, own, |found| found.id).map(Some)
+    }
+
+    fn credentials(&self, names: &[String]) -> Result<Vec<Credential>, LookupError> {
+        let all = &self.config.defaults.credentials;
+        let find = |name: &String| {
+            let own = all.iter().find(|own| is_meant(name, own.id, &own.name)).cloned();
+            self.or_own(Resource::Credential, name, own, |found| {
+                let own = all.iter().find(|own| own.id == found.id);
+                own.cloned().unwrap_or_else(|| Credential::from(found))
+            })
+        };
+        names.iter().map(find).collect()
+    }
+
+    /// A user who may only run the template cannot list its objects, but may still name them.
+    fn or_own<T>(
+        &self,
+        resource: Resource,
+        name: &str,
+        own: Option<T>,
+        convert: impl FnOnce(&Object) -> T,
+    ) -> Result<T, LookupError> {
+        match (look_up(self.cx, resource, name, self.scope), own) {
+            (Err(LookupError::NoUniqueMatch(no_match)), Some(own)) if !no_match.is_ambiguous() => {
+                Ok(own)
+            }
+            (found, _) => found.map(|found| convert(&found)),
+        }
+    }
+}
+
+fn is_meant(text: &str, id: u64, name: &str) -> bool {
+    text == name || text == id.to_string()
+}
+
+/// A list of tags as the API takes it.
+fn join_tags(tags: &[String]) -> Option<String> {
+    let tags: Vec<_> =
+        tags.iter().map(String::as_str).filter(|tag| !tag.trim().is_empty()).collect();
+    (!tags.is_empty()).then(|| tags.join(","))
+}

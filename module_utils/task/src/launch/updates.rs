@@ -1,0 +1,96 @@
+//! Updating a project or an inventory source. Neither takes values.
+
+use bide_controller::api::Endpoint;
+use bide_controller::lookup::{Object, Resource, Scope};
+use serde::Deserialize;
+
+use super::error::LaunchError;
+use super::expected::Expected;
+use super::look_up::look_up;
+use super::prepared::PreparedLaunch;
+use super::recovery::RunSearch;
+use super::requirements::{Requirement, needs_role};
+use crate::context::Context;
+use crate::event::{Event, Target};
+use crate::options::filled;
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct ProjectUpdate {
+    pub name: String,
+    pub organization: Option<String>,
+}
+
+impl ProjectUpdate {
+    /// Also returns the revision that the project has now, if the controller shows it.
+    pub fn resolve(
+        &self,
+        cx: Context<'_>,
+    ) -> Result<(PreparedLaunch, Option<String>), LaunchError> {
+        cx.emit(Event::Target(Target::Run { template: Some(self.name.clone()) }));
+        let project =
+            look_up(cx, Resource::Project, &self.name, Scope::Within(filled(&self.organization)))
+                .map_err(LaunchError::missing("Unable to find project"))?;
+        let mut resolved = of_project(project.id, &project.name);
+        if project.text("scm_type") == Some("") {
+            resolved.requirements.clear();
+            resolved
+                .preflight_errors
+                .push("A manual project has no source to update from".to_owned());
+        } else {
+            resolved.preflight_errors.extend(lacks_role(&project));
+        }
+        Ok((resolved, project.text("scm_revision").map(str::to_owned)))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct InventorySourceUpdate {
+    pub name: String,
+    pub inventory: String,
+    pub organization: Option<String>,
+}
+
+impl InventorySourceUpdate {
+    pub fn resolve(&self, cx: Context<'_>) -> Result<PreparedLaunch, LaunchError> {
+        let Self { name, inventory, organization } = self;
+        cx.emit(Event::Target(Target::Run { template: Some(name.clone()) }));
+        let no_inventory = format!("The specified inventory, {inventory}, was not found");
+        let inventory =
+            look_up(cx, Resource::Inventory, inventory, Scope::Within(filled(organization)))
+                .map_err(LaunchError::missing(no_inventory))?;
+        let source =
+            look_up(cx, Resource::InventorySource, name, Scope::Inventory(inventory.id))
+                .map_err(LaunchError::missing("The specified inventory source was not found"))?;
+        let mut resolved = of_source(source.id, &source.name);
+        resolved.preflight_errors.extend(lacks_role(&source));
+        Ok(resolved)
+    }
+}
+
+fn lacks_role(object: &Object) -> Option<String> {
+    object.is_start_denied().then(|| needs_role("Update"))
+}
+
+pub(super) fn of_project(id: u64, name: &str) -> PreparedLaunch {
+    let runs = Endpoint::new("project_updates").with("project", id);
+    update(Resource::Project, id, name, "update project", runs)
+}
+
+pub(super) fn of_source(id: u64, name: &str) -> PreparedLaunch {
+    let runs = Endpoint::new("inventory_updates").with("inventory_source", id);
+    update(Resource::InventorySource, id, name, "update inventory source", runs)
+}
+
+fn update(
+    resource: Resource,
+    id: u64,
+    name: &str,
+    action: &'static str,
+    runs: Endpoint,
+) -> PreparedLaunch {
+    let endpoint = Endpoint::new(format_args!("{}/{id}/update", resource.collection()));
+    let (subject, search) =
+        (format!("an update of {resource} '{name}'"), RunSearch::manual(runs, Expected::default()));
+    let requirements = vec![Requirement::Updatable(endpoint.clone())];
+    PreparedLaunch { requirements, ..PreparedLaunch::new(subject, action, endpoint, search) }
+}

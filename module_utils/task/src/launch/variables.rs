@@ -1,0 +1,85 @@
+//! Variables as the controller stores them: JSON or YAML in a string.
+
+use serde_json::{Map, Number, Value};
+
+/// What the controller shows in place of a password, and takes to mean "the default".
+pub(super) const ENCRYPTED: &str = "$encrypted$";
+
+/// None if they cannot be read.
+pub(super) fn parse(stored: &Value) -> Option<Map<String, Value>> {
+    let parsed = match stored {
+        Value::String(text) => bide_yaml::load(text).ok()?,
+        other => other.clone(),
+    };
+    match parsed {
+        Value::Object(variables) => Some(variables),
+        Value::Null => Some(Map::new()),
+        _ => None,
+    }
+}
+
+/// Equality as Python has it, where 1 is 1.0.
+pub(super) fn same(left: &Value, right: &Value) -> bool {
+    match (left, right) {
+        (Value::Number(a), Value::Number(b)) => canonical(a) == canonical(b),
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
+        }
+        _ => left == right,
+    }
+}
+
+/// One spelling for each value. The controller keeps integers exact, and rounds floats to 64 bits.
+fn canonical(number: &Number) -> String {
+    match number.as_f64() {
+        Some(0.0) => "0".to_owned(),
+        Some(float) if number.is_f64() && float.fract() == 0.0 => format!("{float:.0}"),
+        Some(float) if number.is_f64() => float.to_string(),
+        _ => number.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn reads_a_template_as_the_controller_does() {
+        let own = "---\nmode: 0644\nsure: y\nwindow: 22:30\nrate: 1e3\non: push\nn: 1\nn: 2\n";
+        let theirs = json!({"mode": 420, "sure": "y", "window": 1350, "rate": "1e3", "true": "push", "n": 2});
+        assert_eq!(parse(&json!(own)).map(Value::Object), Some(theirs));
+    }
+
+    #[test]
+    fn numbers_are_the_same_when_they_are_in_python() {
+        for (left, right, expected) in [
+            ("1", "1.0", true),
+            ("-0", "0.0", true),
+            ("1.10", "1.1", true),
+            ("1e20", "100000000000000000000", true),
+            ("0.1234567890123456789012", "0.12345678901234568", true),
+            ("952.4673882682695", "952.4673882682696", false),
+            ("123456789012345678901234567890", "123456789012345678901234567891", false),
+            ("123456789012345678901234567890", "1.2345678901234568e29", false),
+            ("1", "\"1\"", false),
+        ] {
+            let read = |text| serde_json::from_str(&format!("[{text}]")).unwrap();
+            assert_eq!(same(&read(left), &read(right)), expected, "{left} {right}");
+        }
+    }
+
+    #[test]
+    fn nothing_is_no_variables_and_nonsense_is_unknown() {
+        for empty in [json!(""), json!("---"), json!("---\n# none\n"), json!("{}"), json!(null)] {
+            assert_eq!(parse(&empty), Some(Map::new()), "{empty}");
+        }
+        assert_eq!(parse(&json!("[1]")), None);
+        assert_eq!(parse(&json!("a: [")), None);
+    }
+}

@@ -1,0 +1,44 @@
+//! What a task does: launch, wait, approve, cancel and read details.
+
+mod approve;
+mod cancel;
+mod connection;
+mod context;
+mod details;
+mod dispatcher;
+mod environment;
+mod error;
+mod event;
+mod execute;
+mod find;
+mod launch;
+mod messages;
+mod options;
+mod outcome;
+mod report;
+mod settle;
+mod task;
+mod view;
+mod wait;
+
+pub use approve::{Decision, approve};
+pub use cancel::{CancelError, Ownership, cancel};
+pub use connection::{ConnectionOptions, ConnectionSources};
+pub use details::{Cause, Details, Effort, Failure, describe_run};
+pub use dispatcher::{Dispatcher, Sink, finish_sinks};
+pub use environment::Environment;
+pub use error::{TaskError, Verdict};
+pub use event::{Event, Target};
+pub use execute::{execute, on_controller};
+pub use find::find_run;
+pub use launch::{
+    AdHocCommand, BulkJob, BulkLaunch, InventorySourceUpdate, ProjectUpdate, Relaunch,
+    TemplateKind, TemplateLaunch, Values, follow_launch, launch, launch_and_follow,
+};
+pub use messages::{Openings, duration};
+pub use options::{Options, filled_path};
+pub use outcome::{HasOutcome, Outcome};
+pub use report::Report;
+pub use task::Task;
+pub use view::{ApprovalView, NodeView, RunView};
+pub use wait::{NodeOptions, wait_for_all, wait_for_node, wait_for_run, wait_until_over};

@@ -1,0 +1,113 @@
+//! The wording that messages share. They open with awx.awx's words where playbooks match on them.
+
+use std::fmt::Display;
+
+use bide_controller::{Credentials, Error, Refusal};
+
+/// A controller's error as a task words it.
+pub fn explain(error: &Error) -> String {
+    match error {
+        Error::OutOfTime => "The time allowed by `timeout` ran out.".to_owned(),
+        Error::Interrupted => "The task was interrupted.".to_owned(),
+        Error::NotFound { path } => format!("The requested object could not be found at {path}."),
+        Error::Unauthorized { path, credentials } => {
+            let advice = match credentials {
+                Credentials::None => {
+                    "Set controller_oauthtoken, or controller_username and controller_password."
+                }
+                Credentials::Token(_) => {
+                    "Check that controller_oauthtoken is this controller's, and has not expired."
+                }
+                Credentials::Password { .. } => {
+                    "Check controller_username and controller_password."
+                }
+            };
+            format!("Invalid authentication credentials for {path} (HTTP 401). {advice}")
+        }
+        Error::Refused(refusal) => explain_refusal(refusal),
+        Error::Unreachable(_) | Error::TooLarge(_) | Error::Misconfigured(_) => error.to_string(),
+    }
+}
+
+pub fn explain_refusal(refusal: &Refusal) -> String {
+    let Refusal { method, path, .. } = refusal;
+    let opening = match refusal.status {
+        403 => format!("You don't have permission to {method} to {path} (HTTP 403)."),
+        405 => format!(
+            "Cannot make a request with the {method} method to this endpoint {path} (HTTP 405)."
+        ),
+        _ => return refusal.to_string(),
+    };
+    sentences([opening, refusal.reason()])
+}
+
+/// The same for a step with a time limit of its own, which is not the task's `timeout`.
+pub fn explain_step(error: &Error) -> String {
+    match error {
+        Error::OutOfTime => "The controller did not answer in time.".to_owned(),
+        other => explain(other),
+    }
+}
+
+/// How awx.awx opens its messages about one run.
+pub struct Openings {
+    pub(crate) failed: String,
+    pub timed_out: String,
+    /// Whether a run that did not succeed is returned whole, as `job_data`.
+    pub(crate) has_job_data: bool,
+}
+
+impl Openings {
+    pub fn new(kind: &str, name: impl Display) -> Self {
+        Self {
+            failed: format!("The {kind} - {name}, failed"),
+            timed_out: format!("Monitoring of {kind} - {name} aborted due to timeout"),
+            has_job_data: true,
+        }
+    }
+
+    /// Those of `job_wait`.
+    pub fn of_id(id: u64) -> Self {
+        Self {
+            failed: format!("Job with id {id} failed"),
+            has_job_data: false,
+            ..Self::new("Job", id)
+        }
+    }
+
+    /// The first sentence about a wait that `error` ended.
+    pub(crate) fn stopped(&self, error: &Error) -> String {
+        if matches!(error, Error::OutOfTime) {
+            format!("{}.", self.timed_out)
+        } else {
+            explain(error)
+        }
+    }
+}
+
+/// Joins the parts that are not empty.
+pub fn sentences(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let parts: Vec<_> = parts.into_iter().collect();
+    parts.iter().map(AsRef::as_ref).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// As in "a, b, and 3 more", or "none".
+pub fn listed(items: impl IntoIterator<Item = impl Display>, max: usize) -> String {
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(max).map(|item| item.to_string()).collect();
+    shown.extend(Some(items.count()).filter(|more| *more > 0).map(and_more));
+    if shown.is_empty() { "none".to_owned() } else { shown.join(", ") }
+}
+
+pub fn and_more(count: impl Display) -> String {
+    format!("and {count} more")
+}
+
+/// As in "42s", "3m07s" and "2h05m".
+pub fn duration(seconds: f64) -> String {
+    match seconds.round() as u64 {
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
+    }
+}

@@ -1,0 +1,78 @@
+//! The options that modules share, as types. A module that lacks one gets its default.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bide_polling::Deadline;
+use bide_protocol::{Seconds, choices};
+use serde::Deserialize;
+
+const DEFAULT_SETTLE: Duration = Duration::from_secs(30);
+
+choices! {
+    /// Where a wait ends.
+    pub enum Goal { Finished = "finished", Started = "started", Approval = "approval" }
+}
+
+choices! {
+    /// What happens to a run whose wait ends early.
+    pub enum OnStop { Leave = "leave", Cancel = "cancel" }
+}
+
+choices! {
+    /// The keys of a result that take further requests.
+    pub enum Detail { Nodes = "nodes", Artifacts = "artifacts", Failures = "failures", Hosts = "hosts", Stdout = "stdout" }
+}
+
+choices! {
+    /// What a run that passed may still hide. Each is a warning, and `fail_on` makes it a failure.
+    pub enum ConcernKind { HandledFailure = "handled_failure", NoHosts = "no_hosts", Incomplete = "incomplete" }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    pub wait: Option<bool>,
+    pub timeout: u64,
+    pub interval: Option<Seconds>,
+    pub settle_timeout: Option<Seconds>,
+    pub websocket: Option<bool>,
+    pub wait_for: Goal,
+    pub on_timeout: OnStop,
+    pub on_interrupt: OnStop,
+    pub fail_on: Vec<ConcernKind>,
+    pub include: Vec<Detail>,
+    #[serde(skip)]
+    pub check_mode: bool,
+}
+
+impl Options {
+    /// False for a task that only launches or cancels.
+    pub fn waits(&self) -> bool {
+        self.wait.unwrap_or(true)
+    }
+
+    pub(crate) fn deadline(&self) -> Deadline {
+        let has_limit = self.waits() && self.timeout > 0;
+        if has_limit { Deadline::at(Duration::from_secs(self.timeout)) } else { Deadline::NEVER }
+    }
+
+    /// How long a finished run gets for its events to be saved.
+    pub(crate) fn settle(&self) -> Duration {
+        self.settle_timeout.map_or(DEFAULT_SETTLE, |Seconds(time)| time)
+    }
+
+    /// The same in a wait on many runs, where it is off unless set.
+    pub(crate) fn settle_in_batch(&self) -> Duration {
+        self.settle_timeout.unwrap_or_default().0
+    }
+}
+
+/// Empty text counts as unset, as in awx.awx. A job's controller credential sets the fields that it lacks to "".
+pub fn filled(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.is_empty())
+}
+
+pub fn filled_path(path: &Option<PathBuf>) -> Option<PathBuf> {
+    path.clone().filter(|path| !path.as_os_str().is_empty())
+}

@@ -1,0 +1,262 @@
+//! Waiting on many runs under one deadline.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use bide_controller::Error;
+use bide_controller::api::{Run, Status};
+use bide_polling::{Pace, Watch};
+
+use super::changes::ChangeTracker;
+use super::errors::{run_failed, why_queued};
+use super::output::OutputTailer;
+use super::run_set::{IDS_PER_REQUEST, RunSet, RunState};
+use super::schedule::PollSchedule;
+use super::socket::{Hint, StatusSocket};
+use crate::cancel::{Ownership, cancel_after_wait};
+use crate::context::Context;
+use crate::details::{BatchEntry, Effort, describe_batch};
+use crate::error::{TaskError, Verdict};
+use crate::event::{Event, Target};
+use crate::messages::{Openings, sentences};
+use crate::options::Goal;
+use crate::outcome::{HasOutcome, Outcome};
+use crate::settle::settle;
+use crate::task::Task;
+
+const MAX_RUNS: usize = 10_000;
+const READ_OPEN_TIME: Duration = Duration::from_secs(10);
+/// A run can be deleted only once it is over, so one seldom goes missing between two looks.
+const AUDIT_PERIOD: Duration = Duration::from_secs(30);
+/// The least pause that each request of a full look earns the controller.
+const PAUSE_PER_REQUEST: Duration = Duration::from_millis(250);
+
+struct BatchWatch<'c> {
+    cx: Context<'c>,
+    run_set: RunSet,
+    goal: Goal,
+    fail_fast: bool,
+    has_failure: bool,
+    /// When all open ids were last asked about, and last audited.
+    swept_at: Option<Duration>,
+    audited_at: Option<Duration>,
+    schedule: PollSchedule,
+    socket: StatusSocket,
+    changes: ChangeTracker,
+    /// Runs are read only once they are over, so each one's output comes then.
+    tailer: OutputTailer,
+}
+
+impl BatchWatch<'_> {
+    fn read(&mut self) -> Result<(), Error> {
+        let (cx, pending) = (self.cx, self.schedule.take_pending());
+        let now = cx.now();
+        // Cues that keep coming must not put off the reads that guard against a lost one.
+        let is_sweep_due = self.swept_at.is_none_or(|then| {
+            let pace = if self.schedule.trusts_socket() {
+                self.schedule.safety_pace(then)
+            } else {
+                self.pace()
+            };
+            now.saturating_sub(then) >= pace.delay(0.0)
+        });
+        if !(is_sweep_due
+            || pending.everything
+            || pending.ids.is_empty()
+            || cx.deadline().has_passed(now))
+        {
+            return self.run_set.collect(cx, &pending.ids);
+        }
+        self.swept_at = Some(now);
+        if self.audited_at.is_none_or(|then| now >= then + AUDIT_PERIOD)
+            || cx.deadline().has_passed(now)
+        {
+            self.audited_at = Some(now);
+            return self.run_set.audit(cx);
+        }
+        self.run_set.collect(cx, &self.run_set.open().clone())
+    }
+}
+
+impl Watch for BatchWatch<'_> {
+    type Verdict = ();
+    type Error = Error;
+
+    fn look(&mut self) -> Result<Option<()>, Error> {
+        self.read()?;
+        let (now, links) = (self.cx.now(), self.cx.client.links());
+        let mut events = Vec::new();
+        for id in self.run_set.take_closed() {
+            let Some(RunState::Done(run)) = self.run_set.states.get(&id) else {
+                self.has_failure = true;
+                continue;
+            };
+            self.has_failure |= !run.outcome().passes();
+            self.schedule.record_change(id, &run.status, now);
+            self.tailer.track(self.cx, None, run.reference(), &run.status);
+            events.extend(self.changes.run_events(run, &links));
+        }
+        self.schedule.polled(now);
+        let is_over = self.run_set.open().is_empty() || (self.fail_fast && self.has_failure);
+        if !is_over || self.changes.has_emitted() {
+            self.changes.emit(self.cx, events);
+        }
+        Ok(is_over.then_some(()))
+    }
+
+    fn pace(&self) -> Pace {
+        let requests =
+            u32::try_from(self.run_set.open().len() / IDS_PER_REQUEST).unwrap_or(u32::MAX);
+        match self.schedule.pace() {
+            pace @ Pace::Adaptive { .. } if pace.delay(0.0) < PAUSE_PER_REQUEST * requests => {
+                Pace::Every(PAUSE_PER_REQUEST * requests)
+            }
+            pace => pace,
+        }
+    }
+
+    fn cued(&mut self) -> bool {
+        self.tailer.take_turn(self.cx);
+        let (open, all) = (self.run_set.open(), self.run_set.states.len());
+        self.changes
+            .emit_heartbeat(self.cx, || format!("{} of {all} runs are still to come", open.len()));
+        let mut hints = self.socket.hints(self.cx);
+        let is_wanted = |status: &Status| {
+            status.is_final() || (self.goal == Goal::Started && *status == Status::Running)
+        };
+        hints.retain(|hint| !matches!(hint, Hint::Changed { status, .. } if !is_wanted(status)));
+        self.schedule.receive(hints, self.cx.now(), |id, _| open.contains(&id))
+    }
+}
+
+/// Polls until each of `ids` has met the task's goal or gone missing, or `fail_fast` ends the wait.
+fn watch(
+    task: &Task<'_>,
+    ids: &[u64],
+    fail_fast: bool,
+) -> (Result<(), Error>, BTreeMap<u64, RunState>) {
+    let (cx, goal) = (task.cx, task.options.wait_for);
+    let wanted =
+        Status::FINAL.into_iter().chain((goal == Goal::Started).then_some(Status::Running));
+    let mut watch = BatchWatch {
+        cx,
+        run_set: RunSet::new(ids, wanted.collect()),
+        goal,
+        fail_fast,
+        has_failure: false,
+        swept_at: None,
+        audited_at: None,
+        schedule: PollSchedule::new(task.options, cx.now()),
+        socket: StatusSocket::new(task.options),
+        changes: ChangeTracker::default(),
+        tailer: OutputTailer::default(),
+    };
+    let end = cx.wait(&mut watch);
+    let mut run_set = watch.run_set;
+    if end.is_ok() {
+        settle_all(cx, &mut run_set.states, task.options.settle_in_batch());
+        watch.tailer.finish(cx, Duration::ZERO);
+    }
+    // An outage that outlasts the deadline may be over now, and only runs that were read can be canceled.
+    if !matches!(end, Err(Error::Unreachable(_))) || cx.is_out_of_time() {
+        // A run whose row cannot be read now is reported without a status.
+        let _ = run_set.read_open(cx.for_cleanup(READ_OPEN_TIME));
+    }
+    (end, run_set.states)
+}
+
+/// All runs share one grace.
+fn settle_all(cx: Context<'_>, states: &mut BTreeMap<u64, RunState>, grace: Duration) {
+    let (cx, mut unsettled) = (cx.within(grace), 0);
+    for state in states.values_mut().filter(|_| !grace.is_zero()) {
+        if let RunState::Done(run) = state {
+            unsettled += usize::from(cx.is_out_of_time() || !settle(cx, run, grace));
+            run.raw = serde_json::Value::Null;
+        }
+    }
+    if unsettled > 0 {
+        cx.warn(format!(
+            "`settle_timeout` ran out before the events of {unsettled} runs were known to be saved."
+        ));
+    }
+}
+
+/// Waits on many runs, and fills the report. The first that does not pass gives the task its outcome.
+pub fn wait_for_all(task: &mut Task<'_>, ids: &[u64], fail_fast: bool) -> Verdict {
+    if task.options.wait_for == Goal::Approval {
+        return Err(TaskError::invalid(
+            "`wait_for: approval` takes one run. Use job_id, in a loop if need be.",
+        ));
+    }
+    if ids.len() > MAX_RUNS {
+        let msg =
+            format!("job_ids has {} ids, and the limit is {MAX_RUNS}. Split the list.", ids.len());
+        return Err(TaskError::invalid(msg));
+    }
+    task.cx.emit(Event::Target(Target::Batch(ids.len())));
+    let (end, mut states) = watch(task, ids, fail_fast);
+    let error = end.err();
+    let canceled =
+        error.as_ref().map(|error| cancel_open(task, &mut states, error)).unwrap_or_default();
+    let entry = |&id: &u64| match states.get(&id) {
+        Some(RunState::Done(run)) => {
+            BatchEntry { id, run: Some(run), outcome: run.outcome(), is_done: true }
+        }
+        Some(RunState::Open(run)) => {
+            let outcome = error.as_ref().map_or(Outcome::Unfinished, HasOutcome::outcome);
+            BatchEntry { id, run: run.as_deref(), outcome, is_done: false }
+        }
+        _ => BatchEntry { id, run: None, outcome: Outcome::NotFound, is_done: false },
+    };
+    let entries: Vec<BatchEntry<'_>> = ids.iter().map(entry).collect();
+    let cause = describe_batch(task, &entries, error.as_ref().map_or(Effort::Full, Effort::after));
+
+    let failing: Vec<_> = entries.iter().filter(|entry| !entry.outcome.passes()).collect();
+    let Some(&&BatchEntry { id, outcome, .. }) = failing.first() else {
+        let are_all_over = entries.iter().all(|entry| entry.outcome.is_success());
+        return Ok(if are_all_over { Outcome::Successful } else { Outcome::Unfinished });
+    };
+    task.report.set("id", id);
+    let openings = Openings::of_id(id);
+    let tally =
+        sentences([format!("{} of {} runs did not succeed.", failing.len(), ids.len()), canceled]);
+    let opening = match (states.get(&id), &error) {
+        (Some(RunState::Done(run)), _) => {
+            return Err(run_failed(task, run, &openings, &sentences([tally, cause])));
+        }
+        (Some(RunState::Open(run)), Some(error)) => {
+            run.iter().for_each(|run| task.set_run(run));
+            sentences([openings.stopped(error), run.as_deref().map(why_queued).unwrap_or_default()])
+        }
+        (Some(RunState::Lost), _) => {
+            format!(
+                "Job {id} can no longer be read. Either it was deleted, or this user lost a role and it may go on."
+            )
+        }
+        _ => format!(
+            "Unable to wait on job {id}; that ID does not exist. It may be hidden from this user."
+        ),
+    };
+    Err(TaskError::new(outcome, sentences([opening, tally])))
+}
+
+/// Applies `on_timeout` or `on_interrupt` to the runs that are still open, and says what happened.
+fn cancel_open(task: &mut Task<'_>, states: &mut BTreeMap<u64, RunState>, error: &Error) -> String {
+    let open = || {
+        states
+            .values()
+            .filter_map(|state| if let RunState::Open(run) = state { Some(run) } else { None })
+    };
+    let unread = open().filter(|run| run.is_none()).count();
+    let mut runs: Vec<Run> = open().flatten().map(|run| Run::clone(run)).collect();
+    let mut parts = Vec::new();
+    if !runs.is_empty() {
+        parts.push(format!("Unfinished: {}.", runs.len()));
+        parts.push(cancel_after_wait(task, &mut runs, error, Ownership::Certain));
+    }
+    if unread > 0 {
+        parts.push(format!("{unread} could not be read, were not canceled, and may go on."));
+    }
+    states.extend(runs.into_iter().map(|run| (run.id, RunState::Open(Some(Box::new(run))))));
+    sentences(parts)
+}

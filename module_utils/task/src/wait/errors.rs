@@ -1,0 +1,60 @@
+//! How a wait that does not pass is put into words.
+
+use bide_controller::Error;
+use bide_controller::api::Run;
+
+use crate::cancel::{Ownership, cancel_after_wait};
+use crate::error::TaskError;
+use crate::messages::{Openings, explain, sentences};
+use crate::outcome::{HasOutcome, Outcome};
+use crate::task::Task;
+
+/// The run ended without success. awx.awx says "failed" however it ended.
+pub fn run_failed(task: &mut Task<'_>, run: &Run, openings: &Openings, cause: &str) -> TaskError {
+    let ending = match run.outcome() {
+        Outcome::Canceled => Some("was canceled"),
+        Outcome::Denied => Some("was denied"),
+        Outcome::Expired => Some("expired"),
+        _ => None,
+    };
+    task.report.plain_msg =
+        ending.map(|ending| format!("The {} {ending}. {cause}", run.reference()));
+    TaskError::new(run.outcome(), format!("{}. {cause}", openings.failed))
+}
+
+/// `error` ended the wait before the run did. Cancels the run if the task says so.
+pub fn stopped_early(
+    task: &mut Task<'_>,
+    run: &mut Run,
+    error: &Error,
+    openings: &Openings,
+    ownership: Ownership,
+) -> TaskError {
+    let reference = run.reference();
+    let msg = if matches!(error, Error::NotFound { .. }) {
+        format!("The {reference} was deleted during the wait. {}", explain(error))
+    } else {
+        let (state, queued) =
+            (format!("The {reference} was last seen {}.", run.status), why_queued(run));
+        let canceled = cancel_after_wait(task, std::slice::from_mut(run), error, ownership);
+        sentences([openings.stopped(error), state, queued, canceled])
+    };
+    TaskError::new(error.outcome(), msg)
+}
+
+/// Empty unless the controller gives a reason.
+pub fn why_queued(run: &Run) -> String {
+    let sentence = |why: &str| {
+        format!("The controller has queued {}: {}.", run.reference(), why.trim_end_matches('.'))
+    };
+    run.queued_reason().map(sentence).unwrap_or_default()
+}
+
+/// A timeout does not close a gate, which is easy to overlook. Empty unless one is open.
+pub fn still_open(task: &Task<'_>, run: &Run) -> String {
+    let approval = task.report.approval.as_ref().filter(|_| run.canceled_on.is_none());
+    let pending = approval.filter(|approval| approval.outcome == Outcome::AwaitingApproval);
+    pending
+        .map(|approval| format!("The approval '{}' may still be approved.", approval.name))
+        .unwrap_or_default()
+}

@@ -1,0 +1,22 @@
+//! Waiting on a run, on a node, or on many runs.
+
+mod batch;
+mod changes;
+mod cursor;
+mod errors;
+mod node;
+mod output;
+mod output_reader;
+mod poller;
+mod run;
+mod run_set;
+mod schedule;
+mod select;
+mod socket;
+mod target;
+
+pub use batch::wait_for_all;
+pub use errors::stopped_early;
+pub use node::{wait_for_node, watch_node};
+pub use run::{wait_for_run, wait_until_over};
+pub use target::{NodeGoal, NodeOptions, NodeTarget, NodeVerdict};

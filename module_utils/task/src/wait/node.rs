@@ -1,0 +1,269 @@
+//! Waiting on the nodes of a workflow that a selector means.
+
+use std::time::Duration;
+
+use bide_controller::Error;
+use bide_controller::api::{NodeJob, Run, Status};
+use bide_controller::tree::Tree;
+use bide_polling::{Pace, Watch};
+
+use super::errors::{run_failed, still_open, stopped_early, why_queued};
+use super::poller::RunPoller;
+use super::select::{Match, NodeFinder, Selection};
+use super::target::{NodeGoal, NodeOptions, NodeTarget, NodeVerdict, NodeWatched};
+use crate::cancel::Ownership;
+use crate::details::{Effort, describe_node, read_detail};
+use crate::error::{TaskError, Verdict};
+use crate::event::Event;
+use crate::find::first_read;
+use crate::messages::sentences;
+use crate::outcome::HasOutcome;
+use crate::settle::settle_or_warn;
+use crate::task::Task;
+
+/// One branch's approval may spawn a moment before the other branch is ruled out.
+const AMBIGUITY_GRACE: Duration = Duration::from_secs(2);
+
+type Focus<'s> = Option<(&'s str, &'s NodeJob)>;
+
+fn judge(goal: NodeGoal, selection: &Selection) -> (Option<NodeVerdict>, Focus<'_>) {
+    let live: Vec<&Match> = selection.matches.iter().filter(|found| !found.is_ruled_out).collect();
+    let spawned =
+        || live.iter().filter_map(|found| Some((found.path.as_str(), found.job.as_ref()?)));
+    let failed = spawned().find(|(_, job)| job.status.is_final() && !job.outcome().is_success());
+    if goal == NodeGoal::Finished && failed.is_some() {
+        return (Some(NodeVerdict::Reached), failed);
+    }
+    if selection.has_deleted_job {
+        return (Some(NodeVerdict::Deleted), None);
+    }
+    if selection.is_in_earlier_run {
+        return (Some(NodeVerdict::InEarlierRun), None);
+    }
+    if live.is_empty() {
+        let verdict = if selection.matches.is_empty() {
+            NodeVerdict::Unknown
+        } else {
+            NodeVerdict::NotReached
+        };
+        let may_yet_match = selection.may_grow && verdict == NodeVerdict::Unknown;
+        return ((!may_yet_match).then_some(verdict), None);
+    }
+    let carried_over = live.iter().filter(|found| found.is_carried_over).count();
+    if carried_over == live.len() {
+        return (Some(NodeVerdict::CarriedOver), None);
+    }
+    let reached_if = |is_reached: bool| is_reached.then_some(NodeVerdict::Reached);
+    match goal {
+        NodeGoal::Finished => {
+            let succeeded = spawned().filter(|(_, job)| job.outcome().is_success()).count();
+            if succeeded + carried_over == live.len() {
+                return (Some(NodeVerdict::Reached), spawned().max_by_key(|(_, job)| job.id));
+            }
+            (None, spawned().find(|(_, job)| !job.status.is_final()))
+        }
+        NodeGoal::Decidable => match spawned().next() {
+            None => (None, None),
+            Some(_) if live.len() > 1 => (Some(NodeVerdict::Ambiguous), None),
+            Some(only @ (_, job)) => {
+                (reached_if(job.status == Status::Pending || job.status.is_final()), Some(only))
+            }
+        },
+    }
+}
+
+struct NodeWatch<'c> {
+    poller: RunPoller<'c>,
+    goal: NodeGoal,
+    finder: NodeFinder,
+    selection: Selection,
+    ambiguous_since: Option<Duration>,
+}
+
+impl Watch for NodeWatch<'_> {
+    type Verdict = NodeVerdict;
+    type Error = Error;
+
+    fn look(&mut self) -> Result<Option<NodeVerdict>, Error> {
+        self.poller.poll()?;
+        let cx = self.poller.cx;
+        if let Some(tree) = &self.poller.tree {
+            self.finder.prepare(cx, tree)?;
+            let before = std::mem::replace(&mut self.selection, self.finder.select(tree));
+            if before.paths() != self.selection.paths() {
+                cx.emit(Event::Matches(self.selection.paths()));
+            }
+        }
+        let (mut verdict, _) = judge(self.goal, &self.selection);
+        // A cancel that races the launch leaves nodes that are neither run nor skipped.
+        if verdict == Some(NodeVerdict::Deleted) && self.poller.run.status == Status::Canceled {
+            verdict = Some(NodeVerdict::NotReached);
+        }
+        let spawned = self.selection.matches.iter().filter(|found| found.job.is_some()).count();
+        if verdict == Some(NodeVerdict::Ambiguous) && spawned == 1 {
+            let now = cx.now();
+            let is_early = now < *self.ambiguous_since.get_or_insert(now) + AMBIGUITY_GRACE;
+            if is_early && !cx.deadline().has_passed(now) {
+                self.poller.poll_for(AMBIGUITY_GRACE);
+                verdict = None;
+            }
+        }
+        if verdict.is_none() {
+            self.poller.report_progress();
+            self.poller.track_output(Some(&self.selection.paths()));
+        }
+        Ok(verdict)
+    }
+
+    fn pace(&self) -> Pace {
+        self.poller.pace()
+    }
+
+    fn cued(&mut self) -> bool {
+        self.poller.cued()
+    }
+}
+
+/// Reads the target's workflow, and polls it until the target's nodes have a verdict.
+pub fn watch_node(task: &Task<'_>, target: &NodeTarget) -> Result<NodeWatched, TaskError> {
+    let (cx, goal, grace) = (task.cx, target.goal, task.options.settle());
+    let workflow = first_read(
+        task,
+        |cx| cx.client.run(target.workflow),
+        &target.openings,
+        || target.no_workflow(cx),
+    )?;
+    let mut watch = NodeWatch {
+        poller: RunPoller::new(cx, workflow, true, task.options),
+        goal,
+        finder: NodeFinder::new(target.selector.clone(), goal == NodeGoal::Decidable),
+        selection: Selection::default(),
+        ambiguous_since: None,
+    };
+    let end = cx.wait(&mut watch);
+    let NodeWatch { mut poller, selection, .. } = watch;
+    let mut focus = judge(goal, &selection).1.map(|(path, job)| (path.to_owned(), Run::from(job)));
+    if goal == NodeGoal::Finished && end.is_ok() {
+        if let Some((_, run)) = &mut focus {
+            settle_or_warn(cx, run, grace);
+        }
+        poller.finish_output(Some(&selection.paths()), grace);
+        poller.report_end();
+    }
+    // Only the workflow's own detail tells a cancel from a branch not taken.
+    if matches!(end, Ok(NodeVerdict::NotReached)) {
+        poller.catch_up();
+    }
+    let tree = poller.tree.unwrap_or_else(|| Tree::new(poller.run.id));
+    Ok(NodeWatched { end, workflow: poller.run, tree, matches: selection.paths(), focus })
+}
+
+/// The whole work of `workflow_node_wait`.
+pub fn wait_for_node(task: &mut Task<'_>, node: &NodeOptions) -> Verdict {
+    let cx = task.cx;
+    let Some(target) = NodeTarget::new(task, node, NodeGoal::Finished)? else {
+        return task.without_run("workflow_job_id");
+    };
+    let mut watched = watch_node(task, &target)?;
+    if watched.matches.len() > 1 {
+        let (selector, paths) = (&target.selector, watched.listed_matches());
+        cx.warn(format!("Several nodes match '{selector}', and all of them count: {paths}. Use identifier for one."));
+    }
+    let effort = watched.end.as_ref().err().map_or(Effort::Full, Effort::after);
+    let end = watched.end.clone().map_err(|error| {
+        stopped_early(task, &mut watched.workflow, &error, &target.openings, Ownership::Certain)
+    });
+    if let Some((_, job)) = watched.focus.as_mut().filter(|_| effort == Effort::Full) {
+        // After a cancel the job has moved on, and the newer status is the one to report.
+        match task.report.changed.then(|| cx.for_details().client.run(job.reference())) {
+            Some(Ok(detail)) => *job = detail,
+            _ => read_detail(cx, job),
+        }
+    }
+    let focus = watched.focus.as_ref().map(|(path, job)| (path.as_str(), job));
+    let cause = describe_node(task, &watched.workflow, &mut watched.tree, focus, effort);
+    match (end, focus) {
+        (Err(stopped), _) => {
+            let queued = focus.map(|(_, job)| why_queued(job)).unwrap_or_default();
+            let (open, link) = (still_open(task, &watched.workflow), cx.ui_url(target.workflow));
+            let msg = sentences([stopped.msg, target.unmatched(&watched), queued, open, link]);
+            Err(TaskError::new(stopped.outcome, msg))
+        }
+        (Ok(NodeVerdict::Reached), Some((_, job))) => {
+            task.report.set("job_data", &job.raw);
+            if job.outcome().is_success() {
+                Ok(job.outcome())
+            } else {
+                Err(run_failed(task, job, &target.openings, &cause))
+            }
+        }
+        (Ok(NodeVerdict::CarriedOver), _) => {
+            let (outcome, msg) = watched.carried_over();
+            task.report.msg = Some(msg);
+            Ok(outcome)
+        }
+        (Ok(verdict), _) => Err(target.error(cx, verdict, &watched)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+
+    use serde_json::json;
+
+    use super::NodeVerdict::*;
+    use super::*;
+
+    /// Each state is an approval's status, `ahead`, `skipped` or `carried`. Gives the verdict and the position in focus.
+    fn judged(goal: NodeGoal, states: &[&str]) -> (Option<NodeVerdict>, Option<u64>) {
+        let found = |(id, state): (usize, &&str)| Match {
+            path: id.to_string(),
+            job: (!["ahead", "skipped", "carried"].contains(state)).then(|| {
+                serde_json::from_value(
+                    json!({"id": id, "type": "workflow_approval", "status": state}),
+                )
+                .unwrap()
+            }),
+            is_ruled_out: *state == "skipped",
+            is_carried_over: *state == "carried",
+        };
+        let selection = Selection {
+            matches: states.iter().enumerate().map(found).collect(),
+            ..Selection::default()
+        };
+        let (verdict, focus) = judge(goal, &selection);
+        (verdict, focus.map(|(_, job)| job.id))
+    }
+
+    #[test]
+    fn a_wait_passes_only_when_every_match_that_can_run_has_succeeded() {
+        let wait = |states| judged(NodeGoal::Finished, states);
+        assert_eq!(wait(&["pending"]), (None, Some(0)));
+        assert_eq!(wait(&["successful", "ahead"]), (None, None));
+        assert_eq!(wait(&["successful", "paused"]), (None, Some(1)));
+        assert_eq!(wait(&["successful", "skipped"]), (Some(Reached), Some(0)));
+        assert_eq!(wait(&["successful", "successful"]), (Some(Reached), Some(1)));
+        assert_eq!(wait(&["pending", "failed", "ahead"]), (Some(Reached), Some(1)));
+        assert_eq!(wait(&["skipped", "skipped"]), (Some(NotReached), None));
+        assert_eq!(wait(&["carried", "skipped"]), (Some(CarriedOver), None));
+        assert_eq!(wait(&["carried", "pending"]), (None, Some(1)));
+        assert_eq!(wait(&["carried", "successful"]), (Some(Reached), Some(1)));
+        assert_eq!(wait(&[]), (Some(Unknown), None));
+    }
+
+    #[test]
+    fn a_decision_needs_exactly_one_approval() {
+        let decide = |states| judged(NodeGoal::Decidable, states);
+        assert_eq!(decide(&["ahead", "ahead"]), (None, None));
+        assert_eq!(decide(&["new"]), (None, Some(0)));
+        assert_eq!(decide(&["skipped", "pending"]), (Some(Reached), Some(1)));
+        assert_eq!(decide(&["pending", "ahead"]), (Some(Ambiguous), None));
+        assert_eq!(decide(&["successful", "pending"]), (Some(Ambiguous), None));
+    }
+
+    #[test]
+    fn an_unknown_name_may_still_be_in_a_workflow_that_has_not_started() {
+        let selection = Selection { may_grow: true, ..Selection::default() };
+        assert_eq!(judge(NodeGoal::Finished, &selection).0, None);
+    }
+}

@@ -1,0 +1,248 @@
+//! One run under watch, with its nodes if it is a workflow. It decides what each look must read.
+
+use std::time::Duration;
+
+use bide_controller::Error;
+use bide_controller::api::{Run, RunKind};
+use bide_controller::tree::Tree;
+use bide_polling::Pace;
+
+use super::changes::ChangeTracker;
+use super::output::OutputTailer;
+use super::schedule::PollSchedule;
+use super::socket::StatusSocket;
+use crate::context::Context;
+use crate::messages::explain;
+use crate::options::Options;
+use crate::outcome::{HasOutcome, Outcome};
+
+/// A workflow cannot end while one of its jobs goes on, so its own page is then read only this often.
+const RECHECK_WHEN_POLLING: Duration = Duration::from_secs(60);
+const RECHECK_WITH_SOCKET: Duration = Duration::from_secs(900);
+const STALE_AFTER: Duration = Duration::from_millis(250);
+/// How long nodes that only feed progress are left alone after a failed read.
+const PAUSE_AFTER_FAILED_PROGRESS: Duration = Duration::from_secs(15);
+/// Nodes are ruled out a moment after their parent ends, and no frame says so.
+const RULING_OUT_TIME: Duration = Duration::from_secs(5);
+
+pub struct RunPoller<'c> {
+    pub cx: Context<'c>,
+    pub run: Run,
+    pub tree: Option<Tree>,
+    /// Whether the verdict depends on the nodes.
+    needs_nodes: bool,
+    /// None until the first look, which uses the run that it was given.
+    run_read_at: Option<Duration>,
+    /// Whether the current poll has tried to read the nodes.
+    has_read_nodes: bool,
+    progress_resumes_at: Duration,
+    schedule: PollSchedule,
+    socket: StatusSocket,
+    changes: ChangeTracker,
+    tailer: OutputTailer,
+}
+
+impl<'c> RunPoller<'c> {
+    /// `run` must be fresh.
+    pub fn new(cx: Context<'c>, run: Run, needs_nodes: bool, options: &Options) -> Self {
+        Self {
+            cx,
+            tree: (run.kind == RunKind::WorkflowJob).then(|| Tree::new(run.id)),
+            run,
+            needs_nodes,
+            run_read_at: None,
+            has_read_nodes: false,
+            progress_resumes_at: Duration::ZERO,
+            schedule: PollSchedule::new(options, cx.now()),
+            socket: StatusSocket::new(options),
+            changes: ChangeTracker::default(),
+            tailer: OutputTailer::default(),
+        }
+    }
+
+    /// Reads what the verdict needs, and nothing else.
+    pub fn poll(&mut self) -> Result<(), Error> {
+        let (pending, now) = (self.schedule.take_pending(), self.cx.now());
+        let recheck =
+            if self.schedule.trusts_socket() { RECHECK_WITH_SOCKET } else { RECHECK_WHEN_POLLING };
+        // A workflow cannot end while one of its jobs runs, so its nodes stand in for it once it has left the queue.
+        let nodes_suffice =
+            self.is_busy() && !self.run.status.is_queued() && !pending.ids.contains(&self.run.id);
+        self.has_read_nodes = false;
+        match self.run_read_at {
+            None => self.run_read_at = Some(now),
+            Some(then) if nodes_suffice && now < then + recheck => {
+                if !self.read_nodes()? || !self.is_busy() {
+                    self.read_run()?;
+                    self.has_read_nodes = !self.run.status.is_final();
+                } else if self.cx.is_out_of_time() {
+                    // The result should show the run as it is now, but the nodes' verdict stands without it.
+                    let _ = self.read_run();
+                }
+            }
+            Some(_) => self.read_run()?,
+        }
+        if self.needs_nodes && !self.has_read_nodes {
+            self.read_nodes()?;
+        }
+        Ok(())
+    }
+
+    /// Reads the run's page after a verdict that came from its nodes, if no recent look did.
+    pub fn catch_up(&mut self) {
+        let cx = self.cx;
+        let is_recent = |then| cx.now().saturating_sub(then) < STALE_AFTER;
+        if !self.run.status.is_final()
+            && !self.run_read_at.is_some_and(is_recent)
+            && let Ok(detail) = cx.for_details().client.run(self.run.reference())
+        {
+            self.run = detail;
+        }
+    }
+
+    fn is_busy(&self) -> bool {
+        self.tree.as_ref().is_some_and(Tree::is_busy)
+    }
+
+    fn read_run(&mut self) -> Result<(), Error> {
+        self.run = self.cx.client.run(self.run.reference())?;
+        self.run_read_at = Some(self.cx.now());
+        Ok(())
+    }
+
+    /// Says whether the nodes are now up to date.
+    fn read_nodes(&mut self) -> Result<bool, Error> {
+        self.has_read_nodes = true;
+        let (cx, status) = (self.cx, &self.run.status);
+        let Some(tree) = &mut self.tree else { return Ok(false) };
+        if self.needs_nodes {
+            // Nothing spawns while a workflow is queued.
+            if !(status.is_queued() && tree.is_read()) {
+                tree.refresh(&cx.client, cx.now(), status.is_final())?;
+            }
+            return Ok(true);
+        }
+        let is_wanted = cx.events.wants_progress() || cx.events.wants_output();
+        if !is_wanted
+            || status.is_queued()
+            || status.is_final()
+            || cx.now() < self.progress_resumes_at
+        {
+            return Ok(false);
+        }
+        let is_read = tree.refresh(&cx.for_progress().client, cx.now(), false).is_ok();
+        if !is_read {
+            self.progress_resumes_at = cx.now() + PAUSE_AFTER_FAILED_PROGRESS;
+        }
+        Ok(is_read)
+    }
+
+    fn note_statuses(&mut self) {
+        let now = self.cx.now();
+        self.schedule.record(self.run.id, &self.run.status, now);
+        let places = self.tree.iter().flat_map(Tree::places);
+        for job in places.filter_map(|place| place.node.job()) {
+            let has_ended = self.schedule.record(job.id, &job.status, now) && job.status.is_final();
+            // On the first look, only an end that is the last thing to have happened can be that recent.
+            if has_ended && self.needs_nodes && (self.changes.has_emitted() || !self.is_busy()) {
+                self.schedule.poll_until(now + RULING_OUT_TIME);
+            }
+        }
+        self.schedule.polled(now);
+    }
+
+    /// Looks again soon, whatever the socket says.
+    pub fn poll_for(&mut self, duration: Duration) {
+        self.schedule.poll_until(self.cx.now() + duration);
+    }
+
+    /// Tells what a look that gave no verdict found.
+    pub fn report_progress(&mut self) {
+        if !self.has_read_nodes {
+            // Here they only feed progress, so a failure is no error.
+            let _ = self.read_nodes();
+        }
+        self.note_statuses();
+        let cx = self.cx;
+        let links = cx.client.links();
+        let mut events = self.changes.run_events(&self.run, &links);
+        if let Some(tree) = self.tree.as_mut().filter(|_| cx.events.wants_progress()) {
+            let now = cx.now();
+            if now >= self.progress_resumes_at
+                && tree.read_runs(&cx.for_progress().client, now).is_err()
+            {
+                self.progress_resumes_at = now + PAUSE_AFTER_FAILED_PROGRESS;
+            }
+            events.extend(self.changes.tree_events(tree, &links));
+        }
+        self.changes.emit(cx, events);
+    }
+
+    /// Tells the last changes, unless there was never anything to wait for.
+    pub fn report_end(&mut self) {
+        if !self.changes.has_emitted() {
+            return;
+        }
+        let cx = self.cx;
+        let links = cx.client.links();
+        let mut events = Vec::new();
+        if let Some(tree) = self.tree.as_mut().filter(|_| cx.events.wants_progress()) {
+            let (details, now) = (&cx.for_details().client, cx.now());
+            let refreshed =
+                if self.run.status.is_final() { tree.refresh(details, now, true) } else { Ok(()) };
+            // What could not be read is reported with the result's details.
+            let _ = refreshed.and_then(|()| tree.read_runs(details, now));
+            events = self.changes.tree_events(tree, &links);
+        }
+        events.extend(self.changes.run_events(&self.run, &links));
+        self.changes.emit(cx, events);
+    }
+
+    /// Follows the output of the run and its jobs, or only of the nodes at these paths.
+    pub fn track_output(&mut self, only: Option<&[String]>) {
+        match &self.tree {
+            Some(tree) => self.tailer.track_tree(self.cx, tree, only),
+            None => self.tailer.track(self.cx, None, self.run.reference(), &self.run.status),
+        }
+    }
+
+    /// Tells the rest of the output. Only the jobs of a workflow have not had their `grace` yet.
+    pub fn finish_output(&mut self, only: Option<&[String]>, grace: Duration) {
+        let cx = self.cx;
+        let is_stale = !self.needs_nodes && cx.events.wants_output();
+        if let Some(tree) = self.tree.as_mut().filter(|_| is_stale)
+            && let Err(error) =
+                tree.refresh(&cx.for_details().client, cx.now(), self.run.status.is_final())
+        {
+            return cx.warn(format!("Not all of the output was shown. {}", explain(&error)));
+        }
+        self.track_output(only);
+        self.tailer.finish(cx, if self.tree.is_some() { grace } else { Duration::ZERO });
+    }
+
+    pub fn pace(&self) -> Pace {
+        self.schedule.pace()
+    }
+
+    pub fn cued(&mut self) -> bool {
+        self.tailer.take_turn(self.cx);
+        let Self { cx, run, tree, .. } = self;
+        self.changes.emit_heartbeat(*cx, || state(run, tree.as_ref()));
+        let follows_nodes = tree.as_ref().filter(|tree| tree.is_read());
+        let is_ours = |id, workflow: Option<u64>| {
+            id == run.id
+                || follows_nodes
+                    .zip(workflow)
+                    .is_some_and(|(tree, workflow)| tree.has_workflow(workflow))
+        };
+        self.schedule.receive(self.socket.hints(*cx), cx.now(), is_ours)
+    }
+}
+
+/// As in "workflow job 7 is running, held at inner/gate".
+fn state(run: &Run, tree: Option<&Tree>) -> String {
+    let places = tree.map(Tree::places).unwrap_or_default();
+    let held = places.iter().find(|place| place.outcome() == Outcome::AwaitingApproval);
+    let held = held.map(|place| format!(", held at {}", place.path)).unwrap_or_default();
+    format!("{} is {}{held}", run.reference(), run.status)
+}

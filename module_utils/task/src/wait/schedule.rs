@@ -1,0 +1,220 @@
+//! When to look next: a pure account of what was read and what the socket announced.
+//!
+//! The socket is trusted only while every change that a read found was also announced.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use bide_controller::api::Status;
+use bide_polling::Pace;
+
+use super::socket::Hint;
+use crate::options::Options;
+
+/// How long we keep polling for a change that was announced early, or that has no announcement.
+const EXPECTATION_TIME: Duration = Duration::from_secs(30);
+
+/// What the next look should read.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct PendingReads {
+    pub everything: bool,
+    pub ids: BTreeSet<u64>,
+}
+
+#[derive(Debug)]
+pub struct PollSchedule {
+    interval: Option<Duration>,
+    began: Duration,
+    polled_at: Duration,
+    changed_at: Duration,
+    is_subscribed: bool,
+    /// The next look may find changes from before the subscription.
+    has_gap: bool,
+    read: BTreeMap<u64, Status>,
+    announced: BTreeMap<u64, Status>,
+    /// Runs whose change was read and not announced.
+    unannounced: BTreeSet<u64>,
+    /// Runs whose end was announced and not yet read, and when.
+    unconfirmed: BTreeMap<u64, Duration>,
+    poll_until: Duration,
+    pending: PendingReads,
+}
+
+impl PollSchedule {
+    pub fn new(options: &Options, now: Duration) -> Self {
+        Self {
+            interval: options.interval.map(|period| period.0),
+            began: now,
+            polled_at: now,
+            changed_at: now,
+            is_subscribed: false,
+            has_gap: true,
+            read: BTreeMap::new(),
+            announced: BTreeMap::new(),
+            unannounced: BTreeSet::new(),
+            unconfirmed: BTreeMap::new(),
+            poll_until: Duration::ZERO,
+            pending: PendingReads::default(),
+        }
+    }
+
+    /// Takes in hints, and says whether a look is called for. `is_ours` gets a run's id and its workflow's.
+    pub fn receive(
+        &mut self,
+        hints: Vec<Hint>,
+        now: Duration,
+        is_ours: impl Fn(u64, Option<u64>) -> bool,
+    ) -> bool {
+        for hint in hints {
+            match hint {
+                Hint::Subscribed => {
+                    (self.is_subscribed, self.has_gap, self.pending.everything) =
+                        (true, true, true);
+                    self.unannounced.clear();
+                }
+                Hint::Dropped => self.pending.everything |= std::mem::take(&mut self.is_subscribed),
+                Hint::Changed { id, status, workflow } => {
+                    self.unannounced.remove(&id);
+                    if is_ours(id, workflow) && self.read.get(&id) != Some(&status) {
+                        if status.is_final() || !self.read.contains_key(&id) {
+                            self.unconfirmed.insert(id, now);
+                            self.changed_at = now;
+                        }
+                        self.announced.insert(id, status);
+                        self.pending.ids.insert(id);
+                    }
+                }
+            }
+        }
+        self.pending != PendingReads::default()
+    }
+
+    pub fn take_pending(&mut self) -> PendingReads {
+        let mut pending = std::mem::take(&mut self.pending);
+        pending.ids.extend(self.unconfirmed.keys());
+        pending
+    }
+
+    /// Notes a status that was read, and says whether it differs from the last.
+    pub fn record(&mut self, id: u64, status: &Status, now: Duration) -> bool {
+        let announced = self.announced.get(&id);
+        if status.is_final() || announced.is_some_and(|announced| !announced.is_final()) {
+            self.unconfirmed.remove(&id);
+        }
+        let before = self.read.insert(id, status.clone());
+        if before.as_ref() == Some(status) {
+            return false;
+        }
+        let has_frame = status.is_final() || *status == Status::Running;
+        if before.is_some() && has_frame && !self.has_gap && announced != Some(status) {
+            self.unannounced.insert(id);
+        }
+        self.changed_at = now;
+        true
+    }
+
+    /// Notes a status that is known to be new, though none was read before.
+    pub fn record_change(&mut self, id: u64, status: &Status, now: Duration) {
+        self.read.entry(id).or_insert(Status::New);
+        self.record(id, status, now);
+    }
+
+    /// Keeps polling for a while, for a change that no frame will announce.
+    pub fn poll_until(&mut self, moment: Duration) {
+        self.poll_until = moment;
+    }
+
+    pub fn polled(&mut self, now: Duration) {
+        self.polled_at = now;
+        self.has_gap = false;
+        self.unconfirmed.retain(|_, announced_at| now < *announced_at + EXPECTATION_TIME);
+    }
+
+    pub fn trusts_socket(&self) -> bool {
+        self.is_subscribed && self.unannounced.is_empty()
+    }
+
+    pub fn safety_pace(&self, now: Duration) -> Pace {
+        Pace::Safety { waited: now.saturating_sub(self.began) }
+    }
+
+    pub fn pace(&self) -> Pace {
+        let adaptive = Pace::Adaptive { quiet_for: self.polled_at.saturating_sub(self.changed_at) };
+        let safety = self.safety_pace(self.polled_at);
+        if !self.trusts_socket() {
+            return self.interval.map_or(adaptive, Pace::Every);
+        }
+        let expects_change = !self.unconfirmed.is_empty() || self.polled_at < self.poll_until;
+        if expects_change { adaptive } else { safety }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    const fn at(seconds: u64) -> Duration {
+        Duration::from_secs(seconds)
+    }
+
+    fn changed(id: u64, status: Status) -> Vec<Hint> {
+        vec![Hint::Changed { id, status, workflow: None }]
+    }
+
+    fn only_seven(id: u64, _: Option<u64>) -> bool {
+        id == 7
+    }
+
+    fn look(schedule: &mut PollSchedule, status: &Status, now: Duration) {
+        schedule.take_pending();
+        schedule.record(7, status, now);
+        schedule.polled(now);
+    }
+
+    /// Subscribed, with run 7 pending.
+    fn subscribed() -> PollSchedule {
+        let mut schedule =
+            PollSchedule::new(&Options { interval: Some(4.0.into()), ..Options::default() }, at(0));
+        look(&mut schedule, &Status::New, at(0));
+        assert_eq!(schedule.pace(), Pace::Every(at(4)));
+        assert!(
+            schedule.receive(vec![Hint::Subscribed], at(0), only_seven),
+            "a read must close the gap"
+        );
+        look(&mut schedule, &Status::Pending, at(0));
+        assert_eq!(schedule.pace(), Pace::Safety { waited: at(0) });
+        schedule
+    }
+
+    #[test]
+    fn other_peoples_frames_are_no_cue() {
+        assert!(!subscribed().receive(changed(8, Status::Successful), at(1), only_seven));
+    }
+
+    #[test]
+    fn an_unannounced_change_ends_the_trust_and_a_late_frame_restores_it() {
+        let mut schedule = subscribed();
+        look(&mut schedule, &Status::Running, at(60));
+        assert_eq!(schedule.pace(), Pace::Every(at(4)));
+        assert!(!schedule.receive(changed(7, Status::Running), at(61), only_seven));
+        assert_eq!(schedule.pace(), Pace::Safety { waited: at(60) });
+    }
+
+    #[test]
+    fn an_early_frame_is_followed_by_quick_polls_for_a_while() {
+        let mut schedule = subscribed();
+        assert!(schedule.receive(changed(7, Status::Canceled), at(90), only_seven));
+        look(&mut schedule, &Status::Pending, at(90));
+        assert_eq!(schedule.pace(), Pace::Adaptive { quiet_for: at(0) });
+        look(&mut schedule, &Status::Pending, at(120));
+        assert_eq!(schedule.pace(), Pace::Safety { waited: at(120) });
+    }
+
+    #[test]
+    fn a_dropped_socket_means_a_read_and_then_polling() {
+        let mut schedule = subscribed();
+        assert!(schedule.receive(vec![Hint::Dropped], at(9), only_seven));
+        assert_eq!(schedule.pace(), Pace::Every(at(4)));
+    }
+}

@@ -1,0 +1,244 @@
+//! The nodes that a task names, how a wait on them can end, and the words for each ending.
+
+use bide_controller::Error;
+use bide_controller::api::{Run, RunKind, RunRef};
+use bide_controller::tree::{NodeRef, Tree};
+use bide_protocol::{RunId, closest};
+use serde::Deserialize;
+
+use super::select::Selector;
+use crate::context::Context;
+use crate::error::TaskError;
+use crate::event::{Event, Target};
+use crate::messages::{Openings, explain, listed};
+use crate::outcome::{HasOutcome, Outcome};
+use crate::task::Task;
+
+const MAX_LISTED: usize = 30;
+
+#[derive(Deserialize)]
+pub struct NodeOptions {
+    pub workflow_job_id: RunId,
+    pub name: Option<String>,
+    pub identifier: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeGoal {
+    /// At least one match ran and all that ran succeeded, or one failed.
+    Finished,
+    /// One approval is pending or over, and no other match can spawn.
+    Decidable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeVerdict {
+    /// The goal is met; the job in focus says how.
+    Reached,
+    /// Every match passed in the run that this one resumes, so there is no job.
+    CarriedOver,
+    /// A match is in a nested workflow that was carried over, so only the earlier run has it.
+    InEarlierRun,
+    /// No match can run any more.
+    NotReached,
+    /// The job of a match was deleted.
+    Deleted,
+    /// No node matches, or ever will.
+    Unknown,
+    /// Several approvals match.
+    Ambiguous,
+}
+
+#[derive(Debug)]
+pub struct NodeWatched {
+    pub end: Result<NodeVerdict, Error>,
+    pub workflow: Run,
+    pub tree: Tree,
+    /// The paths of all matches.
+    pub matches: Vec<String>,
+    /// The job that gave the verdict or that was being waited for, and its node's path.
+    pub focus: Option<(String, Run)>,
+}
+
+impl NodeWatched {
+    pub fn listed_matches(&self) -> String {
+        listed(&self.matches, MAX_LISTED)
+    }
+
+    /// The outcome and the message for matches that were all carried over.
+    pub fn carried_over(&self) -> (Outcome, String) {
+        let mut carried = self.tree.places();
+        carried.retain(|place| place.node.is_carried_over && self.matches.contains(&place.path));
+        let (paths, workflow) = (
+            listed(carried.iter().map(|place| &place.path), MAX_LISTED),
+            self.workflow.reference(),
+        );
+        let outcome = carried.last().map_or(Outcome::Successful, HasOutcome::outcome);
+        (
+            outcome,
+            format!("{paths} passed in the run that {workflow} resumes, and was carried over."),
+        )
+    }
+}
+
+pub struct NodeTarget {
+    pub workflow: RunRef,
+    pub selector: Selector,
+    pub openings: Openings,
+    pub goal: NodeGoal,
+}
+
+impl NodeTarget {
+    /// None if the task has no workflow job's id.
+    pub fn new(
+        task: &mut Task<'_>,
+        options: &NodeOptions,
+        goal: NodeGoal,
+    ) -> Result<Option<Self>, TaskError> {
+        let selector = options
+            .name
+            .clone()
+            .map(Selector::Name)
+            .or(options.identifier.clone().map(Selector::Identifier));
+        let selector = selector
+            .filter(|selector| !selector.to_string().trim().is_empty())
+            .ok_or_else(|| {
+                TaskError::invalid(
+                    "name or identifier is empty. Give the node's name, or its identifier.",
+                )
+            })?;
+        task.cx.emit(Event::Target(Target::Node(selector.to_string())));
+        let id = Some(options.workflow_job_id.0).filter(|&id| id != 0);
+        task.report.set("workflow_job_id", id);
+        for key in [
+            "id",
+            "type",
+            "name",
+            "status",
+            "elapsed",
+            "started_at",
+            "finished_at",
+            "queued_reason",
+            "ui_url",
+        ] {
+            task.report.set(key, None::<u64>);
+        }
+        let kind = if goal == NodeGoal::Finished { "Workflow Node" } else { "Workflow Approval" };
+        let openings = Openings::new(kind, &selector);
+        Ok(id.map(|id| Self { workflow: RunRef::workflow(id), selector, openings, goal }))
+    }
+
+    /// The message for an id that is no workflow job's.
+    pub fn no_workflow(&self, cx: Context<'_>) -> String {
+        let path = cx.client.locate(&self.workflow.below("workflow_nodes"));
+        let other = cx.client.find_run(self.workflow.id, RunKind::WorkflowApproval).ok();
+        let hint = other.map(|other| what_id_is(&other)).unwrap_or_default();
+        format!("{} There is no {}.{hint}", explain(&Error::NotFound { path }), self.workflow)
+    }
+
+    /// Why a verdict that reached no node fails the task.
+    pub fn error(&self, cx: Context<'_>, verdict: NodeVerdict, watched: &NodeWatched) -> TaskError {
+        let Self { workflow, selector, .. } = self;
+        let (link, paths) = (cx.ui_url(*workflow), watched.listed_matches());
+        match verdict {
+            NodeVerdict::Ambiguous => TaskError::new(
+                Outcome::Refused,
+                format!(
+                    "Several approvals of {workflow} match '{selector}': {paths}. Give one of these as identifier. {link}"
+                ),
+            ),
+            NodeVerdict::Unknown => {
+                TaskError::new(Outcome::NotFound, format!("{} {link}", self.no_such_node(watched)))
+            }
+            NodeVerdict::Deleted => TaskError::new(
+                Outcome::NotFound,
+                format!(
+                    "A job of '{selector}' ({paths}) in {workflow} was deleted, so how it ended is not known. {link}"
+                ),
+            ),
+            NodeVerdict::InEarlierRun => TaskError::new(
+                Outcome::NotFound,
+                format!(
+                    "'{selector}' ({paths}) is in a nested workflow that {workflow} carried over, so only the earlier run shows how it ended. {link}"
+                ),
+            ),
+            NodeVerdict::NotReached | NodeVerdict::Reached | NodeVerdict::CarriedOver => {
+                let why = why_not_reached(watched);
+                TaskError::new(
+                    Outcome::NotReached,
+                    format!("'{selector}' ({paths}) will not run in {workflow}: {why}. {link}"),
+                )
+            }
+        }
+    }
+
+    /// For a wait that timed out before any node matched. Otherwise empty.
+    pub fn unmatched(&self, watched: &NodeWatched) -> String {
+        if !watched.matches.is_empty() || !watched.tree.is_read() {
+            return String::new();
+        }
+        let places = watched.tree.places();
+        let pending = places.iter().filter(|place| place.outcome() == Outcome::AwaitingApproval);
+        let pending = pending
+            .map(|place| format!("'{}' ({})", place.node.name().unwrap_or_default(), place.path));
+        format!(
+            "{} A nested workflow has not started yet. Pending approvals: {}.",
+            self.no_such_node(watched),
+            listed(pending, MAX_LISTED)
+        )
+    }
+
+    fn no_such_node(&self, watched: &NodeWatched) -> String {
+        let places = watched.tree.places();
+        let what = if self.goal == NodeGoal::Decidable { "approval" } else { "node" };
+        let is_eligible = |place: &&NodeRef<'_>| {
+            self.goal == NodeGoal::Finished || place.node.kind() == Some(RunKind::WorkflowApproval)
+        };
+        let (option, label): (_, for<'p> fn(&'p NodeRef<'_>) -> Option<&'p str>) =
+            match self.selector {
+                Selector::Name(_) => ("name", |place| place.node.name()),
+                Selector::Identifier(_) => ("identifier", |place| Some(&place.path)),
+            };
+        let mut known: Vec<&str> = places.iter().filter(is_eligible).filter_map(label).collect();
+        known.sort_unstable();
+        known.dedup();
+        let mut msg =
+            format!("No {what} of {} has the {option} '{}'.", self.workflow, self.selector);
+        if let Some(near) = closest(&self.selector.to_string(), known.iter().copied()) {
+            msg += &format!(" Did you mean '{near}'?");
+        }
+        msg += &format!(
+            " It has: {}.",
+            listed(known.iter().map(|label| format!("'{label}'")), MAX_LISTED)
+        );
+        if let Some(path) = watched.tree.hidden_paths().first() {
+            msg += &format!(
+                " This user may not read the workflow nested at {path}, so it was not searched."
+            );
+        }
+        msg
+    }
+}
+
+fn what_id_is(run: &Run) -> String {
+    let workflow =
+        run.summary_fields.source_workflow_job.as_ref().filter(|workflow| workflow.id != 0);
+    let advice = workflow.map(|workflow| format!(" Its workflow_job_id is {}.", workflow.id));
+    format!(
+        " That id belongs to {} ('{}').{}",
+        run.reference(),
+        run.name,
+        advice.unwrap_or_default()
+    )
+}
+
+fn why_not_reached(NodeWatched { workflow, tree, matches, .. }: &NodeWatched) -> String {
+    let has_no_template =
+        |place: &NodeRef<'_>| place.node.template().is_none() && matches.contains(&place.path);
+    match &workflow.status {
+        _ if tree.places().iter().any(has_no_template) => "its template was deleted".to_owned(),
+        status if status.is_final() => format!("the workflow ended as {status} without it"),
+        _ if workflow.canceled_on.is_some() => "the workflow is being canceled".to_owned(),
+        _ => "its branch was not taken".to_owned(),
+    }
+}

@@ -1,0 +1,97 @@
+//! A module, and one invocation of it: the shared options are parsed here, once.
+
+use bide_protocol::{Invalid, Params, Secrets, Source, Spec};
+use bide_sinks::{CommitStatusSink, SinkOptions};
+use bide_task::{
+    ConnectionSources, Dispatcher, Environment, Options, Report, Sink, Task, TaskError, Verdict,
+    execute, on_controller,
+};
+use serde_json::{Map, Value};
+
+use crate::options::wait::{GOAL, WAIT};
+
+pub struct Module {
+    pub spec: &'static Spec,
+    pub(crate) work: Work,
+}
+
+pub(crate) enum Work {
+    OnController(fn(&mut Task<'_>, &Params) -> Verdict),
+    Standalone(fn(&Environment<'_>, &Dispatcher<'_>, &mut Report, &Params) -> Verdict),
+}
+
+pub struct Invocation {
+    module: &'static Module,
+    pub params: Params,
+    options: Options,
+    pub sinks: SinkOptions,
+}
+
+impl Module {
+    pub fn parse(
+        &'static self,
+        args: Map<String, Value>,
+        env: &dyn Fn(&str) -> Option<String>,
+        secrets: &Secrets,
+    ) -> Result<Invocation, Invalid> {
+        let params = self.spec.parse(args, env, secrets)?;
+        let options = Options { check_mode: params.check_mode, ..params.get()? };
+        let sinks = SinkOptions {
+            no_log: params.no_log,
+            verbosity: params.verbosity,
+            waits: options.waits(),
+            ..params.get()?
+        };
+        Ok(Invocation { module: self, params, options, sinks })
+    }
+}
+
+impl Invocation {
+    /// Runs the module to its end. Even after a panic it logs out, and reports the run that it knew of.
+    pub fn execute(&self, environment: &Environment<'_>) -> Report {
+        let Self { module, params, options, .. } = self;
+        let mirror = self
+            .check()
+            .and_then(|()| CommitStatusSink::start(&self.sinks, options.check_mode, environment));
+        // It goes first, so that the other sinks get a report with its warnings.
+        let sinks = mirror.iter().flatten().map(|sink| sink as &dyn Sink);
+        let sinks: Vec<_> = sinks.chain(environment.sinks.iter().map(Box::as_ref)).collect();
+        execute(environment, &sinks, &params.warnings, |events, report| {
+            mirror.as_ref().map_err(TaskError::clone)?;
+            match module.work {
+                Work::Standalone(work) => work(environment, events, report, params),
+                Work::OnController(work) => {
+                    let connection = ConnectionSources {
+                        all: params.get()?,
+                        task: params.only_from(Source::Task).get()?,
+                        environment: params.only_from(Source::Environment).get()?,
+                    };
+                    on_controller(environment, &connection, options, events, report, |task| {
+                        work(task, params)
+                    })
+                }
+            }
+        })
+    }
+
+    /// Refuses the combinations of options that a table's rules cannot express.
+    fn check(&self) -> Result<(), TaskError> {
+        let wait_options = WAIT.options.iter().chain(GOAL.options).map(|option| option.name);
+        let unused: Vec<_> =
+            wait_options.filter(|name| !self.options.waits() && self.params.given(name)).collect();
+        if !unused.is_empty() {
+            return Err(TaskError::invalid(format!(
+                "This task does not wait, so {} would have no effect. Set `wait: true`, or leave that out.",
+                unused.join(" and ")
+            )));
+        }
+        if self.params.given("job_ids")
+            && self.sinks.commit_status.as_ref().is_some_and(|keys| keys.per_node)
+        {
+            return Err(TaskError::invalid(
+                "commit_status: per_node takes one workflow, not job_ids.",
+            ));
+        }
+        Ok(())
+    }
+}
