@@ -53,7 +53,11 @@ fn run(task: &mut Task<'_>, client: &Client<'_>) -> Ending {
     })?;
     if let (Outcome::Successful, Some(launched)) = (outcome, launched) {
         let after = launched.run.raw.get("scm_revision").and_then(Value::as_str);
-        task.report.changed = before.is_none() || after != before.as_deref();
+        let is_known = before.is_some() && after.is_some();
+        task.report.changed = !is_known || after != before.as_deref();
+        if !is_known {
+            task.warn("The controller does not show the project's revision, so the task counts as changed.");
+        }
     }
     Ok(outcome)
 }

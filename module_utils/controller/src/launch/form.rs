@@ -17,6 +17,7 @@ const MOST_INSTANCE_GROUPS: usize = 1000;
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Form {
     pub defaults: Defaults,
+    /// None if that is unknown, or if the survey's questions are.
     survey_enabled: Option<bool>,
     #[serde(default, deserialize_with = "or_default")]
     pub node_templates_missing: Vec<u64>,
@@ -60,7 +61,9 @@ impl Form {
         let mut form: Self = client.get(&kind.below(id, "launch"))?;
         form.fill_from(template);
         if form.survey_enabled == Some(true) {
-            form.questions = client.get::<Survey>(&kind.below(id, "survey_spec"))?.spec;
+            let questions = client.get::<Survey>(&kind.below(id, "survey_spec"))?.questions();
+            form.survey_enabled = questions.as_ref().map(|_| true);
+            form.questions = questions.unwrap_or_default();
         }
         Ok(form)
     }
@@ -132,6 +135,32 @@ impl Form {
             self.instance_groups = groups.iter().map(|group| group.id).collect();
         }
         Ok(())
+    }
+
+    /// Warns if the controller does not say whether the template takes a value that this launch has for it.
+    pub fn warn_of_unknown_prompts(
+        &self,
+        client: &Client,
+        kind: TemplateKind,
+        values: &Values,
+        has_key: bool,
+    ) {
+        let has_variables = has_key || !values.extra_vars.is_empty();
+        let mut needed: Vec<_> = values.given().into_iter().map(|(prompt, _)| prompt).collect();
+        needed.extend(has_variables.then_some(Prompt::VARIABLES));
+        if has_key && !self.asks(Prompt::VARIABLES) && !needed.contains(&Prompt::LABELS) {
+            needed.push(Prompt::LABELS);
+        }
+        let mut unknown: Vec<_> = needed.iter().map(|prompt| prompt.flag).collect();
+        unknown.retain(|flag| !self.flags.contains_key(*flag));
+        unknown.extend((has_variables && self.survey_enabled.is_none()).then_some("the survey"));
+        if !unknown.is_empty() {
+            client.warn(format!(
+                "The controller does not show these settings of the {}, so they count as off: {}.",
+                kind.resource(),
+                unknown.join(", ")
+            ));
+        }
     }
 
     pub fn asks(&self, prompt: Prompt) -> bool {

@@ -9,8 +9,15 @@ use crate::api::or_default;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 pub(super) struct Survey {
-    #[serde(default, deserialize_with = "or_default")]
-    pub spec: Vec<Question>,
+    name: Option<String>,
+    spec: Option<Vec<Question>>,
+}
+
+impl Survey {
+    /// None if the answer leaves them out. A survey that was never written is `{}`, and has none.
+    pub fn questions(self) -> Option<Vec<Question>> {
+        self.spec.or_else(|| self.name.is_none().then(Vec::new))
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]

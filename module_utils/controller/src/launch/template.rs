@@ -113,6 +113,7 @@ impl TemplateLaunch {
         let (mut values, mut credentials) = finder.fill_in(&self.values, &self.names)?;
         values.extra_vars = form.convert(&values.extra_vars);
         form.complete(client, &template, &values)?;
+        form.warn_of_unknown_prompts(client, *kind, &values, self.idempotency_key.is_some());
 
         let Checked { mut body, ignored, wrong, faults } = self.check(&form, &values, &credentials);
         let values = effective(&values, &ignored);
