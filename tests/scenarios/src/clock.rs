@@ -20,14 +20,19 @@ impl Clock for TaskClock {
     }
 
     fn sleep(&self, duration: Duration) {
-        let mut state = self.world.state();
-        let coming_interrupt = self.interrupt_at.filter(|&moment| moment > state.now);
-        let end = state.now.saturating_add(duration).min(coming_interrupt.unwrap_or(Duration::MAX));
-        while state.now < end && !state.deliver_frames() {
+        let now = self.world.now();
+        let coming_interrupt = self.interrupt_at.filter(|&moment| moment > now);
+        let end = now.saturating_add(duration).min(coming_interrupt.unwrap_or(Duration::MAX));
+        loop {
+            let mut state = self.world.state();
+            if state.now >= end || state.deliver_frames() {
+                return;
+            }
             let next =
                 state.inboxes.keys().filter_map(|&socket| state.sim.next_event_for(socket)).min();
-            state.now =
-                next.map_or(end, |next| next.max(state.now + Duration::from_micros(1)).min(end));
+            let soonest = state.now + Duration::from_micros(1);
+            drop(state);
+            self.world.pass_until(next.map_or(end, |next| next.max(soonest).min(end)));
         }
     }
 

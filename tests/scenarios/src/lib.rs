@@ -21,9 +21,12 @@ mod clock;
 pub mod fuzz;
 mod network;
 pub mod quiet;
+mod rewrite;
 mod task;
+mod turns;
 mod world;
 
+pub use rewrite::rewriting;
 pub use task::{Ran, TaskPlan};
 pub use world::World;
 

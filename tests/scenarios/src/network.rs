@@ -18,6 +18,7 @@ const ROUND_TRIP: Duration = Duration::from_millis(20);
 
 pub struct SimulatedNetwork {
     pub world: World,
+    pub connection: u64,
     /// In the world's time. It cuts a read short, as a signal does.
     pub interrupt_at: Option<Duration>,
 }
@@ -88,15 +89,17 @@ impl Network for SimulatedNetwork {
         if let Some(body) = &request.body {
             sent = sent.with_json(body);
         }
-        let state = &mut *self.world.state();
-        let (delay, answer) = deliver(state.sim.handle(state.now, &sent), request.limit);
-        let (began, took) = (state.now, delay.saturating_add(ROUND_TRIP));
-        state.now += took.min(request.timeout);
+        sent.connection = self.connection;
+        let began = self.world.now();
+        let reply = self.world.state().sim.handle(began, &sent);
+        let (delay, answer) = deliver(reply, request.limit);
+        let took = delay.saturating_add(ROUND_TRIP);
+        let end = began + took.min(request.timeout);
         let abort = self
             .interrupt_at
-            .filter(|moment| request.method == Method::Get && (began..state.now).contains(moment));
-        if let Some(moment) = abort.filter(|&moment| moment > began) {
-            state.now = moment;
+            .filter(|&moment| request.method == Method::Get && began < moment && moment < end);
+        self.world.pass_until(abort.unwrap_or(end));
+        if abort.is_some() {
             return Err(fault(FaultKind::Aborted, true, "the read was cut short"));
         }
         if took > request.timeout {
@@ -107,8 +110,9 @@ impl Network for SimulatedNetwork {
     }
 
     fn open_socket(&self, request: SocketRequest) -> Box<dyn Socket> {
-        let handshake = to_sim("GET", &request.url, &request.authorization)
+        let mut handshake = to_sim("GET", &request.url, &request.authorization)
             .with_header("Cookie", &request.cookie);
+        handshake.connection = self.connection;
         let state = &mut *self.world.state();
         match state.sim.open_socket(state.now, &handshake) {
             Ok(id) => {

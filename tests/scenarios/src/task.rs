@@ -150,7 +150,9 @@ impl TaskPlan {
         let (began, logged) = (world.now(), world.sim(|sim| sim.requests().len()));
         world.pass(start_up);
         let interrupt_at = interrupt_after.map(|after| began + after);
-        let network = wrap(Arc::new(SimulatedNetwork { world: world.clone(), interrupt_at }));
+        let connection = world.connect();
+        let network =
+            wrap(Arc::new(SimulatedNetwork { world: world.clone(), connection, interrupt_at }));
         let progress = args.get("progress").and_then(Value::as_str).unwrap_or("status").to_owned();
         let events = Rc::new(RefCell::new(Vec::new()));
         let random = Mutex::new(fastrand::Rng::with_seed(seed));
@@ -164,7 +166,8 @@ impl TaskPlan {
             network,
             &[Box::new(recorder)],
         );
-        let requests = world.sim(|sim| sim.requests()[logged..].to_vec());
+        let mut requests = world.sim(|sim| sim.requests()[logged..].to_vec());
+        requests.retain(|request| request.connection == connection);
         Ran { result, events: events.take(), requests, began, ended: world.now() }
     }
 }

@@ -1,14 +1,15 @@
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bide_sim::{Request, RunInfo, Scenario, Simulator, SocketId};
 use bide_transport::SocketEvent;
 use serde_json::Value;
 
+use crate::turns::Turns;
 use crate::{Ran, TaskPlan};
 
-/// A controller and the time. Tasks run one after another in it.
+/// A controller and the time. Tasks run in it one after another, or [side by side](Self::side_by_side).
 #[derive(Clone)]
 pub struct World(Arc<Mutex<State>>);
 
@@ -17,6 +18,9 @@ pub(crate) struct State {
     pub now: Duration,
     /// What has reached each open socket and is not yet read.
     pub inboxes: BTreeMap<SocketId, VecDeque<SocketEvent>>,
+    pub turns: Turns,
+    /// How many tasks have begun.
+    pub tasks: u64,
 }
 
 impl State {
@@ -51,6 +55,8 @@ impl World {
             sim: Simulator::new(scenario),
             now: Duration::ZERO,
             inboxes: BTreeMap::new(),
+            turns: Turns::default(),
+            tasks: 0,
         })))
     }
 
@@ -69,7 +75,7 @@ impl World {
     }
 
     pub fn pass(&self, seconds: f64) {
-        self.state().now += Duration::from_secs_f64(seconds);
+        self.pass_until(self.now() + Duration::from_secs_f64(seconds));
     }
 
     /// Adds an entry like those under a scenario's `faults`. Its times count from now.
@@ -102,7 +108,14 @@ impl World {
         response.json()
     }
 
+    /// A number for a task's connection, by which its requests are known in the log.
+    pub(crate) fn connect(&self) -> u64 {
+        let mut state = self.state();
+        state.tasks += 1;
+        state.tasks
+    }
+
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap()
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -29,7 +29,7 @@ fn main() -> ExitCode {
     };
     let tally = campaign::run(0..count, medium, threads);
     for (seed, breach) in &tally.breaches {
-        println!("seed {seed}: {breach:?}");
+        println!("seed {seed} on {}: {breach:?}", campaign::controller_of(*seed));
     }
     let failed = tally.breaches.iter().map(|(seed, _)| seed).collect::<BTreeSet<_>>().len() as u64;
     println!("outcomes: {:?}", tally.outcomes);

@@ -1,6 +1,9 @@
 //! The guarantees, checked against what really happened on the controller.
 
+use std::time::Duration;
+
 use bide_sim::{Kind, LoggedRequest, RunInfo, Status};
+use serde_json::Value;
 
 use super::schedule::{OUR_RELEASE, Schedule};
 use super::{Stage, Step};
@@ -36,18 +39,14 @@ pub(super) fn judge(schedule: &Schedule, steps: &[Step], stage: &Stage) -> Vec<B
     let runs = stage.sim(|sim| sim.runs());
     let ours: Vec<&RunInfo> = runs.iter().filter(|run| is_ours(run)).collect();
     let mut breaches = Vec::new();
-    if ours.len() > 1 {
-        breaches.push(Breach::SecondRun(format!(
-            "{:?}",
-            ours.iter().map(|run| run.id).collect::<Vec<_>>()
-        )));
-    }
+    breaches.extend(second_run(schedule, &ours));
     for step in steps {
-        let case =
-            Case { step, runs: &runs, ours: ours.first().copied(), calm_from: schedule.calm_from };
+        let ours = run_of(step, &ours);
+        let case = Case { step, runs: &runs, ours, schedule, stage, calm_from: schedule.calm_from };
         breaches.extend(
             [
                 case.verdict(),
+                case.decision(),
                 case.id(),
                 case.time(),
                 case.lateness(),
@@ -74,6 +73,36 @@ pub(super) fn judge(schedule: &Schedule, steps: &[Step], stage: &Stage) -> Vec<B
         }
     }
     breaches
+}
+
+/// One key, or one task without a key, gives one run. With `on_failed_key: launch` another may follow a failure.
+fn second_run(schedule: &Schedule, ours: &[&RunInfo]) -> Option<Breach> {
+    let is_allowed = |pair: &[&RunInfo]| is_replaced(&schedule.launch, pair[0], pair[1].created);
+    let ids: Vec<_> = ours.iter().map(|run| run.id).collect();
+    (!ours.windows(2).all(is_allowed)).then(|| Breach::SecondRun(format!("{ids:?}")))
+}
+
+/// Whether a launch with these options, at that moment, is meant to start a run in place of this one.
+fn is_replaced(args: &Value, run: &RunInfo, moment: Duration) -> bool {
+    args["on_failed_key"] == "launch"
+        && run.status != Status::Successful
+        && run.finished.is_some_and(|end| end <= moment)
+}
+
+fn reported_id(step: &Step) -> &Value {
+    match &step.ran.result {
+        result if step.args.get("workflow_job_id").is_some() => &result["workflow_job_id"],
+        result if result.get("jobs").is_some() => &result["jobs"][0]["id"],
+        result => &result["id"],
+    }
+}
+
+/// The run that a task is about: the one that it names, if that may be its run.
+fn run_of<'a>(step: &Step, ours: &[&'a RunInfo]) -> Option<&'a RunInfo> {
+    let mut current =
+        ours.iter().copied().filter(|run| !is_replaced(&step.args, run, step.ran.began));
+    let named = current.clone().find(|run| *reported_id(step) == run.id);
+    named.or_else(|| current.find(|run| !is_replaced(&step.args, run, step.ran.ended)))
 }
 
 /// A real socket that is refused leaves no line in the request log.
@@ -105,6 +134,8 @@ struct Case<'a> {
     step: &'a Step,
     runs: &'a [RunInfo],
     ours: Option<&'a RunInfo>,
+    schedule: &'a Schedule,
+    stage: &'a Stage,
     calm_from: f64,
 }
 
@@ -113,25 +144,33 @@ impl Case<'_> {
         format!("{} ended {}: {what}", self.step.module, self.step.ran.outcome())
     }
 
-    fn is_about_gate(&self) -> bool {
-        self.step.args.get("workflow_job_id").is_some()
+    /// The identifier of the node that the task is about.
+    fn node(&self) -> Option<&str> {
+        let args = &self.step.args;
+        args.get("workflow_job_id").map(|_| args["identifier"].as_str().unwrap_or("gate"))
+    }
+
+    /// Whether the gateway gave the task a 403 that is final.
+    fn was_refused(&self) -> bool {
+        let is_refused = |sent: &LoggedRequest| sent.fault.is_some() && sent.status == Some(403);
+        self.schedule.has_final_refusal && self.step.ran.requests.iter().any(is_refused)
     }
 
     fn is_launch(&self) -> bool {
         self.step.module.ends_with("_launch")
     }
 
-    /// The run whose end the task is about.
+    /// The run whose end the task is about. For a node that is its last attempt.
     fn subject(&self) -> Option<&RunInfo> {
         let ours = self.ours?;
         let parent =
             |run: &RunInfo| self.runs.iter().find(|other| Some(other.id) == run.workflow_job);
-        let is_our_gate = |run: &&RunInfo| {
-            run.kind == Kind::Approval
+        let is_our_node = |run: &&RunInfo| {
+            run.node.as_deref() == self.node()
                 && std::iter::successors(parent(run), |run| parent(run))
                     .any(|above| above.id == ours.id)
         };
-        if self.is_about_gate() { self.runs.iter().find(is_our_gate) } else { Some(ours) }
+        if self.node().is_some() { self.runs.iter().rfind(is_our_node) } else { Some(ours) }
     }
 
     fn deadline(&self) -> Option<f64> {
@@ -156,6 +195,7 @@ impl Case<'_> {
             ("workflow_approval", outcome) if self.step.args["action"] == "deny" => {
                 outcome == "denied"
             }
+            ("workflow_approval", "awaiting_approval") => true,
             (_, outcome) => ["successful", "approved", "unfinished"].contains(&outcome),
         }
     }
@@ -168,6 +208,7 @@ impl Case<'_> {
         let is_wrong = match ran.outcome() {
             outcome if VERDICTS.contains(&outcome) => outcome != truth,
             "unfinished" => !may_pass_unfinished,
+            "awaiting_approval" => !subject.is_some_and(|gate| self.has_left_pending(gate)),
             "not_reached" => subject.is_some(),
             "wait_timeout" => self.deadline().is_none_or(|deadline| {
                 let end = subject.and_then(|run| run.finished);
@@ -177,21 +218,50 @@ impl Case<'_> {
             }),
             "interrupted" => self.interrupt().is_none(),
             "unreachable" | "launch_unknown" => ran.began.as_secs_f64() > self.calm_from,
+            "refused" if self.was_refused() => false,
             // An unconfirmed cancel.
             "refused" => {
                 self.step.module != "job_cancel" || ran.began.as_secs_f64() > self.calm_from
             }
             _ => true,
         };
-        let is_decided_by_us =
-            was_over.is_some_and(|gate| gate.decided_by.as_deref() == Some("admin"));
-        let hides_change = self.step.module == "workflow_approval"
-            && !ran.failed()
-            && is_decided_by_us
-            && !ran.changed();
         let breach = if ran.failed() { Breach::WrongVerdict } else { Breach::EarlyPass };
-        (is_wrong || hides_change || ran.failed() == self.should_pass())
+        (is_wrong || ran.failed() == self.should_pass())
             .then(|| breach(self.describe(format!("the run was {truth}. {}", ran.msg()))))
+    }
+
+    /// Whether our vote was counted, and was not the one that decided.
+    fn has_left_pending(&self, gate: &RunInfo) -> bool {
+        self.step.module == "workflow_approval"
+            && self.stage.has_our_vote(gate.id)
+            && gate.decided_by.as_deref() != Some("admin")
+            && gate.finished.is_none_or(|end| end >= self.step.ran.began)
+    }
+
+    /// What a task that passed says of an approval, beside its outcome.
+    fn decision(&self) -> Option<Breach> {
+        let ran = &self.step.ran;
+        let gate = self.subject().filter(|run| run.kind == Kind::Approval && !ran.failed())?;
+        let is_vote = |sent: &&LoggedRequest| {
+            sent.method == "POST" && sent.path.contains("/workflow_approvals/")
+        };
+        let mut votes = ran.requests.iter().filter(is_vote).peekable();
+        let has_sent = votes.peek().is_some();
+        let has_decided = gate.decided_by.as_deref() == Some("admin")
+            && gate.finished.is_some_and(|end| (ran.began..=ran.ended).contains(&end));
+        let has_voted = votes.any(|sent| sent.fault.is_none() && sent.status == Some(204));
+        let wrong = if (has_decided || has_voted) && !ran.changed() {
+            "its vote counted, but it is unchanged"
+        } else if ran.changed() && !has_sent {
+            "it is changed, but sent no vote"
+        } else if ran.outcome() == "approved"
+            && ran.result["approval"]["timed_out"] != gate.timed_out
+        {
+            "`timed_out` is wrong"
+        } else {
+            return None;
+        };
+        Some(Breach::WrongVerdict(self.describe(wrong)))
     }
 
     fn id(&self) -> Option<Breach> {
@@ -202,11 +272,7 @@ impl Case<'_> {
         let has_launched =
             ran.requests.iter().filter(is_launch_request).any(|request| request.acted)
                 && self.ours.is_some();
-        let reported = match &ran.result {
-            result if self.is_about_gate() => &result["workflow_job_id"],
-            result if result.get("jobs").is_some() => &result["jobs"][0]["id"],
-            result => &result["id"],
-        };
+        let reported = reported_id(self.step);
         let is_lost = match reported.as_u64() {
             Some(id) => self.ours.is_none_or(|ours| ours.id != id),
             None => !self.is_launch() || (has_launched && ran.outcome() != "launch_unknown"),

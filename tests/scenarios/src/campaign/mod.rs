@@ -5,7 +5,6 @@ mod schedule;
 mod stage;
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Value, json};
 
@@ -13,6 +12,9 @@ pub use self::judge::Breach;
 use self::schedule::{Schedule, Story};
 pub use self::stage::{Medium, Stage};
 use crate::Ran;
+
+/// The seconds between a task and its rerun.
+const RERUN_DELAY: f64 = 10.0;
 
 /// One task of a story, with what the judge must know of it.
 pub struct Step {
@@ -30,22 +32,28 @@ pub struct Tally {
     pub outcomes: std::collections::BTreeMap<String, u64>,
 }
 
+/// The controller that a seed's schedule is played on.
+pub fn controller_of(seed: u64) -> &'static str {
+    Schedule::draw(seed, Medium::Simulated).controller
+}
+
 /// Plays the schedules of these seeds, `threads` at a time.
-pub fn run(seeds: std::ops::Range<u64>, medium: Medium, threads: usize) -> Tally {
-    let (next, tally) = (AtomicU64::new(seeds.start), Mutex::new(Tally::default()));
+pub fn run(seeds: impl Iterator<Item = u64> + Send, medium: Medium, threads: usize) -> Tally {
+    let (seeds, tally) = (Mutex::new(seeds), Mutex::new(Tally::default()));
+    let next = || seeds.lock().unwrap().next();
     let work = || {
-        while let Some(seed) =
-            Some(next.fetch_add(1, Ordering::Relaxed)).filter(|seed| *seed < seeds.end)
-        {
-            let schedule = Schedule::draw(seed, medium.time_scale());
+        while let Some(seed) = next() {
+            let schedule = Schedule::draw(seed, medium);
             let stage = Stage::set(&schedule.scenario, medium, seed);
             let steps = play(&schedule, &stage);
             let breaches = judge::judge(&schedule, &steps, &stage);
             let mut tally = tally.lock().unwrap();
             tally.breaches.extend(breaches.into_iter().map(|breach| (seed, breach)));
             for step in steps {
-                let adopted = if step.ran.result["adopted"] == true { " (adopted)" } else { "" };
-                *tally.outcomes.entry(format!("{}{adopted}", step.ran.outcome())).or_default() += 1;
+                let found =
+                    ["adopted", "attached"].into_iter().find(|key| step.ran.result[key] == true);
+                let found = found.map(|key| format!(" ({key})")).unwrap_or_default();
+                *tally.outcomes.entry(format!("{}{found}", step.ran.outcome())).or_default() += 1;
             }
         }
     };
@@ -55,7 +63,7 @@ pub fn run(seeds: std::ops::Range<u64>, medium: Medium, threads: usize) -> Tally
 
 /// One schedule on the simulated clock, in full: for finding out why it fails.
 pub fn explain(seed: u64) -> String {
-    let schedule = Schedule::draw(seed, 1.0);
+    let schedule = Schedule::draw(seed, Medium::Simulated);
     let mut text = schedule.scenario.clone();
     for Step { module, args, interrupt_after, ran } in
         play(&schedule, &Stage::set(&schedule.scenario, Medium::Simulated, seed))
@@ -88,13 +96,18 @@ fn play(schedule: &Schedule, stage: &Stage) -> Vec<Step> {
         }
     };
     let Schedule { launch_module, launch, wait, interrupt_after, .. } = schedule;
-    if schedule.story == Story::LaunchAndWait {
+    if matches!(schedule.story, Story::LaunchAndWait | Story::Race) {
         let launch_and_wait =
             |interrupt| step(launch_module, &[launch, wait, &json!({"wait": true})], interrupt);
-        let mut steps = vec![launch_and_wait(*interrupt_after)];
+        let mut steps = if schedule.story == Story::Race {
+            let racer = |index| launch_and_wait(interrupt_after.filter(|_| index == 0));
+            stage.side_by_side(&schedule.starts, racer)
+        } else {
+            vec![launch_and_wait(*interrupt_after)]
+        };
         // What `retries` does. Without a key it would launch again, by design.
-        if launch.get("idempotency_key").is_some() && steps[0].ran.failed() {
-            stage.pass(10.0);
+        if launch.get("idempotency_key").is_some() && (schedule.repeats || steps[0].ran.failed()) {
+            stage.pass(RERUN_DELAY);
             steps.push(launch_and_wait(None));
         }
         return steps;
@@ -103,13 +116,17 @@ fn play(schedule: &Schedule, stage: &Stage) -> Vec<Step> {
     let Some(id) = launched.ran.result["id"].as_u64() else { return vec![launched] };
     let gate = json!({"workflow_job_id": id, "name": "Gate", "timeout": wait["timeout"]});
     let next = match schedule.story {
-        Story::LaunchAndWait | Story::Wait => {
+        Story::LaunchAndWait | Story::Race | Story::Wait => {
             step("job_wait", &[wait, &json!({"job_id": id})], *interrupt_after)
         }
         Story::WaitAsBatch => {
             step("job_wait", &[wait, &json!({"job_ids": [id]})], *interrupt_after)
         }
         Story::WaitForGate => step("workflow_node_wait", &[wait, &gate], *interrupt_after),
+        Story::WaitForBuild => {
+            let build = json!({"workflow_job_id": id, "identifier": "build"});
+            step("workflow_node_wait", &[wait, &build], *interrupt_after)
+        }
         Story::Decide(action) => {
             step("workflow_approval", &[&gate, &json!({"action": action})], *interrupt_after)
         }
@@ -119,5 +136,9 @@ fn play(schedule: &Schedule, stage: &Stage) -> Vec<Step> {
             *interrupt_after,
         ),
     };
-    vec![launched, next]
+    let again = (schedule.repeats && matches!(schedule.story, Story::Decide(_))).then(|| {
+        stage.pass(RERUN_DELAY);
+        step(next.module, &[&next.args], None)
+    });
+    [launched, next].into_iter().chain(again).collect()
 }

@@ -5,17 +5,22 @@ use std::time::Duration;
 
 use bide_polling::SystemClock;
 use bide_sim::{Server, ServerOptions, Simulator};
-use bide_transport::{Fault, Http, Network, Request, Response, Socket, SocketRequest, TlsSettings};
+use bide_transport::{Http, Request, TlsSettings};
 use serde_json::Value;
 
 use crate::task::perform;
-use crate::{Ran, World};
+use crate::{Ran, World, rewriting};
+
+/// By then every run has ended that ever will.
+const END_OF_TIME: Duration = Duration::from_secs(86_400);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Medium {
     Simulated,
     /// Simulated, with awx.awx's wait rule in place of ours. The campaign must catch it.
     SimulatedWithFlagRule,
+    /// Simulated, with a client that takes missing variables for none. The campaign must catch it.
+    SimulatedWithMissingAsEmpty,
     Sockets,
 }
 
@@ -26,7 +31,7 @@ impl Medium {
 }
 
 pub enum Stage {
-    Simulated { world: World, seed: u64, has_flag_rule: bool },
+    Simulated { world: World, seed: u64, medium: Medium },
     Sockets(Server),
 }
 
@@ -38,11 +43,7 @@ impl Stage {
             Medium::Sockets => {
                 Self::Sockets(Server::start(scenario, &ServerOptions::default()).unwrap())
             }
-            _ => Self::Simulated {
-                world: World::of(scenario),
-                seed,
-                has_flag_rule: medium == Medium::SimulatedWithFlagRule,
-            },
+            _ => Self::Simulated { world: World::of(scenario), seed, medium },
         }
     }
 
@@ -62,16 +63,43 @@ impl Stage {
 
     /// Lets everything play out that is under way. No task may follow.
     pub(super) fn skip_ahead(&self) {
-        self.sim(|sim| sim.advance(Duration::from_secs(86_400)));
+        self.sim(|sim| sim.advance(END_OF_TIME));
+    }
+
+    /// Whether `admin` has a vote on the approval, on a controller that counts votes. No task may follow.
+    pub(super) fn has_our_vote(&self, approval: u64) -> bool {
+        let path = format!("/api/v2/workflow_approvals/{approval}/votes/");
+        let request = bide_sim::Request::new("GET", &path).with_bearer("admin-token");
+        let votes = self.sim(|sim| sim.handle(END_OF_TIME, &request)).response.json();
+        votes["results"].as_array().into_iter().flatten().any(|vote| vote["user_name"] == "admin")
+    }
+
+    /// As [`World::side_by_side`].
+    pub(super) fn side_by_side<T: Send>(
+        &self,
+        delays: &[f64],
+        work: impl Fn(usize) -> T + Sync,
+    ) -> Vec<T> {
+        match self {
+            Self::Simulated { world, .. } => world.side_by_side(delays, work),
+            Self::Sockets(_) => unreachable!("no schedule for real sockets has a race"),
+        }
     }
 
     pub(super) fn task(&self, module: &str, args: Value, interrupt_after: Option<f64>) -> Ran {
         match self {
-            Self::Simulated { world, seed, has_flag_rule } => {
-                let mut plan = world.plan(module, args).seed(*seed);
-                if *has_flag_rule {
-                    plan = plan.wrap_network(|network| Arc::new(FlagRule(network)));
-                }
+            Self::Simulated { world, seed, medium } => {
+                let medium = *medium;
+                let plan = world.plan(module, args).seed(seed ^ world.now().as_micros() as u64);
+                let plan = plan.wrap_network(move |network| match medium {
+                    Medium::SimulatedWithFlagRule => {
+                        rewriting(network, |_, body| apply_flag_rule(body))
+                    }
+                    Medium::SimulatedWithMissingAsEmpty => {
+                        rewriting(network, show_missing_variables_as_empty)
+                    }
+                    Medium::Simulated | Medium::Sockets => network,
+                });
                 interrupt_after
                     .into_iter()
                     .fold(plan, |plan, seconds| plan.interrupt_after(seconds))
@@ -110,8 +138,6 @@ fn over_sockets(
 }
 
 /// Makes the client act as awx.awx does, to which a run is over once `event_processing_finished` is true.
-struct FlagRule(Arc<dyn Network>);
-
 fn apply_flag_rule(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(apply_flag_rule),
@@ -128,17 +154,13 @@ fn apply_flag_rule(value: &mut Value) {
     }
 }
 
-impl Network for FlagRule {
-    fn send(&self, request: &Request) -> Result<Response, Fault> {
-        let mut response = self.0.send(request)?;
-        if let Ok(mut body) = serde_json::from_slice(&response.body) {
-            apply_flag_rule(&mut body);
-            response.body = body.to_string().into_bytes();
+/// Makes the client take a row without `extra_vars` for a run without variables. Such a client has no reason to
+/// ask for them with `include`, so the answer to that is emptied too.
+fn show_missing_variables_as_empty(request: &Request, body: &mut Value) {
+    let has_asked = request.url.contains("include=");
+    for row in body.get_mut("results").and_then(Value::as_array_mut).into_iter().flatten() {
+        if row.get("launch_type").is_some() && (has_asked || row.get("extra_vars").is_none()) {
+            row["extra_vars"] = "{}".into();
         }
-        Ok(response)
-    }
-
-    fn open_socket(&self, request: SocketRequest) -> Box<dyn Socket> {
-        self.0.open_socket(request)
     }
 }

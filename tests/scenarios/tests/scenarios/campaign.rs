@@ -1,10 +1,48 @@
 //! A short run of the fault campaign, and the proof that it can fail. `make test` runs it in full.
 
+use bide_scenarios::World;
 use bide_scenarios::campaign::{self, Breach, Medium};
+use serde_json::json;
 
 #[test]
 fn the_campaign_passes_our_wait_rule_and_catches_that_of_awx_awx() {
-    assert_eq!(campaign::run(0..40, Medium::Simulated, 1).breaches, []);
+    assert_eq!(campaign::run(0..60, Medium::Simulated, 1).breaches, []);
     let caught = campaign::run(0..40, Medium::SimulatedWithFlagRule, 1).breaches;
     assert!(caught.iter().any(|(_, breach)| matches!(breach, Breach::EarlyPass(_))), "{caught:?}");
+}
+
+#[test]
+fn the_campaign_catches_a_second_launch_on_ascender_if_missing_variables_count_as_none() {
+    let on_ascender = (0..200).filter(|&seed| campaign::controller_of(seed) == "ascender");
+    let caught = campaign::run(on_ascender, Medium::SimulatedWithMissingAsEmpty, 1).breaches;
+    let second_runs = caught.iter().filter(|(_, breach)| matches!(breach, Breach::SecondRun(_)));
+    let seeds: Vec<_> = second_runs.map(|(seed, _)| *seed).collect();
+    assert!(!seeds.is_empty(), "{caught:?}");
+    assert_eq!(campaign::run(seeds.into_iter(), Medium::Simulated, 1).breaches, []);
+}
+
+#[test]
+fn tasks_side_by_side_take_turns_request_by_request() {
+    let world = World::new("job_templates: [{name: Deploy}]");
+    let tasks =
+        world.side_by_side(&[0.01, 0.0], |_| world.task("job_launch", json!({"name": "Deploy"})));
+    let [late, early] = [0, 1].map(|index| &tasks[index].requests);
+    let alternating =
+        early.iter().zip(late).flat_map(|(first, second)| [first.connection, second.connection]);
+    let logged: Vec<_> =
+        world.sim(|sim| sim.requests().iter().map(|sent| sent.connection).collect());
+    assert_eq!(logged, alternating.collect::<Vec<_>>());
+    assert_eq!([tasks[0].id(), tasks[1].id()], [2, 1]);
+}
+
+#[test]
+fn a_seed_plays_the_same_every_time() {
+    let play = |seed| {
+        // Only the description of a task's token is drawn from outside the seed.
+        let text = campaign::explain(seed);
+        text.lines().filter(|line| !line.contains("bide.awx")).collect::<Vec<_>>().join("\n")
+    };
+    for seed in 0..24 {
+        assert_eq!(play(seed), play(seed));
+    }
 }
