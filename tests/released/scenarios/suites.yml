@@ -1,0 +1,77 @@
+---
+version: 1
+organizations: [bide-test-org]
+users:
+  - {name: bide-test-admin, superuser: true}
+  - {name: bide-test-approver, approve: [bide-test-cleanup]}
+  - {name: bide-test-launcher, execute: [bide-test-build, bide-test-cleanup, bide-test-rollout]}
+labels:
+  - {name: bide-test-nightly}
+credentials:
+  - {name: bide-test-login}
+  - {name: bide-test-network, type: Network}
+projects:
+  - {name: bide-test-project, run: &quick {duration: 0.2}}
+inventories:
+  - {name: bide-test-one, hosts: [web1]}
+  - {name: bide-test-web, hosts: [web1, web2]}
+  - name: bide-test-synced
+    hosts: []
+    sources: [{name: bide-test-source, run: *quick}]
+
+job_templates:
+  - name: bide-test-build
+    inventory: bide-test-one
+    credentials: [bide-test-login]
+    ask: [variables, limit, tags, inventory, credential, labels, verbosity, diff_mode]
+    run: &build {duration: 0.2, artifacts: {version: 1.2.3}}
+  - name: bide-test-build-survey
+    inventory: bide-test-one
+    survey:
+      - {variable: replicas, type: integer, required: true}
+      - {variable: passphrase, type: password}
+    run: *build
+  - name: bide-test-build-sliced
+    inventory: bide-test-web
+    job_slice_count: 2
+    run: *build
+  - name: bide-test-deploy
+    inventory: bide-test-web
+    run:
+      duration: 0.2
+      tasks:
+        - {name: Probe, result: ignored}
+        - {name: Migrate, result: failed, hosts: [web2], others: skipped, rc: 3, stderr: disk full}
+  - name: bide-test-endless
+    inventory: bide-test-one
+    run: {duration: 900}
+
+workflows:
+  - name: bide-test-cleanup
+    nodes:
+      - {identifier: gate, approval: Cruft Cleanup Approval}
+  - name: bide-test-expiring
+    nodes:
+      - {identifier: gate, approval: Short notice, timeout: 1}
+  - name: bide-test-branches
+    nodes:
+      - {identifier: gate, approval: Go ahead, success: [confirm], failure: [escalate]}
+      - {identifier: confirm, approval: Confirm}
+      - {identifier: escalate, approval: Escalate}
+  - name: bide-test-inner
+    nodes:
+      - {identifier: gate, approval: Go live, success: [build]}
+      - {identifier: build, job_template: bide-test-build}
+  - name: bide-test-release
+    ask: [variables]
+    nodes:
+      - {identifier: inner, workflow: bide-test-inner}
+  - name: bide-test-rollout
+    nodes:
+      - {identifier: deploy, job_template: bide-test-deploy, failure: [rollback]}
+      - {identifier: rollback, job_template: bide-test-build}
+
+ad_hoc_commands:
+  - {module_args: echo hello, run: {duration: 0.2, tasks: [{result: changed, rc: 0, stdout: hello}]}}
+  - {module_args: exit 3, run: {duration: 0.2, tasks: [{result: failed, rc: 3}]}}
+  - {module_args: sleep 900, run: {duration: 900}}
