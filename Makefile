@@ -52,7 +52,7 @@ test-release: release env-dev env-galaxy env-core-2.14 env-core-2.16 ## Test the
 	BIDE_TARBALL=$(TARBALL) $(PYTEST) -m release
 
 test-live: env-dev ## Run the playbook suites on the controller in CONTROLLER_HOST
-	$(PYTEST) --live tests/playbooks
+	$(PYTEST) --live -rsfE tests/playbooks
 
 bench: PLATFORMS = linux-$(shell uname -m)
 bench: release env-dev env-awx ## Measure bide.awx beside awx.awx; needs Linux

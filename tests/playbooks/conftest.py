@@ -37,10 +37,16 @@ def tls():
 
 
 @pytest.fixture
-def stage(request, simulate, tls):
+def mode():
+    """The kind of controller that the simulator plays."""
+    return "awx"
+
+
+@pytest.fixture
+def stage(request, simulate, tls, mode):
     """The controller. No test may leave a token on it."""
     is_live = request.config.getoption("live")
-    stage = request.getfixturevalue("live_stage") if is_live else stages.simulated(simulate, tls)
+    stage = request.getfixturevalue("live_stage") if is_live else stages.simulated(simulate, tls, mode)
     tokens = stage.token_ids()
     assert tokens, "the stage's own tokens must show, or a leftover would not"
     yield stage

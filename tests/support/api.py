@@ -29,6 +29,10 @@ class Api:
     def get(self, path, **query):
         return self._call("GET", f"{path}/?{urllib.parse.urlencode(query)}")
 
+    def fields(self, path):
+        """The fields of a list's rows, which it names even while it is empty."""
+        return self._call("OPTIONS", f"{path}/")["actions"]["GET"]
+
     def rows(self, path, **query):
         page = self.get(path, page_size=200, **query)
         assert not page["next"], f"{path} has more than one page for {query}"

@@ -111,7 +111,12 @@ class Provisioner:
         owner = {"organization": self._organization}
         self._make("credentials", name, credential_type=kind["id"], inputs={"username": "nobody"}, **owner)
 
-    def _make_inventory(self, name, hosts, sources=()):
+    def _make_inventory(self, name, hosts=(), sources=(), federated=()):
+        if federated:
+            inventory = self._make("federated_inventories", name, organization=self._organization)["id"]
+            for member in federated:
+                self._api.post(f"inventories/{inventory}/input_inventories", id=self._id(member))
+            return
         inventory = self._make("inventories", name, organization=self._organization, variables=LOCAL_HOST)["id"]
         for host in hosts:
             self._api.post("hosts", name=host, inventory=inventory)
@@ -119,7 +124,7 @@ class Provisioner:
             origin = {"source": "scm", "source_project": self._project, "source_path": f"{PROJECT}/hosts.ini"}
             self._make("inventory_sources", source["name"], inventory=inventory, **origin)
 
-    def _make_job_template(self, name, inventory, run, ask=(), credentials=(), survey=(), job_slice_count=1):
+    def _make_job_template(self, name, inventory, run, reruns=(), ask=(), credentials=(), survey=(), job_slice_count=1):
         playbook = name.removeprefix(self._prefix).partition("-")[0]
         template = self._make(
             "job_templates",
@@ -128,6 +133,8 @@ class Provisioner:
             playbook=f"{PROJECT}/{playbook}.yml",
             inventory=self._id(inventory),
             job_slice_count=job_slice_count,
+            # Where a playbook remembers its earlier runs.
+            use_fact_cache=bool(reruns),
             survey_enabled=bool(survey),
             **launch_settings(ask),
         )["id"]
@@ -142,20 +149,25 @@ class Provisioner:
         edges = ("success", "failure", "always")
         ids = {}
         for node in nodes:
-            fields = {key: value for key, value in node.items() if key not in edges}
+            fields = {key: value for key, value in node.items() if key not in (*edges, "conditions")}
             ids[node["identifier"]] = self._make_node(workflow["id"], **fields)
         for node in nodes:
             for edge in edges:
                 for child in node.get(edge, ()):
                     self._api.post(f"workflow_job_template_nodes/{ids[node['identifier']]}/{edge}_nodes", id=ids[child])
+            for condition in node.get("conditions", ()):
+                test = {key: value for key, value in condition.items() if key != "node"}
+                path = f"workflow_job_template_nodes/{ids[node['identifier']]}/condition_nodes"
+                self._api.post(path, id=ids[condition["node"]], **test)
 
-    def _make_node(self, owner, identifier, job_template=None, workflow=None, approval=None, timeout=0):
+    def _make_node(self, owner, identifier, job_template=None, workflow=None, approval=None, **settings):
+        """`settings` are fields of the approval, or else of the node."""
         template = None if approval else self._id(job_template or workflow)
         fields = {"workflow_job_template": owner, "identifier": identifier, "unified_job_template": template}
-        node = self._api.post("workflow_job_template_nodes", **fields)["id"]
+        node = self._api.post("workflow_job_template_nodes", **fields, **({} if approval else settings))["id"]
         if approval:
             path = f"workflow_job_template_nodes/{node}/create_approval_template"
-            self._api.post(path, name=approval, timeout=timeout)
+            self._api.post(path, name=approval, **settings)
         return node
 
     def _make_user(self, password, name, superuser=False, execute=(), approve=()):

@@ -1,18 +1,17 @@
 """A controller that holds the objects of playbooks/files/objects.yml: the simulator, or a real one."""
 
 import contextlib
+import json
 import os
 import secrets
 import ssl
 
 import pytest
-import yaml
 
-from support import ROOT
+from support import abilities
 from support.api import Api, ApiError
 from support.provision import Provisioner
 
-OBJECTS = ROOT / "tests/playbooks/files/objects.yml"
 PREFIX = "bide-test-"
 USERS = ("admin", "approver", "launcher")
 # What the modules need to reach a real controller, beside its address and a login.
@@ -20,9 +19,9 @@ PASSED_ON = ("CONTROLLER_VERIFY_SSL", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTP_PRO
 
 
 class Stage:
-    def __init__(self, api, prefix, password, network, moment, patience):
+    def __init__(self, api, prefix, password, network, abilities, moment, patience):
         """`moment` is a timeout that is meant to run out, yet lets a task start. `patience` must never run out."""
-        self.prefix = prefix
+        self.prefix, self.abilities = prefix, abilities
         self._network = {**network, "CONTROLLER_HOST": api.host}
         self._password = password
         self._tokens = {user: api.logged_in((prefix + user, password)).post("tokens")["token"] for user in USERS}
@@ -59,11 +58,12 @@ def verifies(variables):
     return variables.get("CONTROLLER_VERIFY_SSL", "").lower() not in ("false", "no", "off", "0", "f", "n")
 
 
-def simulated(simulate, tls):
-    sim = simulate(OBJECTS.read_text(), tls=tls)
+def simulated(simulate, tls, mode):
+    able = abilities.on_simulator(mode)
+    sim = simulate({**abilities.objects(able), "controller": {"mode": mode}}, tls=tls)
     network = {"SSL_CERT_FILE": str(sim.tls_dir / "ca.pem")} if tls else {}
     api = Api(sim.url, ssl.create_default_context(cafile=network["SSL_CERT_FILE"]) if tls else None, sim.token)
-    return Stage(api, PREFIX, "password", network, moment=2, patience=60)
+    return Stage(api, PREFIX, "password", network, able, moment=2, patience=60)
 
 
 def live_settings():
@@ -118,6 +118,7 @@ def lease():
 def live(worker, host, token, scm_url, prefix):
     """Makes one worker's objects within a `lease`."""
     api, prefix, password = live_api(host, token), f"{prefix}{worker}-", secrets.token_urlsafe(24)
-    scenario = yaml.safe_load(OBJECTS.read_text().replace(PREFIX, prefix))
+    able = abilities.on_controller(api)
+    scenario = json.loads(json.dumps(abilities.objects(able)).replace(PREFIX, prefix))
     Provisioner(api, prefix).create(scenario, password, scm_url, os.environ.get("BIDE_LIVE_SCM_BRANCH", ""))
-    return Stage(api, prefix, password, live_network(), moment=15, patience=240)
+    return Stage(api, prefix, password, live_network(), able, moment=15, patience=240)

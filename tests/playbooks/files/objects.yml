@@ -45,6 +45,13 @@ job_templates:
       tasks:
         - {name: Probe, result: ignored}
         - {name: Migrate, result: failed, hosts: [web2], others: skipped, rc: 3, stderr: disk full}
+  - name: bide-test-nobody
+    inventory: bide-test-one
+    run: {duration: 0.2, no_hosts_matched: true}
+  - name: bide-test-numbers
+    inventory: bide-test-one
+    ask: [variables]
+    run: {duration: 0.2, artifacts: {serial: 123456789012345678901234567890, ratio: 952.4673882682695}}
   - name: bide-test-endless
     inventory: bide-test-one
     run: {duration: 900}

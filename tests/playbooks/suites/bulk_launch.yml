@@ -35,4 +35,4 @@
           - run is failed and run is changed and run.outcome == 'failed' and run.name == prefix ~ 'bulk'
           - "run.nodes | items2dict('path', 'outcome') == {'build': 'successful', 'deploy': 'failed'}"
           - run.failures | map(attribute='path') | list == ['deploy'] and 'disk full' in run.msg
-          - "run.artifacts == {'version': '1.2.3'}"
+          - run.artifacts.version == '1.2.3' and run.artifacts | reject('match', 'ascender_stats_') | list == ['version']

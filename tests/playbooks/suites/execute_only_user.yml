@@ -41,11 +41,18 @@
       register: hidden
       ignore_errors: true
 
+    - name: Read the job's variables, which a list may leave out
+      ansible.builtin.uri:
+        url: "{{ api_url }}jobs/{{ run.id }}/"
+        headers: {Authorization: "Bearer {{ tokens.admin }}"}
+        validate_certs: "{{ validate_certs }}"
+      register: detail
+
     - name: The key lives in the variable
       ansible.builtin.assert:
         that:
           - run is changed and again is not changed and again.id == run.id and again.outcome == 'successful'
-          - "listed.results[0].extra_vars | from_json == {'bide_idempotency_key': prefix ~ 'launcher'}"
+          - "detail.json.extra_vars | from_json == {'bide_idempotency_key': prefix ~ 'launcher'}"
           - listed.results[0].launched_by.name == prefix ~ 'launcher'
           - hidden is failed and hidden.outcome == 'not_found'
 

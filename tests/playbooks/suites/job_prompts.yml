@@ -48,7 +48,7 @@
           - dry is changed and dry.outcome == 'check_mode' and dry.id is none
           - run is changed and run.outcome == 'successful' and run.type == 'job'
           - run.started_at < run.finished_at and run.ui_url is search('/' ~ run.id)
-          - "run.artifacts == {'version': '1.2.3'}"
+          - run.artifacts.version == '1.2.3' and run.artifacts | reject('match', 'ascender_stats_') | list == ['version']
           - run.hosts | list == ['web2'] and run.hosts.web2.ok == 1
           - run.stdout_lines | select('match', 'PLAY RECAP') | list | length == 1
           - again is not changed and again.id == run.id and again.artifacts == run.artifacts
@@ -62,12 +62,19 @@
       check_mode: true
       register: listed
 
+    - name: Read the job's variables, which a list may leave out
+      ansible.builtin.uri:
+        url: "{{ api_url }}jobs/{{ run.id }}/"
+        headers: {Authorization: "Bearer {{ tokens.admin }}"}
+        validate_certs: "{{ validate_certs }}"
+      register: detail
+
     - name: The controller has the values
       ansible.builtin.assert:
         that:
           - listed is not changed and listed.count == 1 and job.id == run.id
           - job.limit == 'web2' and job.job_tags == 'publish' and job.verbosity == 1 and job.diff_mode
-          - "job.extra_vars | from_json == {'ticket': 7}"
+          - "detail.json.extra_vars | from_json == {'ticket': 7}"
           - job.summary_fields.inventory.name == prefix ~ 'web'
           - job.summary_fields.credentials | map(attribute='name') | sort == [prefix ~ 'login', prefix ~ 'network']
           - prefix ~ 'nightly' in job.summary_fields.labels.results | map(attribute='name')

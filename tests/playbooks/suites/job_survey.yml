@@ -33,6 +33,13 @@
         all_pages: true
       register: listed
 
+    - name: Read the job's variables, which a list may leave out
+      ansible.builtin.uri:
+        url: "{{ api_url }}jobs/{{ run.id }}/"
+        headers: {Authorization: "Bearer {{ tokens.admin }}"}
+        validate_certs: "{{ validate_certs }}"
+      register: detail
+
     - name: Only the good answers launched
       ansible.builtin.assert:
         that:
@@ -40,4 +47,5 @@
           - stray is failed and stray.outcome == 'refused' and 'colour' in stray.msg
           - run is changed and run.outcome == 'unfinished' and 'open-sesame' not in run | to_json
           - done is not changed and done.outcome == 'successful'
-          - "listed.results[0].extra_vars | from_json == {'replicas': 2, 'passphrase': '$encrypted$'}"
+          - listed.results | map(attribute='id') | list == [run.id]
+          - "detail.json.extra_vars | from_json == {'replicas': 2, 'passphrase': '$encrypted$'}"

@@ -66,5 +66,5 @@
           - again.nodes | map(attribute='path') | list == ['inner', 'inner/gate', 'inner/build']
           - again.nodes | map(attribute='outcome') | list == ['successful', 'approved', 'successful']
           - again.nodes[2].job_id == build.id
-          - "again.artifacts == build.artifacts == {'version': '1.2.3'}"
+          - again.artifacts == build.artifacts and build.artifacts.version == '1.2.3'
           - again.failures == []

@@ -29,4 +29,4 @@
           - done.nodes | map(attribute='outcome') | list == ['successful'] * 2
           - done.nodes | map(attribute='path') | unique | list | length == 2
           - done.hosts | sort == ['web1', 'web2']
-          - "done.artifacts == {'version': '1.2.3'}"
+          - done.artifacts.version == '1.2.3' and done.artifacts | reject('match', 'ascender_stats_') | list == ['version']
