@@ -42,9 +42,7 @@ options:
     - aap_password
   controller_oauthtoken:
     description:
-    - >-
-      An access token, as a string or as a mapping with the key C(token). It wins
-      over a password.
+    - "An access token, as a string or as a mapping with the key C(token). It wins over a password from the same place or a weaker one: options are the strongest, then the environment, then config files."
     - >-
       Falls back on E(CONTROLLER_OAUTH_TOKEN), then E(TOWER_OAUTH_TOKEN), then
       E(AAP_TOKEN).

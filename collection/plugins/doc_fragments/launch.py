@@ -13,6 +13,17 @@ options:
       A text that names this launch, such as a pipeline's id. If the template already
       has a run with this key, finished or not, the task attaches to it and is
       unchanged; if that run has other values, the task fails. The template must prompt for
-      labels or for variables. Two tasks that start at the same moment may both launch.
+      labels or for variables. Tasks that start at the same moment share one run if their
+      users belong to the template's organization.
     type: str
+  on_failed_key:
+    description:
+    - >-
+      V(launch) starts a new run if every run with the O(idempotency_key) has ended
+      without success.
+    type: str
+    default: attach
+    choices:
+    - attach
+    - launch
 """

@@ -98,6 +98,10 @@ finished_at:
   description: When it finished, or null.
   returned: once the run is known
   type: str
+queued_reason:
+  description: Why it is still pending, or null. The controller says so after about 30 seconds.
+  returned: once the run is known
+  type: str
 ui_url:
   description: Its page in the web interface.
   returned: once the run is known
@@ -167,6 +171,19 @@ nodes:
       returned: always
       type: list
       elements: str
+    condition_nodes:
+      description: On Ascender, those that follow if a test of an artifact passes.
+      returned: always
+      type: list
+      elements: str
+    attempts:
+      description: How many jobs it has started. Ascender can retry a node.
+      returned: always
+      type: int
+    carried_over:
+      description: Whether it passed in the run that was resumed, and so has no job in this one.
+      returned: always
+      type: bool
 artifacts:
   description: >-
     What the run gave to C(set_stats). For a workflow, that of all its jobs, nested
@@ -211,7 +228,7 @@ failures:
       returned: always
       type: str
     handled:
-      description: Whether a failure or always branch of a workflow took it up.
+      description: Whether a failure, always or conditional branch of a workflow took it up.
       returned: always
       type: bool
     ui_url:

@@ -15,7 +15,7 @@ description:
 - >-
   A job's value that its template would ignore fails the task before the launch.
   So does a value for all jobs that no template takes; if only some do, a warning
-  names the others.
+  names the others. O(on_ignored) turns both failures into warnings.
 - "Each use starts a new run, and so does each of Ansible's C(retries). Within one use the launch is never repeated: if its answer is lost, the task looks for the run, and fails as V(launch_unknown) unless exactly one fits."
 author:
 - The bide contributors (!UNKNOWN)
@@ -135,7 +135,9 @@ options:
     type: str
   extra_vars:
     description:
-    - Variables for all jobs, whether or not they prompt for any.
+    - >-
+      Variables for all jobs, whether or not they prompt for any. They override a
+      job's own, with a warning.
     type: dict
   limit:
     description:
@@ -153,6 +155,16 @@ options:
     description:
     - Skip the tasks with these tags, separated by commas.
     type: str
+  on_ignored:
+    description:
+    - >-
+      What to do about a value that the template would ignore. V(warn) launches
+      without it, as awx.awx does. Mind that a run without its O(limit) targets every host.
+    type: str
+    default: refuse
+    choices:
+    - refuse
+    - warn
   wait:
     description:
     - Whether to wait for the run.
@@ -176,7 +188,9 @@ extends_documentation_fragment:
 - bide.awx.connection
 attributes:
   check_mode:
-    description: Resolves names and checks values, launches nothing, and returns a null id.
+    description: >-
+      Resolves names, checks values and roles, launches nothing, and returns a null
+      id.
     support: full
   diff_mode:
     description: Shows no differences.
@@ -243,12 +257,20 @@ finished_at:
   description: When it finished, or null.
   returned: once the run is known
   type: str
+queued_reason:
+  description: Why it is still pending, or null. The controller says so after about 30 seconds.
+  returned: once the run is known
+  type: str
 ui_url:
   description: Its page in the web interface.
   returned: once the run is known
   type: str
 adopted:
   description: Whether the answer to the launch was lost, and the run was found by a search.
+  returned: once the run is known
+  type: bool
+attached:
+  description: Whether the task found its run by the idempotency key, and launched nothing.
   returned: once the run is known
   type: bool
 candidates:
@@ -262,8 +284,8 @@ errors:
   type: list
   elements: str
 ignored_fields:
-  description: The values that the controller dropped.
-  returned: if the template changed between the check and the launch
+  description: The values that the template ignores.
+  returned: if the launch went ahead without a value
   type: list
   elements: str
 response:
@@ -309,6 +331,34 @@ approval:
       description: When it expires, or null.
       returned: always
       type: str
+    timed_out:
+      description: >-
+        Whether its timeout ended it. On Ascender a timeout can approve. Null if
+        unknown.
+      returned: always
+      type: bool
+    required_votes:
+      description: How many users must approve. It is 1 except on Ascender, and null if unknown.
+      returned: always
+      type: int
+    votes:
+      description: The votes so far, oldest first. Null if they could not be read.
+      returned: always
+      type: list
+      elements: dict
+      contains:
+        user:
+          description: Who voted.
+          returned: always
+          type: str
+        vote:
+          description: V(approve) or V(deny).
+          returned: always
+          type: str
+        comment:
+          description: The voter's comment. Only Ascender keeps one.
+          returned: always
+          type: str
     ui_url:
       description: Its page in the web interface.
       returned: always
@@ -378,6 +428,19 @@ nodes:
       returned: always
       type: list
       elements: str
+    condition_nodes:
+      description: On Ascender, those that follow if a test of an artifact passes.
+      returned: always
+      type: list
+      elements: str
+    attempts:
+      description: How many jobs it has started. Ascender can retry a node.
+      returned: always
+      type: int
+    carried_over:
+      description: Whether it passed in the run that was resumed, and so has no job in this one.
+      returned: always
+      type: bool
 artifacts:
   description: >-
     What the run gave to C(set_stats). For a workflow, that of all its jobs, nested
@@ -422,7 +485,7 @@ failures:
       returned: always
       type: str
     handled:
-      description: Whether a failure or always branch of a workflow took it up.
+      description: Whether a failure, always or conditional branch of a workflow took it up.
       returned: always
       type: bool
     ui_url:

@@ -55,7 +55,9 @@ extends_documentation_fragment:
 - bide.awx.connection
 attributes:
   check_mode:
-    description: Resolves names and checks values, launches nothing, and returns a null id.
+    description: >-
+      Resolves names, checks values and roles, launches nothing, and returns a null
+      id.
     support: full
   diff_mode:
     description: Shows no differences.
@@ -116,12 +118,20 @@ finished_at:
   description: When it finished, or null.
   returned: once the run is known
   type: str
+queued_reason:
+  description: Why it is still pending, or null. The controller says so after about 30 seconds.
+  returned: once the run is known
+  type: str
 ui_url:
   description: Its page in the web interface.
   returned: once the run is known
   type: str
 adopted:
   description: Whether the answer to the launch was lost, and the run was found by a search.
+  returned: once the run is known
+  type: bool
+attached:
+  description: Whether the task found its run by the idempotency key, and launched nothing.
   returned: once the run is known
   type: bool
 candidates:
@@ -135,8 +145,8 @@ errors:
   type: list
   elements: str
 ignored_fields:
-  description: The values that the controller dropped.
-  returned: if the template changed between the check and the launch
+  description: The values that the template ignores.
+  returned: if the launch went ahead without a value
   type: list
   elements: str
 response:
@@ -216,6 +226,19 @@ nodes:
       returned: always
       type: list
       elements: str
+    condition_nodes:
+      description: On Ascender, those that follow if a test of an artifact passes.
+      returned: always
+      type: list
+      elements: str
+    attempts:
+      description: How many jobs it has started. Ascender can retry a node.
+      returned: always
+      type: int
+    carried_over:
+      description: Whether it passed in the run that was resumed, and so has no job in this one.
+      returned: always
+      type: bool
 artifacts:
   description: >-
     What the run gave to C(set_stats). For a workflow, that of all its jobs, nested
@@ -260,7 +283,7 @@ failures:
       returned: always
       type: str
     handled:
-      description: Whether a failure or always branch of a workflow took it up.
+      description: Whether a failure, always or conditional branch of a workflow took it up.
       returned: always
       type: bool
     ui_url:

@@ -13,8 +13,8 @@ description:
   run of a sliced template is a workflow job.
 - >-
   A value that the template does not prompt for fails the task before the launch,
-  unless it equals the template's own. Objects are given by name, by id or as
-  C(NAME++ORGANIZATION).
+  unless it equals the template's own or O(on_ignored) is V(warn). Objects are
+  given by name, by id or as C(NAME++ORGANIZATION).
 - "Without O(idempotency_key) each use starts a new run, and so does each of Ansible's C(retries). Within one use the launch is never repeated: if its answer is lost, the task looks for the run, and fails as V(launch_unknown) unless exactly one fits."
 author:
 - The bide contributors (!UNKNOWN)
@@ -130,6 +130,16 @@ options:
     description:
     - Seconds after which the controller stops the job.
     type: int
+  on_ignored:
+    description:
+    - >-
+      What to do about a value that the template would ignore. V(warn) launches
+      without it, as awx.awx does. Mind that a run without its O(limit) targets every host.
+    type: str
+    default: refuse
+    choices:
+    - refuse
+    - warn
   wait:
     description:
     - Whether to wait for the run.
@@ -154,7 +164,9 @@ extends_documentation_fragment:
 - bide.awx.connection
 attributes:
   check_mode:
-    description: Resolves names and checks values, launches nothing, and returns a null id.
+    description: >-
+      Resolves names, checks values and roles, launches nothing, and returns a null
+      id.
     support: full
   diff_mode:
     description: Shows no differences.
@@ -227,12 +239,20 @@ finished_at:
   description: When it finished, or null.
   returned: once the run is known
   type: str
+queued_reason:
+  description: Why it is still pending, or null. The controller says so after about 30 seconds.
+  returned: once the run is known
+  type: str
 ui_url:
   description: Its page in the web interface.
   returned: once the run is known
   type: str
 adopted:
   description: Whether the answer to the launch was lost, and the run was found by a search.
+  returned: once the run is known
+  type: bool
+attached:
+  description: Whether the task found its run by the idempotency key, and launched nothing.
   returned: once the run is known
   type: bool
 candidates:
@@ -246,8 +266,8 @@ errors:
   type: list
   elements: str
 ignored_fields:
-  description: The values that the controller dropped.
-  returned: if the template changed between the check and the launch
+  description: The values that the template ignores.
+  returned: if the launch went ahead without a value
   type: list
   elements: str
 response:
@@ -327,6 +347,19 @@ nodes:
       returned: always
       type: list
       elements: str
+    condition_nodes:
+      description: On Ascender, those that follow if a test of an artifact passes.
+      returned: always
+      type: list
+      elements: str
+    attempts:
+      description: How many jobs it has started. Ascender can retry a node.
+      returned: always
+      type: int
+    carried_over:
+      description: Whether it passed in the run that was resumed, and so has no job in this one.
+      returned: always
+      type: bool
 artifacts:
   description: >-
     What the run gave to C(set_stats). For a workflow, that of all its jobs, nested
@@ -371,7 +404,7 @@ failures:
       returned: always
       type: str
     handled:
-      description: Whether a failure or always branch of a workflow took it up.
+      description: Whether a failure, always or conditional branch of a workflow took it up.
       returned: always
       type: bool
     ui_url:

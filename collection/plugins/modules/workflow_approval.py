@@ -12,6 +12,7 @@ description:
   Waits until the approval is pending, and decides it. An approval that was
   already decided the same way leaves the task unchanged. One that ended any other way
   fails it, so O(action=deny) passes on V(denied) alone.
+- "On Ascender an approval can need several votes. A vote that leaves it pending passes as V(awaiting_approval), with a warning: the gate is still shut."
 - >-
   Nested workflows are searched unless an approval of the outer workflow matches.
   If several approvals match and more than one can run, the task refuses and lists
@@ -59,8 +60,8 @@ extends_documentation_fragment:
 attributes:
   check_mode:
     description: >-
-      Finds the approval and decides nothing. Skipped if the launch before it was in
-      check mode too.
+      Finds the approval, checks that this user may decide it, and decides nothing.
+      Skipped if the launch before it was in check mode too.
     support: full
   diff_mode:
     description: Shows no differences.
@@ -133,6 +134,10 @@ finished_at:
   description: When it finished, or null.
   returned: once the run is known
   type: str
+queued_reason:
+  description: Why it is still pending, or null. The controller says so after about 30 seconds.
+  returned: once the run is known
+  type: str
 ui_url:
   description: Its page in the web interface.
   returned: once the run is known
@@ -168,6 +173,34 @@ approval:
       description: When it expires, or null.
       returned: always
       type: str
+    timed_out:
+      description: >-
+        Whether its timeout ended it. On Ascender a timeout can approve. Null if
+        unknown.
+      returned: always
+      type: bool
+    required_votes:
+      description: How many users must approve. It is 1 except on Ascender, and null if unknown.
+      returned: always
+      type: int
+    votes:
+      description: The votes so far, oldest first. Null if they could not be read.
+      returned: always
+      type: list
+      elements: dict
+      contains:
+        user:
+          description: Who voted.
+          returned: always
+          type: str
+        vote:
+          description: V(approve) or V(deny).
+          returned: always
+          type: str
+        comment:
+          description: The voter's comment. Only Ascender keeps one.
+          returned: always
+          type: str
     ui_url:
       description: Its page in the web interface.
       returned: always

@@ -16,6 +16,9 @@ description:
   The task fails at once if the node can no longer run, or if there is no such
   node. Nested workflows are searched unless a node of the outer workflow matches.
 - >-
+  On Ascender, a node that is retried is waited for through all its attempts, and
+  one that was carried over from an earlier run passes at once.
+- >-
   If several nodes match, the task warns, and passes only if at least one ran and
   all that ran succeeded.
 - O(on_timeout) and O(on_interrupt) cancel the whole workflow job.
@@ -137,6 +140,10 @@ finished_at:
   description: When it finished, or null.
   returned: once the run is known
   type: str
+queued_reason:
+  description: Why it is still pending, or null. The controller says so after about 30 seconds.
+  returned: once the run is known
+  type: str
 ui_url:
   description: Its page in the web interface.
   returned: once the run is known
@@ -172,6 +179,34 @@ approval:
       description: When it expires, or null.
       returned: always
       type: str
+    timed_out:
+      description: >-
+        Whether its timeout ended it. On Ascender a timeout can approve. Null if
+        unknown.
+      returned: always
+      type: bool
+    required_votes:
+      description: How many users must approve. It is 1 except on Ascender, and null if unknown.
+      returned: always
+      type: int
+    votes:
+      description: The votes so far, oldest first. Null if they could not be read.
+      returned: always
+      type: list
+      elements: dict
+      contains:
+        user:
+          description: Who voted.
+          returned: always
+          type: str
+        vote:
+          description: V(approve) or V(deny).
+          returned: always
+          type: str
+        comment:
+          description: The voter's comment. Only Ascender keeps one.
+          returned: always
+          type: str
     ui_url:
       description: Its page in the web interface.
       returned: always
@@ -241,6 +276,19 @@ nodes:
       returned: always
       type: list
       elements: str
+    condition_nodes:
+      description: On Ascender, those that follow if a test of an artifact passes.
+      returned: always
+      type: list
+      elements: str
+    attempts:
+      description: How many jobs it has started. Ascender can retry a node.
+      returned: always
+      type: int
+    carried_over:
+      description: Whether it passed in the run that was resumed, and so has no job in this one.
+      returned: always
+      type: bool
 artifacts:
   description: >-
     What the run gave to C(set_stats). For a workflow, that of all its jobs, nested
@@ -285,7 +333,7 @@ failures:
       returned: always
       type: str
     handled:
-      description: Whether a failure or always branch of a workflow took it up.
+      description: Whether a failure, always or conditional branch of a workflow took it up.
       returned: always
       type: bool
     ui_url:

@@ -94,7 +94,7 @@ fn each_phase_is_shown_once_and_the_verdict_only_by_the_report() {
             "awx/Ship Running 'Running' run",
             "awx/Ship Running 'Waiting for approval: GATE' gate",
             "awx/Ship Running 'Running' run",
-            "awx/Ship Success 'Succeeded in 1 min 15 s' run",
+            "awx/Ship Success 'Succeeded in 1m15s' run",
         ]
     );
 }

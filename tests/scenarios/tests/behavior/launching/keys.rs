@@ -61,7 +61,9 @@ fn a_task_that_attaches_says_so() {
     assert_eq!(launch(&world, "Fails", "k", json!({})).result["attached"], false);
     let running = launch(&world, "Fails", "k", json!({}));
     assert_eq!(running.says("attached to job 1").result["attached"], true);
-    assert!(matches!(&running.events[..], [(_, Event::Attached(run))] if run.id == 1));
+    assert!(
+        matches!(&running.events[..], [(_, Event::Target(_)), (_, Event::Attached(run))] if run.id == 1)
+    );
     launch(&world, "Fails", "k", json!({"wait": true}))
         .fails_as("failed")
         .says("attached to job 1");

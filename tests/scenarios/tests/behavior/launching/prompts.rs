@@ -256,7 +256,7 @@ fn a_limit_that_misses_a_node_gets_a_warning_that_names_it() {
     ran.passes_as("unfinished")
         .warns("does not reach node wide ('Deaf'), node deep ('Deaf') in node inner ('Inner'):");
     assert!(matches!(
-        ran.events[..],
+        ran.events[1..],
         [(_, bide_task::Event::Warning(_)), (_, bide_task::Event::Launched(_))]
     ));
     world
@@ -270,7 +270,7 @@ fn a_workflows_cleared_limit_gets_a_warning_that_names_the_nodes_that_lose_their
     let world = World::new(WORKFLOWS);
     let ran = world.task("workflow_launch", json!({"name": "Cleared", "wait": false}));
     ran.warns("replaces the limit of node one ('Asks'), node fine ('Asks') in node outer ('Outer'), so every host");
-    assert!(matches!(ran.events[0], (_, bide_task::Event::Warning(_))));
+    assert!(matches!(ran.events[1], (_, bide_task::Event::Warning(_))));
     let given =
         world.task("workflow_launch", json!({"name": "Cleared", "limit": "b", "wait": false}));
     assert!(!given.warnings().concat().contains("empty text"));
