@@ -14,7 +14,7 @@ FUZZ_SECONDS ?= 180
 WORKERS ?= 4
 PYTEST := $(DEV)/pytest -n $(WORKERS) $(PYTEST_ARGS)
 
-.PHONY: help demo test test-rust campaign campaign-sockets test-playbooks test-cores test-gitea test-hosts test-release test-live bench fuzz lint format generate dist release clean
+.PHONY: help demo quick test test-rust campaign campaign-sockets test-playbooks test-cores test-gitea test-hosts test-release test-live bench fuzz lint format generate dist release clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-18s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -23,9 +23,12 @@ demo: env-demo ## Run the approval gate against the simulator
 	cargo build --locked --workspace --bin bide --bin bide-sim
 	scripts/demo.sh "$$($(PACKAGE) --output $(TARGET)/demo $(TARGET)/debug)"
 
+quick: ## The quick loop: run the Rust tests whose names contain ONLY, such as ONLY=cancels
+	cargo test --locked --workspace --lib --tests $(ONLY)
+
 test: test-rust campaign test-playbooks ## Run all tests that need only Rust, a C compiler and Python
 
-test-rust:
+test-rust: ## Run the Rust tests
 	cargo test --locked --workspace
 
 campaign: ## Play 10,000 fault schedules on a simulated clock
@@ -34,7 +37,7 @@ campaign: ## Play 10,000 fault schedules on a simulated clock
 campaign-sockets: ## Play 300 fault schedules over real sockets
 	cargo run --locked --release -p bide-scenarios --bin campaign -- sockets 300
 
-test-playbooks: env-dev env-awx
+test-playbooks: env-dev env-awx ## Run the playbook tests; PYTEST_ARGS="-k NAME" picks some
 	$(PYTEST)
 
 test-cores: env-dev env-awx $(CORES:%=env-core-%) ## Test the plugin on each ansible-core in CORES

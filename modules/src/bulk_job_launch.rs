@@ -8,8 +8,8 @@ use crate::options::{launch, returns, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
-const JOB_TAGS: &str = "Run only the tasks with these tags, separated by commas.";
-const SKIP_TAGS: &str = "Skip the tasks with these tags, separated by commas.";
+const JOB_TAGS: &str = "Run only the Ansible tasks with these tags, separated by commas.";
+const SKIP_TAGS: &str = "Skip the Ansible tasks with these tags, separated by commas.";
 
 const JOB: &[Opt] = &[
     opt!(BulkJob.unified_job_template, "The job template, workflow, project or inventory source.")

@@ -66,7 +66,7 @@ static SPEC: Spec = Spec {
             Returned::new("context", Kind::Str, "on success", "The status's name, as the forge takes it."),
             Returned::new("description", Kind::Str, "on success", "Its text, as the forge takes it."),
             Returned::new("target_url", Kind::Str, "on success", "Its link, or null."),
-            Returned::new("state", Kind::Str, "on success", "The state that it now has, in the forge's own word."),
+            Returned::new("state", Kind::Str, "on success", "The state that it now has, as the forge names it."),
             Returned::new("previous_state", Kind::Str, "on success", "The state that it had before, or null."),
         ],
     ],

@@ -131,7 +131,7 @@ fn every_page(client: Client<'_>, jobs: &Endpoint) -> Result<Page<Value>, TaskEr
     Ok(all)
 }
 
-/// A value as the API's filters spell it.
+/// A value in the form that the API's filters take.
 fn filter_text(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),

@@ -11,25 +11,25 @@ pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) 
 
 static SPEC: Spec = Spec {
     name: "job_status",
-    summary: "Take one look at a run",
+    summary: "Read the current state of a run",
     description: &[
         "Reads a run of any kind and returns at once. The task passes whatever became of the run; RV(outcome) is the \
          run's, and V(unfinished) while it goes on. If a workflow is held at an approval, RV(approval) names it.",
     ],
-    options: &[opt!(Args.job_id, "The run to look at.").required(), report::INCLUDE],
+    options: &[opt!(Args.job_id, "The run to read.").required(), report::INCLUDE],
     groups: &[&CONNECTION],
     rules: &[],
     check_mode: "Reads as usual. Skipped if the launch before it was in check mode too.",
     examples: r#"
-- name: See how the run stands
+- name: Read the run
   bide.awx.job_status:
     job_id: "{{ run.id }}"
-  register: look
+  register: current
 
 - name: Name the hosts that failed
   ansible.builtin.debug:
-    msg: "{{ look.failures | map(attribute='host') | list }}"
-  when: look.outcome == 'failed'
+    msg: "{{ current.failures | map(attribute='host') | list }}"
+  when: current.outcome == 'failed'
 "#,
     returns: &[returns::OUTCOME, returns::RUN, returns::APPROVAL, returns::DETAILS],
     tower_alias: false,

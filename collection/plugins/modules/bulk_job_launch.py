@@ -109,11 +109,11 @@ options:
         type: int
       job_tags:
         description:
-        - Run only the tasks with these tags, separated by commas.
+        - Run only the Ansible tasks with these tags, separated by commas.
         type: str
       skip_tags:
         description:
-        - Skip the tasks with these tags, separated by commas.
+        - Skip the Ansible tasks with these tags, separated by commas.
         type: str
   name:
     description:
@@ -149,11 +149,11 @@ options:
     type: str
   job_tags:
     description:
-    - Run only the tasks with these tags, separated by commas.
+    - Run only the Ansible tasks with these tags, separated by commas.
     type: str
   skip_tags:
     description:
-    - Skip the tasks with these tags, separated by commas.
+    - Skip the Ansible tasks with these tags, separated by commas.
     type: str
   on_ignored:
     description:
@@ -178,7 +178,8 @@ options:
     type: int
   interval:
     description:
-    - "Seconds between polls while the websocket is not in use. Unless the task sets it, the default is not used: polls come every 0.5 seconds after a change and slow down to one in 5."
+    - "Seconds between polls while the websocket is not in use. If unset, polling is adaptive: every 0.5 seconds after a change, and slowing to every 5."
+    - The default that is shown is awx.awx's, and is not used.
     type: float
     default: 2.0
 extends_documentation_fragment:

@@ -114,7 +114,7 @@ target_url:
   returned: on success
   type: str
 state:
-  description: The state that it now has, in the forge's own word.
+  description: The state that it now has, as the forge names it.
   returned: on success
   type: str
 previous_state:

@@ -47,7 +47,8 @@ options:
     type: int
   interval:
     description:
-    - "Seconds between polls while the websocket is not in use. Unless the task sets it, the default is not used: polls come every 0.5 seconds after a change and slow down to one in 5."
+    - "Seconds between polls while the websocket is not in use. If unset, polling is adaptive: every 0.5 seconds after a change, and slowing to every 5."
+    - The default that is shown is awx.awx's, and is not used.
     type: float
     default: 2.0
 extends_documentation_fragment:

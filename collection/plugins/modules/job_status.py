@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: job_status
-short_description: Take one look at a run
+short_description: Read the current state of a run
 description:
 - >-
   Reads a run of any kind and returns at once. The task passes whatever became of
@@ -17,7 +17,7 @@ author:
 options:
   job_id:
     description:
-    - The run to look at.
+    - The run to read.
     type: int
     required: true
   include:
@@ -50,15 +50,15 @@ attributes:
 """
 
 EXAMPLES = r"""
-- name: See how the run stands
+- name: Read the run
   bide.awx.job_status:
     job_id: "{{ run.id }}"
-  register: look
+  register: current
 
 - name: Name the hosts that failed
   ansible.builtin.debug:
-    msg: "{{ look.failures | map(attribute='host') | list }}"
-  when: look.outcome == 'failed'
+    msg: "{{ current.failures | map(attribute='host') | list }}"
+  when: current.outcome == 'failed'
 """
 
 RETURN = r"""

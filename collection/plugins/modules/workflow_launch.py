@@ -47,12 +47,12 @@ options:
     type: str
   tags:
     description:
-    - Run only the tasks with these tags.
+    - Run only the Ansible tasks with these tags.
     type: list
     elements: str
   skip_tags:
     description:
-    - Skip the tasks with these tags.
+    - Skip the Ansible tasks with these tags.
     type: list
     elements: str
   scm_branch:
@@ -87,7 +87,8 @@ options:
     type: int
   interval:
     description:
-    - "Seconds between polls while the websocket is not in use. Unless the task sets it, the default is not used: polls come every 0.5 seconds after a change and slow down to one in 5."
+    - "Seconds between polls while the websocket is not in use. If unset, polling is adaptive: every 0.5 seconds after a change, and slowing to every 5."
+    - The default that is shown is awx.awx's, and is not used.
     type: float
     default: 2.0
 extends_documentation_fragment:

@@ -22,7 +22,7 @@ impl State {
         !matches!(self, Self::Pending | Self::Running)
     }
 
-    /// The nearest state that the forge has, in its own word.
+    /// The nearest state that the forge has, as the forge names it.
     pub fn word(self, forge: Forge) -> &'static str {
         match (self, forge) {
             (Self::Running, Forge::GitLab) => "running",

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-/// The growing pause between tries of something that failed for a passing reason.
+/// The growing pause between tries of something that failed for a transient reason.
 #[derive(Clone, Copy, Debug)]
 pub struct Backoff {
     pub first: Duration,

@@ -1,4 +1,4 @@
-//! How long to leave between two looks.
+//! How long to leave between two polls.
 
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ pub enum Pace {
     Every(Duration),
     /// Quick after a change, slower the longer nothing happens.
     Adaptive { quiet_for: Duration },
-    /// Changes are announced, so looks only guard against a lost announcement.
+    /// Changes are announced, so polls only guard against a lost announcement.
     Safety { waited: Duration },
 }
 

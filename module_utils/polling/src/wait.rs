@@ -12,9 +12,9 @@ use std::time::Duration;
 
 use crate::{Clock, Deadline, Pace};
 
-/// A burst of cues costs one look in each such gap.
+/// A burst of hints costs one poll in each such gap.
 const GAP_BETWEEN_CUED_LOOKS: Duration = Duration::from_millis(50);
-/// Sleeps end this often, so that a watch can do its timed chores in [`Watch::cued`].
+/// Sleeps end this often, so that a watch can do its periodic work in [`Watch::cued`].
 const MAX_SLEEP: Duration = Duration::from_secs(1);
 
 /// Something that is waited for.
@@ -28,7 +28,7 @@ pub trait Watch {
     /// The pace that holds now. It is asked again after each sleep.
     fn pace(&self) -> Pace;
 
-    /// Called between sleeps: has anything hinted that a look is worth it already?
+    /// Called between sleeps: whether a hint calls for an early poll.
     fn cued(&mut self) -> bool {
         false
     }
@@ -42,7 +42,7 @@ pub enum Ended<V, E> {
     Failed(E),
 }
 
-/// Looks until there is a verdict. The last sleep is fitted to the deadline and a last look follows.
+/// Polls until there is a verdict. The last sleep ends at the deadline, and a last poll follows.
 pub fn wait<W: Watch>(
     watch: &mut W,
     clock: &dyn Clock,

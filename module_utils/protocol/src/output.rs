@@ -41,7 +41,7 @@ pub fn guard<T>(work: impl FnOnce() -> T) -> Result<T, String> {
 pub fn print_result(result: Map<String, Value>, secrets: &Secrets) {
     let line = render(result, secrets);
     let mut stdout = io::stdout().lock();
-    // With stdout closed there is nobody left to tell.
+    // If stdout is closed, the error cannot be reported either.
     let _ = stdout.write_all(line.as_bytes()).and_then(|()| stdout.flush());
 }
 

@@ -41,7 +41,7 @@ impl Secrets {
             Value::String(text) => self.add(text),
             Value::Number(number) => {
                 self.add(&number.to_string());
-                // The server may spell a float in another way.
+                // The server may format a float differently.
                 self.add(&python::repr(value));
             }
             Value::Array(items) => items.iter().for_each(|item| self.add_all(item)),

@@ -78,7 +78,7 @@ impl Sink for EventsFile {
     }
 }
 
-/// Runs on the outlet's thread, since even opening a FIFO or a network file can block.
+/// Runs on the writer's thread, since even opening a FIFO or a network file can block.
 struct Appender {
     path: PathBuf,
     file: Option<File>,

@@ -167,7 +167,7 @@ mod tests {
 
     use super::*;
 
-    /// An outlet that writes nothing until the sender is dropped, and the lengths of what it then wrote.
+    /// A writer that writes nothing until the sender is dropped, and the lengths of what it then wrote.
     fn stuck() -> (BackgroundWriter, mpsc::Sender<()>, mpsc::Receiver<usize>) {
         let (release, released) = mpsc::channel();
         let (wrote, written) = mpsc::channel();

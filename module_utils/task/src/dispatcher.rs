@@ -16,7 +16,7 @@ const MAX_WARNINGS: usize = 100;
 pub trait Sink {
     fn accept(&self, event: &Event);
 
-    /// Whether it wants to hear of nodes as they change, which costs requests.
+    /// Whether it wants an event for each change of a node, which costs requests.
     fn wants_progress(&self) -> bool;
 
     /// Whether it wants the jobs' own output.

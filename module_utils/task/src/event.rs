@@ -1,4 +1,4 @@
-//! What a task tells its sinks while it runs. No sink can change a verdict.
+//! What a task reports to its sinks while it runs. No sink can change a verdict.
 
 use std::time::Duration;
 
@@ -41,7 +41,7 @@ pub enum Event {
         job_id: u64,
         text: String,
     },
-    /// A request failed for a passing reason and will be sent again.
+    /// A request failed for a transient reason and will be sent again.
     Retry {
         cause: String,
         delay: Duration,

@@ -31,7 +31,7 @@ pub fn settle(cx: Context<'_>, run: &mut Run, grace: Duration) -> bool {
         }
         Ok((!run.is_saving_events()).then_some(()))
     });
-    // Events that this user cannot read are not worth a warning.
+    // Events that this user cannot read get no warning.
     saved.err().is_none_or(|error| error.is_missing_or_forbidden())
 }
 

@@ -45,7 +45,7 @@ impl Read for Stream {
         match self {
             Self::Plain(tcp) => tcp.read(buffer),
             Self::Tls(tls) => match tls.read(buffer) {
-                // Many servers skip TLS's own farewell. HTTP's framing catches a body cut short.
+                // Many servers skip TLS's close_notify. HTTP's framing catches a body cut short.
                 Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(0),
                 result => result,
             },

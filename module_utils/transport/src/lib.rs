@@ -1,8 +1,8 @@
 //! One HTTP policy for controllers and forges: TLS, proxies, redirects, limits, and what may be retried.
 //!
 //! ```text
-//! client (redirects) ── line (HTTP/1.1) ───────────┐
-//!                                                  ├── dial (proxy, TLS) ── flight (deadline, abort)
+//! client (redirects) ── connection (HTTP/1.1) ─────┐
+//!                                                  ├── dial (proxy, TLS) ── request_control (deadline, abort)
 //! socket (by tungstenite) ─────────────────────────┘
 //! ```
 

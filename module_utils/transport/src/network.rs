@@ -1,4 +1,4 @@
-//! The seam between clients and the wire, so that tests can run a client with no socket.
+//! The network as a trait, so that tests can run a client without sockets.
 
 use std::path::PathBuf;
 

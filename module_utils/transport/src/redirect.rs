@@ -14,7 +14,7 @@ pub(crate) fn follow(
     location: Option<&str>,
 ) -> Result<Option<Target>, Fault> {
     let (301..=303 | 307 | 308, Some(location)) = (status, location) else { return Ok(None) };
-    // 302 and 303 are also how a server says "done, now look over there".
+    // 302 and 303 are also how a server says "done; see this other address".
     let maybe_received = matches!(status, 302 | 303);
     let refuse = |what: String| Fault {
         kind: FaultKind::Redirect,

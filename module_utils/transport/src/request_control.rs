@@ -73,7 +73,7 @@ fn deadline_in(timeout: Duration) -> Instant {
     Instant::now() + timeout.min(FOREVER)
 }
 
-/// A TCP connection on which every read and write ends with its flight.
+/// A TCP connection on which every read and write ends at its request's deadline or abort.
 pub(crate) struct TimedStream {
     tcp: Arc<TcpStream>,
     control: Arc<RequestControl>,
@@ -145,12 +145,12 @@ impl TimedStream {
         self.control = control.clone();
     }
 
-    /// Fails if the flight is over.
+    /// Fails if the request has timed out or was aborted.
     pub fn check_control(&self) -> io::Result<()> {
         self.control.remaining().map(drop)
     }
 
-    /// Whether an idle connection is still open. Anything that arrives unasked is a farewell.
+    /// Whether an idle connection is still open. Data on one means that the server is closing it.
     pub fn is_idle(&self) -> bool {
         self.tcp.set_nonblocking(true).is_ok()
             && self.tcp.peek(&mut [0]).is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
@@ -164,7 +164,7 @@ impl TimedStream {
         loop {
             match transfer(&self.tcp, self.control.remaining()?) {
                 Err(e) if matches!(e.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
-                // An abort looks like the end of the stream, which could pass for that of a body.
+                // An abort looks like the end of the stream, which could be taken for the end of a body.
                 Ok(0) if self.control.is_aborted() => {}
                 result => return result,
             }
@@ -196,7 +196,7 @@ impl Write for TimedStream {
             let _ = tcp.set_write_timeout(Some(left));
             match tcp.write(bytes) {
                 // A peer that hangs up early may have said why, and TLS reads nothing while it has
-                // bytes to write. The read that follows tells the reason, or fails in its turn.
+                // bytes to write. The read that follows gives the reason, or fails too.
                 Err(e)
                     if matches!(e.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) =>
                 {

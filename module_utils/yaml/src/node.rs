@@ -163,7 +163,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// The short spelling, whichever was written.
+/// The short form, whichever was written.
 fn tag_name(tag: &Tag) -> String {
     match tag.suffix_in_namespace("tag:yaml.org,2002:") {
         Some(suffix) => format!("!!{suffix}"),

@@ -40,6 +40,7 @@ pub fn of_option(option: &Opt, is_key: bool) -> (String, String) {
         (option.required && !is_key).then(|| " [required]".to_owned()),
         option
             .default
+            .filter(|_| option.applies_default)
             .map(literal)
             .filter(|text| !text.is_empty())
             .map(|text| format!(" [default: {text}]")),
@@ -75,7 +76,10 @@ fn plain(mut text: &str) -> String {
             }
         }
     }
-    plain + text
+    // The tables call one use of a module "the task". "Ansible tasks" are those that a job runs, and stay.
+    let words =
+        [("he task", "he command"), ("A task", "A command"), ("Tasks that", "Commands that")];
+    words.iter().fold(plain + text, |text, (from, to)| text.replace(from, to))
 }
 
 fn reword(tag: &str, inner: &str) -> Option<String> {
@@ -94,6 +98,18 @@ fn reword(tag: &str, inner: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_help_speaks_of_the_command() {
+        for spec in bide_modules::ALL.iter().map(|module| module.spec) {
+            for text in spec.all_options().map(|option| plain(option.doc)).chain([about(spec)]) {
+                assert!(
+                    !text.to_lowercase().replace("ansible tasks", "").contains("task"),
+                    "{text}"
+                );
+            }
+        }
+    }
 
     #[test]
     fn markup_becomes_flags_and_quotes() {

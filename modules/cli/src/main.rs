@@ -49,7 +49,7 @@ fn from_shell(args: Vec<OsString>) -> ExitCode {
     }
 }
 
-/// A closed stream has nobody left to tell, and the exit code still says how the task ended.
+/// A closed stream is ignored: the exit code still says how the task ended.
 fn print(mut stream: impl Write, text: impl AsRef<[u8]>) {
     let _ = stream.write_all(text.as_ref()).and_then(|()| stream.flush());
 }

@@ -1,4 +1,4 @@
-//! What a task tells about its run, and where.
+//! What a task reports about its run, and where.
 
 use bide_protocol::{Group, Kind, Literal, Opt, opt};
 use bide_sinks::SinkOptions;

@@ -1,4 +1,4 @@
-//! What tells a task to stop: a signal, or the loss of whoever was to read its result.
+//! What interrupts a task: a signal, or the loss of the process that was to read its result.
 
 use std::io::{self, Read};
 use std::os::unix::net::UnixStream;
@@ -21,7 +21,7 @@ const PARENT_CHECK: Timespec = Timespec { tv_sec: 0, tv_nsec: 500_000_000 };
 pub enum Caller {
     /// Our action plugin, which is the parent process and relays progress.
     Plugin,
-    /// Ansible, through a shell or its `async` wrapper. There the parent tells nothing: a shell
+    /// Ansible, through a shell or its `async` wrapper. There the parent's exit means nothing: a shell
     /// outlives a task that timed out, and `async` outlives its task on purpose. But in both cases
     /// stdout has a reader for exactly as long as the result is wanted.
     Ansible,
@@ -95,7 +95,7 @@ fn await_interrupt(mut signals: &UnixStream, parent: Option<Pid>, mut watch_stdo
             if signals.read(&mut [0]).is_ok_and(|count| count > 0) {
                 return;
             }
-            // No handler could be installed, so there is nothing to hear.
+            // No handler could be installed, so no signal will arrive.
             loop {
                 thread::park();
             }
@@ -103,7 +103,7 @@ fn await_interrupt(mut signals: &UnixStream, parent: Option<Pid>, mut watch_stdo
     }
 }
 
-/// Whether SIGHUP was ignored when the process started. Only Linux tells that without unsafe code.
+/// Whether SIGHUP was ignored when the process started. Only Linux shows that without unsafe code.
 fn under_nohup() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));

@@ -63,6 +63,9 @@ fn paragraphs(option: &Opt) -> Vec<String> {
     if !variables.is_empty() {
         paragraphs.push(format!("Falls back on {}.", variables.join(", then ")));
     }
+    if !option.applies_default {
+        paragraphs.push("The default that is shown is awx.awx's, and is not used.".to_owned());
+    }
     paragraphs
 }
 

@@ -46,7 +46,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn finds_and_mends_edited_missing_and_leftover_files() {
+    fn finds_and_fixes_edited_missing_and_leftover_files() {
         let root = tempfile::tempdir().unwrap();
         let root = root.path();
         fs::create_dir(root.join("a")).unwrap();

@@ -12,7 +12,7 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    /// The controller caps pages at this size, in silence.
+    /// The controller silently caps pages at this size.
     pub const MAX_PAGE_SIZE: usize = 200;
 
     /// `path` is made of our own words and numbers, as in `jobs/7/cancel`.
@@ -63,7 +63,7 @@ impl Display for Endpoint {
 pub struct Page<T> {
     /// Some controllers count `unified_jobs` without its filters, and offer a `next` to match.
     pub count: Option<u64>,
-    /// Required: without it, the first page would pass for the whole list.
+    /// Required: without it, the first page would be taken for the whole list.
     #[serde(deserialize_with = "Option::deserialize")]
     pub next: Option<String>,
     pub previous: Option<String>,

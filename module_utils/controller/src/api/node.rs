@@ -161,7 +161,7 @@ impl Node {
         let is_below_limit = match (self.max_retries, self.retry_attempts) {
             (None, None) | (Some(0), _) => false,
             (Some(limit), Some(used)) => used < limit,
-            // With one of the two missing, only the workflow's end can tell.
+            // With one of the two missing, it stays unknown until the workflow ends.
             _ => true,
         };
         is_below_limit

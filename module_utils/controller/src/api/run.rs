@@ -6,7 +6,7 @@ use super::kind::{RunKind, RunRef};
 use super::node::NodeJob;
 use super::status::Status;
 
-/// A run of any kind, from its own page or from a list. An answer without a status is not a run.
+/// A run of any kind, from its detail or from a list. An answer without a status is not a run.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(remote = "Self")]
 pub struct Run {
@@ -157,7 +157,7 @@ impl Run {
     }
 }
 
-/// What a node tells of its job, which is all that a user with only the workflow's execute role gets.
+/// A node's summary of its job, which is all that a user with only the workflow's execute role gets.
 impl From<&NodeJob> for Run {
     fn from(job: &NodeJob) -> Self {
         Self {

@@ -37,7 +37,7 @@ impl Client<'_> {
             }
         }
         Err(Error::TooLarge(format!(
-            "The list at {} does not end: its pages lead nowhere, or there are over {MAX_PAGES}. Check any proxy in between.",
+            "The list at {} does not end: its pages repeat, or there are over {MAX_PAGES}. Check any proxy in between.",
             self.locate(first)
         )))
     }
@@ -74,7 +74,7 @@ impl Client<'_> {
             return Ok(rows);
         }
         Err(Error::TooLarge(format!(
-            "The list at {path} has more than {most} rows, which is our limit."
+            "The list at {path} has more than {most} rows, which is the limit."
         )))
     }
 

@@ -13,7 +13,7 @@ use crate::api::Endpoint;
 use crate::error::Error;
 
 impl Client<'_> {
-    /// Reads an object, riding out passing faults. An answer that is no `T` is one of those.
+    /// Reads an object, and retries transient faults. An answer that is no `T` is one of those.
     pub fn get<T: DeserializeOwned>(&self, endpoint: &Endpoint) -> Result<T, Error> {
         let request = self.request(Method::Get, endpoint)?;
         self.read(request, |response| parse_json(&response.body))

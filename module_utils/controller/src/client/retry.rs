@@ -159,7 +159,7 @@ impl Client<'_> {
                             credentials: self.session.settings.credentials.clone(),
                         });
                     }
-                    (format!("{path} turned our credentials away (HTTP 401)"), None)
+                    (format!("{path} rejected the credentials (HTTP 401)"), None)
                 }
             };
             failures += 1;
@@ -294,7 +294,7 @@ impl Client<'_> {
 
     fn classify_fault(&self, request: &Request, fault: Fault) -> AttemptError {
         let is_write_in_doubt = request.method != Method::Get && fault.maybe_received;
-        // A proxy that restarts may show a stand-in certificate, or redirect to a maintenance page.
+        // A proxy that restarts may show a placeholder certificate, or redirect to a maintenance page.
         let may_recover = matches!(fault.kind, FaultKind::Certificate | FaultKind::Redirect)
             && self.session.has_answered.get();
         let Fault { kind, maybe_received, ref message } = fault;

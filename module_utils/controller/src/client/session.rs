@@ -13,7 +13,7 @@ use super::paths::Api;
 use super::settings::{Credentials, Settings};
 use crate::api::Endpoint;
 
-/// Hears what a session does. It has no say in it.
+/// Is notified of what a session does.
 pub trait Observer {
     /// One attempt at one request. `answer` is a status code or a fault.
     fn on_request(&self, request: &Request, answer: String, took: Duration);

@@ -113,7 +113,7 @@ pub(super) fn distrust(owner: u32, group: u32, mode: u32, user: u32) -> Option<&
     if owner != user && owner != 0 {
         Some("it belongs to another user")
     } else if mode & 0o002 != 0 || (mode & 0o020 != 0 && shared_group) {
-        Some("other users may write to it (chmod go-w mends that)")
+        Some("other users may write to it (fix that with chmod go-w)")
     } else {
         None
     }

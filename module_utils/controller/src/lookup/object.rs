@@ -117,7 +117,7 @@ impl Object {
         }
     }
 
-    /// Enough to tell it from its namesakes.
+    /// Enough to distinguish it from others with its name.
     pub fn describe(&self) -> String {
         let Self { id, name, .. } = self;
         let kind = self.related("credential_type").map(|kind| format!(", {}", kind.name));

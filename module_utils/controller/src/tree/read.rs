@@ -145,10 +145,10 @@ impl Tree {
         } else {
             return Ok(());
         };
-        Err(Error::TooLarge(format!("Workflow job {} {excess}, which is our limit.", self.root)))
+        Err(Error::TooLarge(format!("Workflow job {} {excess}, which is the limit.", self.root)))
     }
 
-    /// Reads the list rows of the jobs that have more to tell than their nodes do: artifacts, who
+    /// Reads the list rows of the jobs that hold more than their nodes do: artifacts, who
     /// decided, when an approval expires, why a job is queued. Each is read once for each status.
     pub fn read_runs(&mut self, client: &Client<'_>, now: Duration) -> Result<(), Error> {
         let mut wanted: BTreeMap<RunKind, Vec<NodeJob>> = BTreeMap::new();

@@ -35,7 +35,7 @@ pub enum Effect {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Applied {
     pub effect: Effect,
-    /// The state that the context had before, in the forge's word.
+    /// The state that the context had before, as the forge names it.
     pub previous_state: Option<String>,
 }
 

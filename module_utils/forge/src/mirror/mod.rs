@@ -22,7 +22,7 @@ pub struct Mirror {
 
 struct Shared {
     outbox: Mutex<Outbox>,
-    /// The thread's own, so that it takes no wake-up that is meant for the caller.
+    /// The thread's own, so that it takes no notification that is meant for the caller.
     clock: SystemClock,
 }
 

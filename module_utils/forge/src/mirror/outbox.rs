@@ -9,7 +9,7 @@ use crate::{Effect, Error, ErrorKind, Status};
 /// So that a large workflow gives a few warnings and not one for each node.
 const MAX_WARNINGS: usize = 3;
 
-/// News comes in bursts, such as "running" and then "held", of which only the last is worth a post.
+/// Changes come in bursts, such as "running" and then "waiting for approval". Only the last is posted.
 const GATHERING: Duration = Duration::from_millis(10);
 
 #[derive(Debug, PartialEq, Eq)]
@@ -124,7 +124,7 @@ impl Outbox {
         }
     }
 
-    /// Drops what has not left, and says what the user should know. A failure that was made good is not told.
+    /// Drops what was not posted, and gives the warnings. A failure that a retry fixed gets none.
     pub fn abandon(&mut self) -> Vec<String> {
         let unposted = self.in_flight.take().into_iter().chain(self.queue.drain(..));
         let unposted: BTreeSet<_> = unposted.map(|status| status.context).collect();

@@ -261,7 +261,7 @@ impl StatusTracker {
         statuses.filter(|status| self.note(status)).collect()
     }
 
-    /// Whether the status is news. What has ended is never reopened by a stale view.
+    /// Whether the status has changed. What has ended is never reopened by a stale view.
     fn note(&mut self, status: &Status) -> bool {
         let before = self.shown.get(&status.context);
         let reopens =

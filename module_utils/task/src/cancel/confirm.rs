@@ -92,7 +92,7 @@ fn advance(cx: Context<'_>, one: &mut Cancellation) -> bool {
         Ok(_) => one.was_sent = true,
         // It has just ended, as the next read will show.
         Err(error) if error.is_refused_with(405) => {}
-        // Only a superuser is told so; anyone else is forbidden to cancel a run that has ended.
+        // Only a superuser gets this answer; anyone else is forbidden to cancel a run that has ended.
         Err(error) if error.is_refused_with(403) && has_ended(cx, &mut one.run) => {}
         Err(error) => (one.result, one.is_open) = (Err(error), false),
     }

@@ -67,6 +67,7 @@ pub fn cancel_after_wait(
 ) -> String {
     match task.stop_policy(error) {
         None => "The controller was not asked to stop it; wait again with job_wait.".to_owned(),
+        Some((option, OnStop::Leave)) if runs.len() > 1 => format!("The unfinished runs go on; `{option}: cancel` would have stopped them."),
         Some((option, OnStop::Leave)) => format!("The run goes on; `{option}: cancel` would have stopped it."),
         _ if task.options.check_mode => "Check mode cancels nothing, so the run goes on.".to_owned(),
         _ if ownership == Ownership::Presumed => {

@@ -19,7 +19,7 @@ pub struct Cause {
     pub msg: String,
     pub rc: Option<i64>,
     pub stderr: Option<String>,
-    /// The most telling part, on one line.
+    /// The most useful part, on one line.
     #[serde(skip)]
     pub headline: String,
 }

@@ -83,7 +83,7 @@ fn is_hidden(res: &Value) -> bool {
     res.get("censored").is_some() || res.get("_ansible_no_log") == Some(&Value::Bool(true))
 }
 
-/// A loop's own message says only that items failed, so its first failed item speaks for it.
+/// A loop's own message says only that items failed, so its first failed item is used instead.
 fn read_loop(res: &Value, secrets: &Secrets) -> Cause {
     let items = res.get("results").and_then(Value::as_array).into_iter().flatten();
     let mut failed = items.filter(|item| {

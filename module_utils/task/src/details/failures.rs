@@ -30,7 +30,7 @@ const KEY: Detail = Detail::Failures;
 struct Explanation {
     causes: Vec<Cause>,
     omitted: u64,
-    /// The run whose page shows them.
+    /// The run to link to.
     source: RunRef,
 }
 
@@ -41,7 +41,7 @@ impl Explanation {
 }
 
 impl DetailsFetcher<'_> {
-    /// `run` is its own page, if that could be read.
+    /// `run` is its detail, if that could be read.
     pub(super) fn failures_of_run(
         &mut self,
         run: &Run,
@@ -56,7 +56,7 @@ impl DetailsFetcher<'_> {
         failures
     }
 
-    /// What a run's row tells, at no request.
+    /// What a run's list row shows, without a request.
     pub(super) fn failures_from_row(&self, run: &Run, path: Option<&str>) -> Failures {
         let mut failures = Failures::default();
         if run.status.is_unsuccessful() {

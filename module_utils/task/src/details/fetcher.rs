@@ -44,7 +44,7 @@ pub enum Effort {
 }
 
 impl Effort {
-    /// What is worth trying after a wait that `error` ended.
+    /// What may still be read after a wait that `error` ended.
     pub fn after(error: &Error) -> Self {
         if matches!(error, Error::OutOfTime) { Self::Full } else { Self::NoRequests }
     }
@@ -59,7 +59,7 @@ impl<'c> DetailsFetcher<'c> {
         let (outages, last_outage) = match effort {
             Effort::NoRequests => (
                 MAX_OUTAGES,
-                Some(Error::Unreachable("The wait was cut short, and no more was read.".into())),
+                Some(Error::Unreachable("The wait ended early, and no more was read.".into())),
             ),
             Effort::Full | Effort::NoWaiting => (0, None),
         };
@@ -105,7 +105,7 @@ impl<'c> DetailsFetcher<'c> {
             .ok()
     }
 
-    /// A run's own page. If it cannot be read, each of `keys` gets a gap.
+    /// A run's detail. If it cannot be read, each of `keys` is marked incomplete.
     pub fn detail(&mut self, keys: &[Detail], run: RunRef) -> Option<Run> {
         let detail = self.settled_detail(run).map_err(|error| incomplete::reason(&error));
         let note = |reason: &String| {

@@ -78,7 +78,7 @@ impl DetailsFetcher<'_> {
         failed.into_iter().chain(others).take(MAX_HOSTS).collect()
     }
 
-    /// `run` is its own page, if that could be read.
+    /// `run` is its detail, if that could be read.
     pub(super) fn check_hosts_of_run(&mut self, run: &Run, wanted: Wanted<'_>) {
         let name = run.reference();
         match touched_no_host(run) {
@@ -106,7 +106,7 @@ impl DetailsFetcher<'_> {
             Some(rows.into_iter().map(|row| row.id).collect())
         };
         let empty = matching("host_status_counts", "{}");
-        // The counts come after a job's last event, so only a gate is worth waiting for them.
+        // The counts come after a job's last event, so they are waited for only if `fail_on` needs them.
         let counted = wanted.fail_on.contains(&NO_HOSTS).then(|| {
             empty
                 .as_ref()

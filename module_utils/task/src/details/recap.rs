@@ -1,4 +1,4 @@
-//! What became of each host, from the event that ends a playbook and from a run's own page.
+//! What became of each host, from the event that ends a playbook and from a run's detail.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -97,7 +97,7 @@ pub fn targets_hosts(kind: RunKind) -> bool {
     matches!(kind, RunKind::Job | RunKind::AdHocCommand)
 }
 
-/// As in "3 hosts ok, 2 changed". None unless `run` is its own page, and that has the counts yet.
+/// As in "3 hosts ok, 2 changed". None unless `run` is its detail, and that has the counts yet.
 pub fn host_summary(run: &Run) -> Option<String> {
     let counts =
         run.raw.get("host_status_counts")?.as_object().filter(|_| targets_hosts(run.kind))?;
@@ -117,7 +117,7 @@ pub fn host_summary(run: &Run) -> Option<String> {
     Some(parts.fold(first, |text, (count, word)| format!("{text}, {count} {word}")))
 }
 
-/// Whether the run passed without a host to run on. None if this answer cannot tell.
+/// Whether the run passed without a host to run on. None if this answer does not show it.
 pub fn touched_no_host(run: &Run) -> Option<bool> {
     if run.status != Status::Successful || !targets_hosts(run.kind) {
         return Some(false);

@@ -14,7 +14,7 @@ const MAX_FAILURES: usize = 50;
 pub struct Wanted<'a> {
     pub keys: &'a [Detail],
     pub max_failures: usize,
-    /// The concerns that fail the task, which are worth more requests to rule out.
+    /// The concerns that fail the task, which justify more requests to rule them out.
     pub fail_on: &'a [ConcernKind],
 }
 
@@ -52,7 +52,7 @@ pub struct Details {
     pub concerns: Vec<Concern>,
     /// Why the run did not succeed: its first failure that nothing handled.
     pub cause: Option<Failure>,
-    /// As in "3 hosts ok, 2 changed", where the run's own page was at hand and had the counts.
+    /// As in "3 hosts ok, 2 changed", where the run's detail was read and had the counts.
     pub host_summary: Option<String>,
 }
 

@@ -26,7 +26,7 @@ struct Nodes<'t> {
 }
 
 impl DetailsFetcher<'_> {
-    /// `run` is its own page or a list row. If it is a workflow, `tree` is brought up to date.
+    /// `run` is its detail or a list row. If it is a workflow, `tree` is brought up to date.
     pub fn run(&mut self, run: &Run, tree: &mut Tree, wanted: Wanted<'_>) -> Details {
         let details = if run.kind == RunKind::WorkflowJob {
             let nodes = self.update(tree, run);
@@ -123,7 +123,7 @@ impl DetailsFetcher<'_> {
         details
     }
 
-    /// None if `run` holds all that is wanted, and Some(None) if its page could not be read.
+    /// None if `run` holds all that is wanted, and Some(None) if its detail could not be read.
     fn detail_if_needed(&mut self, run: &Run, wanted: Wanted<'_>) -> Option<Option<Run>> {
         if run.event_processing_finished.is_some() || run.kind.events().is_none() {
             return None;

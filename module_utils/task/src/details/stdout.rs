@@ -48,7 +48,7 @@ pub fn download(cx: Context<'_>, run: RunRef, bytes: usize) -> Result<(String, b
     Ok((undo_copy_escapes(&String::from_utf8_lossy(&answer.body)), answer.skipped == 0))
 }
 
-/// A system job has its output on its page, and past the controller's limit only in its events.
+/// A system job has its output in its detail, and past the controller's limit only in its events.
 fn read_system_job(cx: Context<'_>, run: RunRef) -> Result<(String, bool), Error> {
     let detail = cx.client.run(run)?;
     let text = detail.raw.get("result_stdout").and_then(Value::as_str).unwrap_or_default();

@@ -15,7 +15,7 @@ use crate::context::Context;
 
 const MAX_INSTANCE_GROUPS: usize = 1000;
 
-/// A template's `launch` page. Whoever may run the template may read it, names of its objects included.
+/// The answer of a template's `launch` endpoint. Anyone who may run the template may read it, names of its objects included.
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct LaunchConfig {
     pub defaults: Defaults,
@@ -30,7 +30,7 @@ pub(super) struct LaunchConfig {
     /// The branch that an empty `scm_branch` stands for, if it matters and may be read.
     #[serde(skip)]
     pub project_branch: Option<String>,
-    /// The page never lists them.
+    /// The endpoint never lists them.
     #[serde(skip)]
     instance_groups: Vec<u64>,
 }
@@ -70,7 +70,7 @@ impl LaunchConfig {
         Ok(config)
     }
 
-    /// Takes what the page lacks from the template itself.
+    /// Takes what the answer lacks from the template itself.
     fn fill_from(&mut self, template: &Object) {
         let copy = |into: &mut Map<String, Value>, name: &str| {
             if let Some(value) = template.raw.get(name) {
@@ -113,7 +113,7 @@ impl LaunchConfig {
         }
     }
 
-    /// Reads those of a job template's own values that its page leaves out, if `values` need them.
+    /// Reads those of a job template's own values that the endpoint leaves out, if `values` need them.
     pub fn complete(
         &mut self,
         cx: Context<'_>,

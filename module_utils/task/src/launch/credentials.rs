@@ -6,7 +6,7 @@ use bide_protocol::{Opt, OptionType};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-/// The controller asks for this one only if the key is encrypted, which it does not tell.
+/// The controller asks for this one only if the key is encrypted, which it does not show.
 const KEY_PASSPHRASE: &str = "ssh_key_unlock";
 
 #[derive(Clone, Debug, Deserialize)]
@@ -18,7 +18,7 @@ pub(super) struct Credential {
     vault_id: String,
     #[serde(default, deserialize_with = "or_default")]
     passwords_needed: Vec<String>,
-    /// As `ssh` or `scm`. None for a custom type, and on the launch page.
+    /// As `ssh` or `scm`. None for a custom type, and in the launch endpoint's answer.
     #[serde(skip)]
     pub kind: Option<String>,
     /// Whether its type is known to be one that no job takes.

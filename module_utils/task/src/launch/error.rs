@@ -26,7 +26,7 @@ pub enum LaunchError {
         with_periods(errors)
     )]
     NotAccepted { resource: Resource, errors: Vec<String> },
-    /// What a rehearsal says in place of [`Self::Refused`].
+    /// What check mode says in place of [`Self::Refused`].
     #[error("The controller would refuse to start {subject}. {}", with_periods(errors))]
     Preflight { subject: String, errors: Vec<String> },
     #[error("{}", refused(action, refusal, preflight_errors))]

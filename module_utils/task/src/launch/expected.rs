@@ -275,7 +275,7 @@ mod tests {
     }
 
     #[test]
-    fn tells_the_same_launch_from_another() {
+    fn distinguishes_the_same_launch_from_another() {
         let vars = |variables: Value| json!({"extra_vars": variables});
         for (given, changes, different, unreadable) in [
             (json!({}), json!({}), "", ""),

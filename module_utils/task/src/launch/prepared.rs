@@ -27,7 +27,7 @@ pub struct PreparedLaunch {
     pub(super) action: &'static str,
     pub(super) endpoint: Endpoint,
     pub(super) body: Map<String, Value>,
-    /// Why the controller is going to say no. It still gets the last word, for playbooks read its answer.
+    /// Why the controller will refuse. The launch is sent anyway, because playbooks read the answer.
     pub(super) preflight_errors: Vec<String>,
     pub(super) requirements: Vec<Requirement>,
     /// The values that the user agreed to go without.

@@ -27,7 +27,7 @@ struct Recipient {
 }
 
 impl Recipient {
-    /// Whether it runs with `value`. None if that cannot be told.
+    /// Whether it runs with `value`. None if that is unknown.
     fn has(&self, prompt: Prompt, value: &Value) -> Option<bool> {
         let raw = &self.template.as_ref()?.raw;
         Some(raw.get(prompt.flag)? == true || raw.get(prompt.field) == Some(value))

@@ -115,7 +115,7 @@ impl RunSearch {
             Some(_) => {
                 "A rerun with the same idempotency_key attaches to the run, once there is one."
             }
-            None => "Look at the controller before launching again.",
+            None => "Check the controller's list of jobs before launching again.",
         };
         let view = |one: &NewRun| RunView::new(&one.run, &cx.client.links());
         Err(LaunchError::Unknown {

@@ -46,7 +46,7 @@ pub struct Relaunch {
     pub credential_passwords: Passwords,
 }
 
-/// The `relaunch` page of a job or an ad hoc command.
+/// The answer of the `relaunch` endpoint of a job or an ad hoc command.
 #[derive(Deserialize)]
 struct Needs {
     passwords_needed_to_start: Option<Vec<String>>,

@@ -18,7 +18,7 @@ use crate::wait::{stopped_early, wait_for_run};
 /// How many of an ambiguous name's objects are returned whole. As in awx.awx, a note always follows them.
 const SAMPLE_SIZE: usize = 2;
 
-/// Launches, and reports the run. None in check mode, which only rehearses.
+/// Launches, and reports the run. None in check mode, which launches nothing.
 pub fn launch(
     task: &mut Task<'_>,
     prepared: Result<PreparedLaunch, LaunchError>,

@@ -32,7 +32,7 @@ pub(super) fn same(left: &Value, right: &Value) -> bool {
     }
 }
 
-/// One spelling for each value. The controller keeps integers exact, and rounds floats to 64 bits.
+/// One canonical form for each value. The controller keeps integers exact, and rounds floats to 64 bits.
 fn canonical(number: &Number) -> String {
     match number.as_f64() {
         Some(0.0) => "0".to_owned(),

@@ -18,17 +18,19 @@ use crate::context::Context;
 use crate::details::{BatchEntry, Effort, describe_batch};
 use crate::error::{TaskError, Verdict};
 use crate::event::{Event, Target};
-use crate::messages::{Openings, sentences};
+use crate::messages::{Openings, listed, sentences};
 use crate::options::Goal;
 use crate::outcome::{HasOutcome, Outcome};
 use crate::settle::settle;
 use crate::task::Task;
 
+/// How many runs a message names.
+const MAX_NAMED: usize = 5;
 const MAX_RUNS: usize = 10_000;
 const READ_OPEN_TIME: Duration = Duration::from_secs(10);
-/// A run can be deleted only once it is over, so one seldom goes missing between two looks.
+/// A run can be deleted only once it is over, so one seldom goes missing between two polls.
 const AUDIT_PERIOD: Duration = Duration::from_secs(30);
-/// The least pause that each request of a full look earns the controller.
+/// The minimum pause for each request that a full poll makes.
 const PAUSE_PER_REQUEST: Duration = Duration::from_millis(250);
 
 struct BatchWatch<'c> {
@@ -51,7 +53,7 @@ impl BatchWatch<'_> {
     fn read(&mut self) -> Result<(), Error> {
         let (cx, pending) = (self.cx, self.schedule.take_pending());
         let now = cx.now();
-        // Cues that keep coming must not put off the reads that guard against a lost one.
+        // A stream of hints must not delay the reads that guard against a lost one.
         let is_sweep_due = self.swept_at.is_none_or(|then| {
             let pace = if self.schedule.trusts_socket() {
                 self.schedule.safety_pace(then)
@@ -218,8 +220,14 @@ pub fn wait_for_all(task: &mut Task<'_>, ids: &[u64], fail_fast: bool) -> Verdic
     };
     task.report.set("id", id);
     let openings = Openings::of_id(id);
-    let tally =
-        sentences([format!("{} of {} runs did not succeed.", failing.len(), ids.len()), canceled]);
+    let states_seen =
+        || format!("{}.", listed(failing.iter().map(|entry| state_of(entry)), MAX_NAMED));
+    let count = format!("{} of {} runs did not succeed", failing.len(), ids.len());
+    let tally = if error.is_some() {
+        sentences([format!("{count}:"), states_seen(), canceled])
+    } else {
+        format!("{count}.")
+    };
     let opening = match (states.get(&id), &error) {
         (Some(RunState::Done(run)), _) => {
             return Err(run_failed(task, run, &openings, &sentences([tally, cause])));
@@ -240,6 +248,18 @@ pub fn wait_for_all(task: &mut Task<'_>, ids: &[u64], fail_fast: bool) -> Verdic
     Err(TaskError::new(outcome, sentences([opening, tally])))
 }
 
+/// As in "job 7 ended as failed" and "job 8 is still running".
+fn state_of(entry: &BatchEntry<'_>) -> String {
+    match entry.run {
+        Some(run) if run.status.is_final() => {
+            format!("{} ended as {}", run.reference(), run.outcome())
+        }
+        Some(run) => format!("{} is still {}", run.reference(), run.status),
+        None if entry.outcome == Outcome::NotFound => format!("job {} was not found", entry.id),
+        None => format!("job {} could not be read", entry.id),
+    }
+}
+
 /// Applies `on_timeout` or `on_interrupt` to the runs that are still open, and says what happened.
 fn cancel_open(task: &mut Task<'_>, states: &mut BTreeMap<u64, RunState>, error: &Error) -> String {
     let open = || {
@@ -251,7 +271,6 @@ fn cancel_open(task: &mut Task<'_>, states: &mut BTreeMap<u64, RunState>, error:
     let mut runs: Vec<Run> = open().flatten().map(|run| Run::clone(run)).collect();
     let mut parts = Vec::new();
     if !runs.is_empty() {
-        parts.push(format!("Unfinished: {}.", runs.len()));
         parts.push(cancel_after_wait(task, &mut runs, error, Ownership::Certain));
     }
     if unread > 0 {

@@ -1,4 +1,4 @@
-//! Turns successive snapshots into events, each told once.
+//! Turns successive snapshots into events, each emitted once.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! How far one run's output has been told. Events are numbered from 1 as they happen, but several
+//! How far one run's output has been emitted. Events are numbered from 1 as they happen, but several
 //! workers save them, so one may be saved after its successors, or never.
 
 use std::collections::BTreeSet;
@@ -23,7 +23,7 @@ pub struct OutputEvent {
 
 #[derive(Clone, Debug, Default)]
 pub struct Cursor {
-    /// Every event up to this one has been told, or passed over.
+    /// Every event up to this one has been emitted or skipped.
     pub emitted: u64,
     /// The first of those passed over, which may still turn up.
     pub skipped: BTreeSet<u64>,
@@ -32,8 +32,8 @@ pub struct Cursor {
 }
 
 impl Cursor {
-    /// Of `page`, which follows [`Self::emitted`] in order, the events to tell now. The others are
-    /// read again later. `is_last_chance` says that no missing event is worth waiting for.
+    /// Of `page`, which follows [`Self::emitted`] in order, the events to emit now. The others are
+    /// read again later. `is_last_chance` says that missing events are no longer waited for.
     pub fn advance(
         &mut self,
         page: Vec<OutputEvent>,

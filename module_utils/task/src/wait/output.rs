@@ -1,4 +1,4 @@
-//! Following the output of the runs under watch. It keeps its own time, between the looks that
+//! Tailing the output of the runs that are waited for. It has its own schedule, between the polls that
 //! decide the verdict, so neither sets the other's pace.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -75,7 +75,7 @@ impl OutputTailer {
         }
     }
 
-    /// Tells what is due, within a moment. Jobs that are over go first, so that they come before their successors.
+    /// Emits what is due, within a short time limit. Jobs that are over go first, so that they come before their successors.
     pub fn take_turn(&mut self, cx: Context<'_>) {
         let now = cx.now();
         let due =
@@ -100,7 +100,7 @@ impl OutputTailer {
         }
     }
 
-    /// Tells the rest, once the verdict stands. `grace` is for events that are still being saved.
+    /// Emits the rest, once the verdict stands. `grace` is for events that are still being saved.
     pub fn finish(&mut self, cx: Context<'_>, grace: Duration) {
         if self.sources.is_empty() {
             return;
@@ -137,7 +137,7 @@ impl OutputTailer {
         Ok(Some(()))
     }
 
-    /// Tells all that one run has ready. False if `until` came first.
+    /// Emits all that one run has ready. False if `until` came first.
     fn follow(
         &mut self,
         cx: Context<'_>,

@@ -30,7 +30,7 @@ pub struct OutputReader {
     pub path: Option<String>,
     pub run: RunRef,
     cursor: Cursor,
-    /// How many lines of the run's download have been told, while that is certain.
+    /// How many lines of the run's download have been emitted, while that is certain.
     lines: Option<usize>,
     page_size: usize,
     has_tried_download: bool,
@@ -46,7 +46,7 @@ impl OutputReader {
         self.cursor.emitted
     }
 
-    /// Tells the next page, and says whether another is ready.
+    /// Emits the next page, and says whether another is ready.
     pub fn advance(&mut self, cx: Context<'_>, saved: EventsSaved) -> Result<bool, Error> {
         let list = self
             .events()
@@ -73,7 +73,7 @@ impl OutputReader {
         Ok(has_more && !(is_far_behind && self.emit_rest_at_once(cx)))
     }
 
-    /// Tells the events that were saved after we had passed them over.
+    /// Emits the events that were saved after they had been skipped.
     pub fn emit_late_events(&mut self, cx: Context<'_>) -> Result<(), Error> {
         if self.cursor.skipped.is_empty() {
             return Ok(());

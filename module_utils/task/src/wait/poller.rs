@@ -1,4 +1,4 @@
-//! One run under watch, with its nodes if it is a workflow. It decides what each look must read.
+//! Polling one run, with its nodes if it is a workflow. It decides what each poll must read.
 
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ use crate::messages::explain;
 use crate::options::Options;
 use crate::outcome::{HasOutcome, Outcome};
 
-/// A workflow cannot end while one of its jobs goes on, so its own page is then read only this often.
+/// A workflow cannot end while one of its jobs goes on, so its detail is then read only this often.
 const RECHECK_WHEN_POLLING: Duration = Duration::from_secs(60);
 const RECHECK_WITH_SOCKET: Duration = Duration::from_secs(900);
 const STALE_AFTER: Duration = Duration::from_millis(250);
@@ -31,7 +31,7 @@ pub struct RunPoller<'c> {
     pub tree: Option<Tree>,
     /// Whether the verdict depends on the nodes.
     needs_nodes: bool,
-    /// None until the first look, which uses the run that it was given.
+    /// None until the first poll, which uses the run that it was given.
     run_read_at: Option<Duration>,
     /// Whether the current poll has tried to read the nodes.
     has_read_nodes: bool,
@@ -65,7 +65,7 @@ impl<'c> RunPoller<'c> {
         let (pending, now) = (self.schedule.take_pending(), self.cx.now());
         let recheck =
             if self.schedule.trusts_socket() { RECHECK_WITH_SOCKET } else { RECHECK_WHEN_POLLING };
-        // A workflow cannot end while one of its jobs runs, so its nodes stand in for it once it has left the queue.
+        // A workflow cannot end while one of its jobs runs, so once it has left the queue its nodes are polled instead.
         let nodes_suffice =
             self.is_busy() && !self.run.status.is_queued() && !pending.ids.contains(&self.run.id);
         self.has_read_nodes = false;
@@ -88,7 +88,7 @@ impl<'c> RunPoller<'c> {
         Ok(())
     }
 
-    /// Reads the run's page after a verdict that came from its nodes, if no recent look did.
+    /// Reads the run's detail after a verdict that came from its nodes, if no recent poll did.
     pub fn catch_up(&mut self) {
         let cx = self.cx;
         let is_recent = |then| cx.now().saturating_sub(then) < STALE_AFTER;
@@ -143,7 +143,7 @@ impl<'c> RunPoller<'c> {
         let places = self.tree.iter().flat_map(Tree::places);
         for job in places.filter_map(|place| place.node.job()) {
             let has_ended = self.schedule.record(job.id, &job.status, now) && job.status.is_final();
-            // On the first look, only an end that is the last thing to have happened can be that recent.
+            // On the first poll, only an end that is the last thing to have happened can be that recent.
             if has_ended && self.needs_nodes && (self.changes.has_emitted() || !self.is_busy()) {
                 self.schedule.poll_until(now + RULING_OUT_TIME);
             }
@@ -151,12 +151,12 @@ impl<'c> RunPoller<'c> {
         self.schedule.polled(now);
     }
 
-    /// Looks again soon, whatever the socket says.
+    /// Polls again soon, whatever the socket says.
     pub fn poll_for(&mut self, duration: Duration) {
         self.schedule.poll_until(self.cx.now() + duration);
     }
 
-    /// Tells what a look that gave no verdict found.
+    /// Emits what a poll that gave no verdict found.
     pub fn report_progress(&mut self) {
         if !self.has_read_nodes {
             // Here they only feed progress, so a failure is no error.
@@ -178,7 +178,7 @@ impl<'c> RunPoller<'c> {
         self.changes.emit(cx, events);
     }
 
-    /// Tells the last changes, unless there was never anything to wait for.
+    /// Emits the last changes, unless there was never anything to wait for.
     pub fn report_end(&mut self) {
         if !self.changes.has_emitted() {
             return;
@@ -206,7 +206,7 @@ impl<'c> RunPoller<'c> {
         }
     }
 
-    /// Tells the rest of the output. Only the jobs of a workflow have not had their `grace` yet.
+    /// Emits the rest of the output. Only the jobs of a workflow have not had their `grace` yet.
     pub fn finish_output(&mut self, only: Option<&[String]>, grace: Duration) {
         let cx = self.cx;
         let is_stale = !self.needs_nodes && cx.events.wants_output();

@@ -14,7 +14,7 @@ pub const IDS_PER_REQUEST: usize = 500;
 const ROWS_PER_REQUEST: usize = 100;
 /// Among this few ids, reading their rows finds the missing ones more cheaply than halving on.
 const FEW: usize = 8;
-/// Each id that no list holds costs a request of its own in every look.
+/// Each id that no list holds costs a request of its own in every poll.
 const MAX_UNLISTED: usize = 100;
 
 #[derive(Clone, Debug)]
@@ -35,7 +35,7 @@ pub struct RunSet {
     open: BTreeSet<u64>,
     /// The list of all runs leaves approvals out, so they are asked for apart.
     approvals: BTreeSet<u64>,
-    /// A bulk launch is in no list unless the user is a superuser, but its own page can be read.
+    /// A bulk launch is in no list unless the user is a superuser, but its detail can be read.
     unlisted: BTreeSet<u64>,
     wanted: Vec<Status>,
     /// The ids that were closed since [`Self::take_closed`].
@@ -124,7 +124,7 @@ impl RunSet {
         Ok(())
     }
 
-    /// How many of `ids` the list holds. None if the controller's count cannot tell.
+    /// How many of `ids` the list holds. None if the controller's count is unreliable.
     fn count(
         &mut self,
         cx: Context<'_>,

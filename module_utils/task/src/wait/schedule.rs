@@ -1,4 +1,4 @@
-//! When to look next: a pure account of what was read and what the socket announced.
+//! When to poll next, from what was read and what the socket announced. No I/O.
 //!
 //! The socket is trusted only while every change that a read found was also announced.
 
@@ -14,7 +14,7 @@ use crate::options::Options;
 /// How long we keep polling for a change that was announced early, or that has no announcement.
 const EXPECTATION_TIME: Duration = Duration::from_secs(30);
 
-/// What the next look should read.
+/// What the next poll should read.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct PendingReads {
     pub everything: bool,
@@ -28,7 +28,7 @@ pub struct PollSchedule {
     polled_at: Duration,
     changed_at: Duration,
     is_subscribed: bool,
-    /// The next look may find changes from before the subscription.
+    /// The next poll may find changes from before the subscription.
     has_gap: bool,
     read: BTreeMap<u64, Status>,
     announced: BTreeMap<u64, Status>,
@@ -58,7 +58,7 @@ impl PollSchedule {
         }
     }
 
-    /// Takes in hints, and says whether a look is called for. `is_ours` gets a run's id and its workflow's.
+    /// Takes in hints, and says whether a poll is due. `is_ours` gets a run's id and its workflow's.
     pub fn receive(
         &mut self,
         hints: Vec<Hint>,

@@ -133,7 +133,7 @@ fn read_named(option: &str, path: &Path) -> Result<Vec<u8>, Fault> {
 }
 
 fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    // Opening a FIFO would block, so look first.
+    // Opening a FIFO would block, so check the type first.
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -146,7 +146,7 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// A handshake failure that trying again will not mend.
+/// A handshake failure that trying again will not fix.
 pub(crate) fn explain(error: &io::Error, session: &ClientConnection, peer: &str) -> Option<Fault> {
     let (kind, message) = match error.get_ref()?.downcast_ref()? {
         Error::InvalidCertificate(CertificateError::UnknownIssuer) => (

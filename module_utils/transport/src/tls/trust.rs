@@ -79,7 +79,7 @@ impl Trust {
         })
     }
 
-    /// The stores from the cheapest to the dearest. Each is read when the iterator reaches it.
+    /// The stores from the fastest to load to the slowest. Each is read when the iterator reaches it.
     pub fn stores(&self) -> impl Iterator<Item = &Store> {
         let bundle = || Store::of(self.bundles.iter().find_map(|path| read_file(path).ok()));
         let directory = || {

@@ -61,7 +61,7 @@ impl ServerCertVerifier for Verifier {
                 Err(_) => {}
             }
         }
-        // Of a self-signed certificate, all that a user needs to hear is that it is not trusted.
+        // Of a self-signed certificate, a user only needs to know that it is not trusted.
         let self_signed = parse(leaf).is_ok_and(|leaf| leaf.issuer == leaf.subject);
         Err(if self_signed { unknown } else { objection })
     }

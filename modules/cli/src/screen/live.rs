@@ -17,7 +17,7 @@ use super::{DIM, Screen, YELLOW};
 
 const TICK: Duration = Duration::from_millis(200);
 
-/// What is known of the run, and what is on the screen. It is told the time.
+/// What is known of the run, and what is on the screen. The time is passed in.
 pub struct LiveView {
     secrets: Secrets,
     formatter: EventFormatter,
@@ -53,7 +53,7 @@ impl LiveView {
             Event::Status(run) => self.run = Some((view::of(run, &self.secrets), now)),
             Event::Graph(nodes) => {
                 let nodes: Vec<Node> = view::of(nodes, &self.secrets);
-                // Nodes that run at the first look have been running for who knows how long.
+                // Nodes that run at the first poll have an unknown start time.
                 let is_late = self.nodes.is_none();
                 for node in nodes.iter().filter(|node| node.state().row_style == RowStyle::Running)
                 {

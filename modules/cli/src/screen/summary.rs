@@ -90,7 +90,7 @@ fn hosts(result: &TaskResult) -> Vec<String> {
     lines.collect()
 }
 
-/// A task that fails has the last word on stderr, with its link.
+/// The error of a failed task comes last on stderr, with its link.
 fn closing_line(result: &TaskResult) -> Option<String> {
     if result.failed {
         return None;

@@ -10,7 +10,7 @@ use unicode_width::UnicodeWidthStr;
 use super::view::{Node, RowStyle, Run, State};
 use super::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, YELLOW, pad};
 
-/// A label gets this many columns before the state gets any: its mark tells much the same.
+/// A label gets this many columns before the state gets any: its mark shows much the same.
 const MIN_LABEL: usize = 16;
 const MAX_LABEL: usize = 48;
 const MAX_STATE: usize = 32;
@@ -153,7 +153,7 @@ pub fn draw(rows: &[Row], screen: &Screen) -> Vec<Drawn> {
     let room = screen.width.saturating_sub(if times > 0 { times + 2 } else { 0 });
     let labels = widest(&|row| row.indent() + row.label.width().min(MAX_LABEL));
     let states = widest(&|row| row.state.width()).min(MAX_STATE);
-    // A cue gives way to the labels, and the labels to a state that has come about.
+    // When space is short, a hint such as "after gate" is cut first, then the labels, then a real state.
     let needed =
         widest(&|row| if row.row_style == Some(RowStyle::Queued) { 0 } else { row.state.width() })
             .max("pending".len());

@@ -12,4 +12,6 @@ static TARGET: LazyLock<Target> = LazyLock::new(|| {
     found.unwrap_or_else(|| panic!("there is no fuzz target {wanted:?}")).1
 });
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| TARGET(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    TARGET(input);
+});

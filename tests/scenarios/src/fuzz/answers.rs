@@ -38,10 +38,10 @@ fn task(name: &str) -> Option<(&'static str, Value)> {
 
 /// Lines: a task, how many answers to spare, the key to replace from then on, and its new value.
 /// With no key, the whole body is replaced.
-pub fn spoil_one(input: &[u8]) {
+pub fn spoil_one(input: &[u8]) -> bool {
     let [name, spared, key, value] = fields(input);
     let (Some((module, mut args)), Ok(spared)) = (task(&name), spared.parse::<u8>()) else {
-        return;
+        return false;
     };
     args["timeout"] = TIMEOUT_SECONDS.into();
     let plan = World::of(controller()).plan(module, args).wrap_network(move |honest| {
@@ -57,6 +57,7 @@ pub fn spoil_one(input: &[u8]) {
     );
     assert_ne!(ran.outcome(), "invalid", "{}", ran.msg());
     assert!(!ran.msg().contains('\x1b'), "{:?}", ran.msg());
+    true
 }
 
 struct Spoiler {

@@ -12,7 +12,8 @@ use std::sync::LazyLock;
 use bide_sim::Scenario;
 use serde_json::Value;
 
-pub type Target = fn(&[u8]);
+/// True if the input was valid, and so reached the code behind the parser.
+pub type Target = fn(&[u8]) -> bool;
 
 pub const TARGETS: [(&str, Target); 8] = [
     ("addresses", parsers::addresses),

@@ -8,32 +8,36 @@ use serde_json::{Map, Value};
 use super::{fields, json_or_text};
 
 /// Lines: a module, one of its options, and the value.
-pub fn option(input: &[u8]) {
+pub fn option(input: &[u8]) -> bool {
     let [module, name, value] = fields(input);
-    let Some(module) = bide_modules::find(&module) else { return };
+    let Some(module) = bide_modules::find(&module) else { return false };
     for value in [json_or_text(&value), value.into()] {
         let args = Map::from_iter([(name.clone(), value)]);
         if let Err(invalid) = module.spec.parse(args, &|_| None, &Secrets::default()) {
             assert!(!invalid.0.is_empty());
         }
     }
+    module
+        .spec
+        .all_options()
+        .any(|option| option.name == name || option.aliases.contains(&name.as_str()))
 }
 
-pub fn config_file(input: &[u8]) {
-    if let Ok(config) = bide_controller::config_file::parse(input) {
-        let timeout = config.request_timeout;
-        assert!(timeout.is_none_or(|seconds| seconds.is_finite() && seconds >= 0.0), "{timeout:?}");
-    }
+pub fn config_file(input: &[u8]) -> bool {
+    let Ok(config) = bide_controller::config_file::parse(input) else { return false };
+    let timeout = config.request_timeout;
+    assert!(timeout.is_none_or(|seconds| seconds.is_finite() && seconds >= 0.0), "{timeout:?}");
+    true
 }
 
 /// Lines: a host, a `Location`, a proxy, `no_proxy`, and `Retry-After`.
-pub fn addresses(input: &[u8]) {
+pub fn addresses(input: &[u8]) -> bool {
     let [host, location, proxy, exempt, retry_after] = fields(input);
     let date = "Sun, 06 Nov 1994 08:49:37 GMT".to_owned();
     let headers = vec![("retry-after".to_owned(), retry_after), ("date".to_owned(), date)];
     Response { headers, ..Response::default() }.retry_after();
 
-    let Ok(base) = BaseUrl::parse(&host) else { return };
+    let Ok(base) = BaseUrl::parse(&host) else { return false };
     assert_eq!(BaseUrl::parse(&base.to_string()).unwrap().to_string(), base.to_string());
     let url = base.join("api/v2/");
     let env = |name: &str| match name {
@@ -50,10 +54,11 @@ pub fn addresses(input: &[u8]) {
         assert!(next.starts_with("https:") || url.starts_with("http:"), "TLS was dropped");
         assert!(method == Method::Get || origin(&next) == origin(&url), "a write went to {next}");
     }
+    true
 }
 
 /// Lines: a secret, and text from a server.
-pub fn text(input: &[u8]) {
+pub fn text(input: &[u8]) -> bool {
     let [secret, text] = fields(input);
     let line = printable(&text);
     assert!(!line.contains(char::is_control) && printable(&line) == line, "{line:?}");
@@ -76,4 +81,5 @@ pub fn text(input: &[u8]) {
         assert!(description.chars().count() <= if forge == Forge::GitHub { 140 } else { 255 });
         assert!(description.chars().all(|c| !c.is_control() && c.len_utf8() < 4));
     }
+    true
 }

@@ -155,7 +155,7 @@ fn no_number_of_seconds_is_too_large() {
             let mut args = args.clone();
             (args["timeout"], args["websocket"]) = (60.into(), false.into());
             args[option] = value;
-            // A real clock is past zero by the first look.
+            // A real clock is past zero by the first poll.
             world.plan(module, args).starting_late(0.1).run().passes_as("successful");
         }
     }

@@ -5,7 +5,7 @@ use bide_scenarios::quiet::{self, allowed_delay, requests_before, run_each};
 use serde_json::json;
 
 #[test]
-fn a_quiet_ten_minutes_cost_at_most_35_requests_with_the_socket() {
+fn with_the_socket_a_quiet_ten_minutes_cost_35_requests_or_36_if_nested() {
     // A nested workflow's nodes take one more, when they are first read.
     for (ran, most) in run_each(600, "{noise_every: 1}").zip([35, 35, 35, 35, 36, 36]) {
         let requests = requests_before(ran.takes(599.0..600.5), 600);
@@ -14,7 +14,7 @@ fn a_quiet_ten_minutes_cost_at_most_35_requests_with_the_socket() {
 }
 
 #[test]
-fn and_at_most_160_without() {
+fn without_the_socket_a_quiet_ten_minutes_cost_at_most_160_requests() {
     for ran in run_each(600, "{refuse: true}") {
         assert!(requests_before(ran.takes(599.0..607.0), 600) <= 160, "{}", ran.requests.len());
     }

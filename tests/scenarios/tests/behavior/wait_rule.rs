@@ -23,6 +23,7 @@ const STATUSES: [&str; 11] = [
     "",
 ];
 /// The look at the deadline may take this long.
+const DETAILS_TIME: f64 = 40.0;
 const LAST_LOOK: f64 = 3.1;
 
 #[derive(Clone, Debug)]
@@ -48,6 +49,7 @@ fn answer() -> impl Strategy<Value = Answer> {
 
 /// Answers for run 7, which is also the one node of workflow 1. The last answer repeats.
 struct Script {
+    is_node_wait: bool,
     world: World,
     simulator: Arc<dyn Network>,
     kind: &'static str,
@@ -70,6 +72,13 @@ impl Network for Script {
             return reply(
                 200,
                 json!({"id": 1, "type": "workflow_job", "status": "running"}).to_string(),
+            );
+        }
+        // A node wait takes its verdict from the nodes. Its other reads add details, and take no time here.
+        if self.is_node_wait && !request.url.contains("nodes") {
+            return reply(
+                403,
+                json!({"detail": "You do not have permission to perform this action."}).to_string(),
             );
         }
         let mut answers = self.answers.lock().unwrap();
@@ -127,7 +136,7 @@ proptest! {
         let served = Arc::new(Mutex::new(Vec::new()));
         let (clock, log) = (world.clone(), served.clone());
         let ran = world.plan(module, args).wrap_network(move |simulator| {
-            Arc::new(Script { world: clock.clone(), simulator, kind, answers: Mutex::new(answers.clone()), served: log.clone() })
+            Arc::new(Script { world: clock.clone(), simulator, kind, is_node_wait: form == 2, answers: Mutex::new(answers.clone()), served: log.clone() })
         }).run();
 
         // Reads after the first status that ends a wait only add details.
@@ -142,8 +151,8 @@ proptest! {
             Some((status, at)) => prop_assert!(ran.failed() || (goal.contains(&status) && at <= deadline)),
             None => prop_assert!(["wait_timeout", "unreachable"].contains(&ran.outcome()), "{:#}", ran.result),
         }
-        // A node's job and a failure's cause are read after the verdict, in the time given to details.
-        let reads_details = form == 2 || (ran.failed() && decisive.is_some());
-        prop_assert!(ran.seconds() <= deadline + if reads_details { 57.0 } else { 0.0 }, "{} s", ran.seconds());
+        // The cause of a failure is read after the verdict, from the same faulty script.
+        let reads_cause = form != 2 && ran.failed() && decisive.is_some();
+        prop_assert!(ran.seconds() <= deadline + if reads_cause { DETAILS_TIME } else { 0.0 }, "{} s", ran.seconds());
     }
 }

@@ -280,5 +280,5 @@ fn an_interrupted_task_reports_what_it_had_and_reads_no_more() {
         failures(ran.fails_as("interrupted").takes(9.0..9.1)),
         json!([["deploy", "failed", false]])
     );
-    lacks(&ran, "failures", "The wait was cut short");
+    lacks(&ran, "failures", "The wait ended early");
 }

@@ -39,7 +39,7 @@ impl IdempotencyKey {
             return Ok(KeyDecision::Attach(Box::new(run)));
         }
         if !self.takes_labels && !self.takes_variable {
-            return Err(self.cannot_store("labels nor variables"));
+            return Err(self.cannot_store("prompts for neither labels nor variables"));
         }
         Ok(KeyDecision::Launch { last_failed: runs.iter().map(|run| run.id).max().unwrap_or(0) })
     }

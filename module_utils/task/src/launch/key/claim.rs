@@ -85,7 +85,7 @@ impl<'a> Claim<'a> {
                 return Ok(Some(run));
             }
             if self.take_next_turn(cx)? {
-                // The last holder's run may have appeared since the last look.
+                // The last holder's run may have appeared since the last search.
                 return self.competing_run(cx);
             }
         }
@@ -220,7 +220,7 @@ fn age(created: &str, date: &str) -> Option<Duration> {
     (DateTime::parse_from_rfc2822(date).ok()? - created).to_std().ok()
 }
 
-/// If the label's age cannot be told, the whole lifetime is still to come.
+/// If the label's age is unknown, the whole lifetime is still to come.
 fn expiry(cx: Context<'_>, label: Option<&Label>) -> Deadline {
     let age = label.and_then(|Label { id, created, .. }| {
         let created = created.as_deref()?;

@@ -61,7 +61,7 @@ impl LabelMaker {
 /// None if this user may make no label in that organization.
 fn make_in(cx: Context<'_>, name: &str, organization: u64) -> Result<Option<Creation>, Error> {
     let labels = Endpoint::new("labels");
-    // A name that is taken and one that is not allowed are both a 400, so the list has to tell.
+    // A name that is taken and one that is not allowed are both a 400, so the list decides.
     let existing = || {
         let page: Page<Object> = cx.client.get(&labels.clone().with("name", name))?;
         let label = page.results.iter().find(|label| label.name == name);

@@ -103,7 +103,9 @@ impl IdempotencyKey {
     ) -> Result<(), LaunchError> {
         let label = if self.takes_labels { self.make_label(cx, maker)? } else { None };
         if label.is_none() && !self.takes_variable {
-            return Err(self.cannot_store("variables nor, from this user, a new label"));
+            return Err(self.cannot_store(
+                "does not prompt for variables, and this user may not make a label",
+            ));
         }
         if let Some(id) = label
             && let Value::Array(labels) = body.entry(Prompt::LABELS.field).or_insert(json!([]))
@@ -129,11 +131,11 @@ impl IdempotencyKey {
         Ok(None)
     }
 
-    pub(super) fn cannot_store(&self, what: &str) -> LaunchError {
+    pub(super) fn cannot_store(&self, why: &str) -> LaunchError {
         let resource = self.kind.resource();
         let error = format!(
-            "The field idempotency_key has nowhere to live: the {resource} takes neither {what}. \
-             Let it prompt for variables, or add the survey question {VARIABLE}"
+            "Cannot store `idempotency_key`: the {resource} {why}. Turn on its prompt for variables, or add \
+             the survey question {VARIABLE}"
         );
         LaunchError::NotAccepted { resource, errors: vec![error] }
     }

@@ -131,11 +131,13 @@ fn the_key_lives_in_a_label_if_the_user_may_make_one_and_else_in_the_variable() 
 fn a_key_with_nowhere_to_live_is_refused() {
     let world = world("");
     wrote_nothing(
-        launch(&world, "Neither", "k", json!({})).fails_as("refused").says("nowhere to live"),
+        launch(&world, "Neither", "k", json!({}))
+            .fails_as("refused")
+            .says("Cannot store `idempotency_key`"),
     );
     launch(&world, "Labels", "k", as_user("runner", json!({})))
         .fails_as("refused")
-        .says("nowhere to live");
+        .says("Cannot store `idempotency_key`");
     assert!(launched(&world).is_empty());
 }
 
