@@ -47,5 +47,6 @@ build_ignore:
   - tests/forges
   - tests/molecule
   - tests/playbooks
+  - tests/released
   - tests/scenarios/tests
   - tests/support

@@ -1,12 +1,10 @@
 use bide_controller::api::RunKind;
 use bide_protocol::{Literal, Params, RunId, Spec, opt};
-use bide_task::{Task, Verdict, find_run};
+use bide_task::{Task, Verdict, cancel_and_wait, find_run};
 use serde::Deserialize;
 
-use crate::job_cancel::cancel_and_wait;
 use crate::module::{Module, Work};
-use crate::options::connection::CONNECTION;
-use crate::options::{returns, wait};
+use crate::options::{CONNECTION, returns, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 

@@ -2,9 +2,7 @@ use bide_protocol::{Kind, Opt, Params, Returned, Spec, opt};
 use bide_task::{BulkJob, BulkLaunch, Openings, Task, Values, Verdict, follow_launch, launch};
 
 use crate::module::{Module, Work};
-use crate::options::connection::CONNECTION;
-use crate::options::report::REPORT;
-use crate::options::{launch, returns, wait};
+use crate::options::{CONNECTION, REPORT, launch, returns, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 

@@ -6,8 +6,7 @@ use bide_task::{Dispatcher, Environment, Outcome, Report, TaskError, Verdict};
 use serde::Deserialize;
 
 use crate::module::{Module, Work};
-use crate::options::commit_status::COMMIT;
-use crate::options::returns;
+use crate::options::{COMMIT, returns};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::Standalone(run) };
 

@@ -1,15 +1,10 @@
-use bide_controller::Error;
-use bide_controller::api::{Run, RunKind};
+use bide_controller::api::RunKind;
 use bide_protocol::{Literal, Params, RunId, Spec, opt};
-use bide_task::{
-    CancelError, HasOutcome, Openings, Options, Outcome, Task, TaskError, Verdict, cancel,
-    find_run, wait_until_over,
-};
+use bide_task::{Openings, Options, Task, Verdict, cancel_and_wait, find_run};
 use serde::Deserialize;
 
 use crate::module::{Module, Work};
-use crate::options::connection::CONNECTION;
-use crate::options::{returns, wait};
+use crate::options::{CONNECTION, returns, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -61,36 +56,4 @@ fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
         &Openings::of_id(id).timed_out,
         fail_if_not_running.then_some("Job is not running"),
     )
-}
-
-/// `timed_out` opens the message of a timeout. With `if_not_running`, a run that was already over fails the task.
-pub(crate) fn cancel_and_wait(
-    task: &mut Task<'_>,
-    mut run: Run,
-    timed_out: &str,
-    if_not_running: Option<&str>,
-) -> Verdict {
-    let fail = |error: Error, run: &Run| match error {
-        Error::OutOfTime => TaskError::new(
-            Outcome::WaitTimeout,
-            format!("{timed_out}. The {} was last seen {}.", run.reference(), run.status),
-        ),
-        error => error.into(),
-    };
-    if !run.status.is_final() {
-        cancel(task, &mut run).map_err(|error| match error {
-            CancelError::Controller(error) => fail(error, &run),
-            CancelError::Refused(msg) => TaskError::new(Outcome::Refused, msg),
-        })?;
-        if task.options.check_mode {
-            return Ok(Outcome::CheckMode);
-        }
-        if task.options.waits() {
-            wait_until_over(task, &mut run).map_err(|error| fail(error, &run))?;
-        }
-    }
-    match if_not_running.filter(|_| !task.report.changed) {
-        Some(msg) => Err(TaskError::new(run.outcome(), msg)),
-        None => Ok(run.outcome()),
-    }
 }

@@ -2,9 +2,7 @@ use bide_protocol::{Params, Spec, opt};
 use bide_task::{Openings, Task, TemplateKind, TemplateLaunch, Verdict, launch_and_follow};
 
 use crate::module::{Module, Work};
-use crate::options::connection::CONNECTION;
-use crate::options::report::REPORT;
-use crate::options::{launch, returns, wait};
+use crate::options::{CONNECTION, REPORT, launch, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -66,13 +64,7 @@ static SPEC: Spec = Spec {
     add_credentials: [Offsite storage]
   register: backup
 "#,
-    returns: &[
-        returns::OUTCOME,
-        returns::RUN,
-        launch::LAUNCHED,
-        returns::DETAILS,
-        returns::JOB_DATA,
-    ],
+    returns: launch::RETURNS,
     tower_alias: true,
 };
 

@@ -6,8 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::module::{Module, Work};
-use crate::options::connection::CONNECTION;
-use crate::options::returns;
+use crate::options::{CONNECTION, returns};
 
 const MAX_JOBS: usize = 10_000;
 

@@ -2,9 +2,7 @@ use bide_protocol::{Params, RunId, Spec, opt};
 use bide_task::{Openings, Relaunch, Task, Verdict, launch_and_follow};
 
 use crate::module::{Module, Work};
-use crate::options::connection::CONNECTION;
-use crate::options::report::REPORT;
-use crate::options::{launch, returns, wait};
+use crate::options::{CONNECTION, REPORT, launch, returns, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 

@@ -4,8 +4,7 @@ use bide_task::{Effort, HasOutcome, Task, Verdict, describe_run, find_run};
 use serde::Deserialize;
 
 use crate::module::{Module, Work};
-use crate::options::connection::CONNECTION;
-use crate::options::{report, returns};
+use crate::options::{CONNECTION, report, returns};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 

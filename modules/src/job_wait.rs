@@ -6,9 +6,7 @@ use bide_task::{
 use serde::Deserialize;
 
 use crate::module::{Module, Work};
-use crate::options::connection::CONNECTION;
-use crate::options::report::REPORT;
-use crate::options::{returns, wait};
+use crate::options::{CONNECTION, REPORT, returns, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 

@@ -3,9 +3,7 @@ use bide_task::{Openings, Outcome, ProjectUpdate, Task, Verdict, follow_launch, 
 use serde_json::Value;
 
 use crate::module::{Module, Work};
-use crate::options::connection::CONNECTION;
-use crate::options::report::REPORT;
-use crate::options::{launch, returns, wait};
+use crate::options::{CONNECTION, REPORT, launch, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -32,13 +30,7 @@ static SPEC: Spec = Spec {
     name: Playbooks
     timeout: 300
 "#,
-    returns: &[
-        returns::OUTCOME,
-        returns::RUN,
-        launch::LAUNCHED,
-        returns::DETAILS,
-        returns::JOB_DATA,
-    ],
+    returns: launch::RETURNS,
     tower_alias: true,
 };
 

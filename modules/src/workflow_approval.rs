@@ -3,9 +3,7 @@ use bide_task::{Decision, NodeOptions, Task, Verdict, approve};
 use serde::Deserialize;
 
 use crate::module::{Module, Work};
-use crate::options::connection::CONNECTION;
-use crate::options::node;
-use crate::options::{returns, wait};
+use crate::options::{CONNECTION, node, returns, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 

@@ -3,9 +3,7 @@ use bide_task::{Openings, Task, TemplateKind, TemplateLaunch, Verdict, follow_la
 use serde_json::json;
 
 use crate::module::{Module, Work};
-use crate::options::connection::CONNECTION;
-use crate::options::report::REPORT;
-use crate::options::{launch, returns, wait};
+use crate::options::{CONNECTION, REPORT, launch, returns, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 

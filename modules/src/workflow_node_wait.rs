@@ -2,10 +2,7 @@ use bide_protocol::{Kind, Literal, Params, Returned, Spec};
 use bide_task::{Task, Verdict, wait_for_node};
 
 use crate::module::{Module, Work};
-use crate::options::connection::CONNECTION;
-use crate::options::node;
-use crate::options::report::REPORT;
-use crate::options::{returns, wait};
+use crate::options::{CONNECTION, REPORT, node, returns, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 

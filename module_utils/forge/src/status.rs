@@ -48,7 +48,7 @@ impl Status {
     /// The status as the forge takes it. A link that is too long is dropped: half of one is no use.
     #[must_use]
     pub fn fitted_to(&self, forge: Forge) -> Self {
-        let (longest_description, longest_url) = match forge {
+        let (max_description, max_url) = match forge {
             Forge::GitHub => (140, usize::MAX),
             Forge::GitLab => (255, 255),
             Forge::Gitea => (255, usize::MAX),
@@ -56,8 +56,8 @@ impl Status {
         Self {
             context: fit_context(&self.context, forge),
             state: self.state,
-            description: cut(one_line(&narrow(&self.description)), longest_description),
-            target_url: self.target_url.clone().filter(|url| url.chars().count() <= longest_url),
+            description: cut(one_line(&narrow(&self.description)), max_description),
+            target_url: self.target_url.clone().filter(|url| url.chars().count() <= max_url),
         }
     }
 }

@@ -11,9 +11,7 @@ use bide_task::{Event, Report, Sink, filled_path};
 use chrono::{SecondsFormat, Utc};
 use serde_json::{Map, Value};
 
-use crate::formatter::{EventFormatter, Line};
-use crate::options::SinkOptions;
-use crate::writer::BackgroundWriter;
+use crate::{BackgroundWriter, EventFormatter, Line, SinkOptions};
 
 pub struct EventsFile {
     path: PathBuf,

@@ -8,8 +8,7 @@ use bide_protocol::{Secrets, escape_ci_commands, printable};
 use bide_task::{ApprovalView, Event, NodeView, Outcome, Report, RunView, duration};
 use serde_json::{Map, Value, json};
 
-use crate::options::Filter;
-use crate::record::{Record, SCHEMA};
+use crate::{Filter, Record, SCHEMA};
 
 /// In characters. A job's own output is never cut.
 const MAX_MESSAGE: usize = 1000;
@@ -212,7 +211,7 @@ fn about_node(node: &NodeView) -> String {
                 state(status, node.outcome, node.elapsed)
             )
         }
-        _ => format!("{}: {}", node.path, node.outcome.as_str().replace('_', " ")),
+        _ => format!("{}: {}", node.path, node.outcome.to_string().replace('_', " ")),
     }
 }
 

@@ -18,3 +18,6 @@ pub use options::{Filter, Progress, REQUEST_VERBOSITY, SinkOptions};
 pub use progress::{Format, ProgressLines};
 pub use request_log::RequestLog;
 pub use writer::BackgroundWriter;
+
+use formatter::Line;
+use record::{Record, SCHEMA};

@@ -4,9 +4,7 @@ use bide_protocol::Secrets;
 use bide_task::{Event, Report, Sink};
 use serde_json::json;
 
-use crate::formatter::{EventFormatter, Level, Line};
-use crate::options::{Filter, REQUEST_VERBOSITY};
-use crate::writer::BackgroundWriter;
+use crate::{BackgroundWriter, EventFormatter, Filter, Level, Line, REQUEST_VERBOSITY};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Format {

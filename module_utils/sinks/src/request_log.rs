@@ -7,8 +7,7 @@ use std::rc::Rc;
 use bide_protocol::Secrets;
 use bide_task::{Event, Report, Sink};
 
-use crate::formatter::EventFormatter;
-use crate::options::Filter;
+use crate::{EventFormatter, Filter};
 
 /// The first half shows how the task began, and the second how it ended.
 const MAX_LINES: usize = 200;

@@ -71,7 +71,7 @@ impl BackgroundWriter {
         self.close_within(last, MAX_STALL)
     }
 
-    fn close_within(&self, last: String, longest_stall: Duration) -> Result<(), String> {
+    fn close_within(&self, last: String, max_stall: Duration) -> Result<(), String> {
         let (began, mut state) = (Instant::now(), self.0.lock());
         self.enqueue(&mut state, last);
         state.is_closed = true;
@@ -80,7 +80,7 @@ impl BackgroundWriter {
             let before = state.unwritten_bytes;
             let is_stalled =
                 |state: &mut State| state.unwritten_bytes == before && state.error.is_none();
-            let waited = self.0.changed.wait_timeout_while(state, longest_stall, is_stalled);
+            let waited = self.0.changed.wait_timeout_while(state, max_stall, is_stalled);
             let (next, wait) = waited.unwrap_or_else(PoisonError::into_inner);
             state = next;
             if wait.timed_out() || began.elapsed() > MAX_DRAIN {

@@ -8,14 +8,9 @@ use bide_polling::Pace;
 use bide_protocol::choices;
 use serde_json::json;
 
-use crate::context::Context;
 use crate::details::{Effort, describe_node_job, read_detail};
-use crate::error::{TaskError, Verdict};
-use crate::messages::sentences;
-use crate::outcome::{HasOutcome, Outcome};
-use crate::task::Task;
-use crate::view::ApprovalView;
 use crate::wait::{NodeGoal, NodeOptions, NodeTarget, NodeVerdict, watch_node};
+use crate::{ApprovalView, Context, HasOutcome, Outcome, Task, TaskError, Verdict, sentences};
 
 const READ_BACK_TIME: Duration = Duration::from_secs(30);
 const PAUSE: Duration = Duration::from_secs(1);

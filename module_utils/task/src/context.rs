@@ -9,8 +9,7 @@ use bide_controller::api::RunRef;
 use bide_controller::{Budget, Client, Error, Session};
 use bide_polling::{Clock, Deadline, Ended, Pace, Watch};
 
-use crate::dispatcher::Dispatcher;
-use crate::event::Event;
+use crate::{Dispatcher, Event};
 
 /// What read-back, cancel, details, logout and commit statuses share after the verdict.
 const CLOSING_TIME: Duration = Duration::from_secs(60);

@@ -7,8 +7,7 @@ use bide_controller::Observer;
 use bide_protocol::{Secrets, guard};
 use bide_transport::Request;
 
-use crate::event::Event;
-use crate::report::Report;
+use crate::{Event, Report};
 
 const MAX_WARNINGS: usize = 100;
 

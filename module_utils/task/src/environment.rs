@@ -5,7 +5,7 @@ use bide_polling::Clock;
 use bide_protocol::Secrets;
 use bide_transport::{Fault, Network, TlsSettings};
 
-use crate::dispatcher::Sink;
+use crate::Sink;
 
 /// Makes the network for these TLS settings.
 type Connect<'a> = &'a dyn Fn(&TlsSettings) -> Result<Arc<dyn Network>, Fault>;

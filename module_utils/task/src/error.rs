@@ -1,8 +1,7 @@
 use bide_controller::Error;
 use bide_protocol::Invalid;
 
-use crate::messages::explain;
-use crate::outcome::{HasOutcome, Outcome};
+use crate::{HasOutcome, Outcome, explain};
 
 /// The outcome of a task that passes, or why it fails.
 pub type Verdict = Result<Outcome, TaskError>;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use crate::view::{ApprovalView, NodeView, RunView};
+use crate::{ApprovalView, NodeView, RunView};
 
 #[derive(Clone, Debug)]
 pub enum Event {

@@ -4,16 +4,11 @@ use bide_controller::{LeftToken, Session};
 use bide_protocol::guard;
 
 use crate::connection::ConnectionSources;
-use crate::context::{Context, Deadlines};
 use crate::details::Concern;
-use crate::dispatcher::{Dispatcher, Sink, finish_sinks};
-use crate::environment::Environment;
-use crate::error::{TaskError, Verdict};
-use crate::messages::explain_step;
-use crate::options::Options;
-use crate::outcome::Outcome;
-use crate::report::Report;
-use crate::task::Task;
+use crate::{
+    Context, Deadlines, Dispatcher, Environment, Options, Outcome, Report, Sink, Task, TaskError,
+    Verdict, explain_step, finish_sinks,
+};
 
 /// Runs `work`, and makes its verdict a report. After a panic the report still has what was known.
 pub fn execute(

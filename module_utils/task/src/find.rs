@@ -5,12 +5,7 @@ use std::time::Duration;
 use bide_controller::Error;
 use bide_controller::api::{Run, RunKind};
 
-use crate::context::Context;
-use crate::error::TaskError;
-use crate::messages::{Openings, sentences};
-use crate::options::OnStop;
-use crate::outcome::{HasOutcome, Outcome};
-use crate::task::Task;
+use crate::{Context, HasOutcome, OnStop, Openings, Outcome, Task, TaskError, sentences};
 
 const LATE_READ_TIME: Duration = Duration::from_secs(10);
 

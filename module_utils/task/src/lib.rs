@@ -22,7 +22,7 @@ mod view;
 mod wait;
 
 pub use approve::{Decision, approve};
-pub use cancel::{CancelError, Ownership, cancel};
+pub use cancel::{Ownership, cancel_and_wait};
 pub use connection::{ConnectionOptions, ConnectionSources};
 pub use details::{Cause, Details, Effort, Failure, describe_run};
 pub use dispatcher::{Dispatcher, Sink, finish_sinks};
@@ -35,10 +35,17 @@ pub use launch::{
     AdHocCommand, BulkJob, BulkLaunch, InventorySourceUpdate, ProjectUpdate, Relaunch,
     TemplateKind, TemplateLaunch, Values, follow_launch, launch, launch_and_follow,
 };
-pub use messages::{Openings, duration};
+pub use messages::{Openings, and_more, duration};
 pub use options::{Options, filled_path};
 pub use outcome::{HasOutcome, Outcome};
 pub use report::Report;
 pub use task::Task;
+use view::decision_summary;
 pub use view::{ApprovalView, NodeView, RunView};
-pub use wait::{NodeOptions, wait_for_all, wait_for_node, wait_for_run, wait_until_over};
+pub use wait::{NodeOptions, wait_for_all, wait_for_node, wait_for_run};
+
+use context::{Context, Deadlines};
+use find::first_read;
+use messages::{explain, explain_refusal, explain_step, listed, sentences};
+use options::{ConcernKind, Detail, Goal, OnStop, filled};
+use settle::{settle, settle_or_warn};

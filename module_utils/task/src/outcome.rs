@@ -1,13 +1,12 @@
-use std::fmt;
-
 use bide_controller::Error;
 use bide_controller::api::{NodeJob, Run, RunKind, Status};
 use bide_controller::tree::{NodeRef, NodeState};
 use serde::Serialize;
 
 /// How a task ended, or how a run or a node stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(into = "&str")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Outcome {
     Successful,
     Approved,
@@ -39,41 +38,6 @@ impl Outcome {
     /// Whether the run is over, and went well.
     pub fn is_success(self) -> bool {
         matches!(self, Self::Successful | Self::Approved)
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Successful => "successful",
-            Self::Approved => "approved",
-            Self::AwaitingApproval => "awaiting_approval",
-            Self::Unfinished => "unfinished",
-            Self::CheckMode => "check_mode",
-            Self::Failed => "failed",
-            Self::Error => "error",
-            Self::Canceled => "canceled",
-            Self::Denied => "denied",
-            Self::Expired => "expired",
-            Self::NotReached => "not_reached",
-            Self::WaitTimeout => "wait_timeout",
-            Self::Interrupted => "interrupted",
-            Self::Unreachable => "unreachable",
-            Self::LaunchUnknown => "launch_unknown",
-            Self::NotFound => "not_found",
-            Self::Refused => "refused",
-            Self::Invalid => "invalid",
-        }
-    }
-}
-
-impl From<Outcome> for &'static str {
-    fn from(outcome: Outcome) -> Self {
-        outcome.as_str()
-    }
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
     }
 }
 
@@ -151,7 +115,7 @@ mod tests {
     fn approvals_have_outcomes_of_their_own() {
         let outcome = |status: &str, timed_out| {
             let status = Status::try_from(status.to_owned()).unwrap();
-            Outcome::of(&status, RunKind::WorkflowApproval, Some(timed_out)).as_str()
+            Outcome::of(&status, RunKind::WorkflowApproval, Some(timed_out)).to_string()
         };
         let statuses = ["new", "paused", "pending", "successful", "failed", "canceled"];
         let expected =

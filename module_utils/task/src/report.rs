@@ -4,9 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::details::Details;
-use crate::error::{TaskError, Verdict};
-use crate::outcome::Outcome;
-use crate::view::{ApprovalView, NodeView, RunView};
+use crate::{ApprovalView, NodeView, Outcome, RunView, TaskError, Verdict};
 
 #[derive(Clone, Debug)]
 pub struct Report {

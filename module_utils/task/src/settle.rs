@@ -6,7 +6,7 @@ use bide_controller::Error;
 use bide_controller::api::{Run, Status};
 use bide_polling::Pace;
 
-use crate::context::Context;
+use crate::Context;
 
 /// A run that ends in `error` may never have its events counted as saved.
 const GRACE_AFTER_ERROR: Duration = Duration::from_secs(3);

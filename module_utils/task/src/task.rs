@@ -3,12 +3,7 @@
 use bide_controller::Error;
 use bide_controller::api::Run;
 
-use crate::context::Context;
-use crate::error::{TaskError, Verdict};
-use crate::options::{OnStop, Options};
-use crate::outcome::Outcome;
-use crate::report::Report;
-use crate::view::RunView;
+use crate::{Context, OnStop, Options, Outcome, Report, RunView, TaskError, Verdict};
 
 pub struct Task<'a> {
     pub options: &'a Options,

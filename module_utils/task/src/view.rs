@@ -8,7 +8,7 @@ use bide_controller::tree::{NodeRef, Tree};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::outcome::{HasOutcome, Outcome};
+use crate::{HasOutcome, Outcome};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct RunView {
@@ -164,24 +164,24 @@ pub struct NodeView {
 
 impl NodeView {
     pub(crate) fn all(tree: &Tree, links: &Links) -> Vec<Self> {
-        let places = tree.places();
+        let entries = tree.entries();
         let paths: BTreeMap<u64, &String> =
-            places.iter().map(|place| (place.node.id, &place.path)).collect();
+            entries.iter().map(|entry| (entry.node.id, &entry.path)).collect();
         let paths_of = |ids: &[u64]| {
             ids.iter().filter_map(|id| paths.get(id)).map(|&path| path.clone()).collect()
         };
-        let view = |place: &NodeRef<'_>| {
-            let (node, job) = (place.node, place.node.job());
+        let view = |entry: &NodeRef<'_>| {
+            let (node, job) = (entry.node, entry.node.job());
             let artifacts = job.and_then(|job| tree.run(job)?.artifacts.known());
             Self {
-                path: place.path.clone(),
-                parent: place.parent.clone(),
+                path: entry.path.clone(),
+                parent: entry.parent.clone(),
                 identifier: node.identifier.clone(),
                 name: node.name().map(str::to_owned),
                 kind: node.kind(),
                 job_id: job.map(|job| job.id),
                 status: job.map(|job| job.status.clone()),
-                outcome: place.outcome(),
+                outcome: entry.outcome(),
                 elapsed: job.filter(|job| job.status.is_final()).map(|job| job.elapsed),
                 ui_url: job.map(|job| links.ui_url(job.reference())),
                 artifacts: artifacts.cloned().unwrap_or_default(),
@@ -193,7 +193,7 @@ impl NodeView {
                 condition_nodes: paths_of(&node.condition_nodes()),
             }
         };
-        places.iter().map(view).collect()
+        entries.iter().map(view).collect()
     }
 
     /// Whether its job failed, and another will start.

@@ -3,6 +3,8 @@
 use bide_protocol::{Group, Kind, Literal, Returned, opt};
 use bide_task::TemplateLaunch;
 
+use super::returns::{DETAILS, JOB_DATA, OUTCOME, RUN};
+
 pub const NOT_IDEMPOTENT: &str = "Each use starts a new run, and so does each of Ansible's C(retries). Within one use \
     the launch is never repeated: if its answer is lost, the task looks for the run, and fails as V(launch_unknown) \
     unless exactly one fits.";
@@ -58,6 +60,9 @@ pub static LAUNCH: Group = Group {
         ),
     ],
 };
+
+/// The result of a module that launches a job, an update or a command.
+pub const RETURNS: &[&[Returned]] = &[OUTCOME, RUN, LAUNCHED, DETAILS, JOB_DATA];
 
 pub const LAUNCHED: &[Returned] = &[
     Returned::new(

@@ -7,3 +7,7 @@ pub mod node;
 pub mod report;
 pub mod returns;
 pub mod wait;
+
+pub use commit_status::COMMIT;
+pub use connection::CONNECTION;
+pub use report::REPORT;

@@ -1,8 +1,9 @@
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, Deserialize, Serialize, strum::Display, strum::EnumString,
+)]
+#[strum(serialize_all = "lowercase")]
 #[serde(try_from = "String", into = "String")]
 pub enum Status {
     New,
@@ -14,6 +15,7 @@ pub enum Status {
     Error,
     Canceled,
     /// A status that a later controller may add. It means "wait".
+    #[strum(default)]
     Other(String),
 }
 
@@ -33,43 +35,18 @@ impl Status {
     pub fn is_queued(&self) -> bool {
         matches!(self, Self::New | Self::Pending | Self::Waiting)
     }
-
-    pub fn as_str(&self) -> &str {
-        match self {
-            Self::New => "new",
-            Self::Pending => "pending",
-            Self::Waiting => "waiting",
-            Self::Running => "running",
-            Self::Successful => "successful",
-            Self::Failed => "failed",
-            Self::Error => "error",
-            Self::Canceled => "canceled",
-            Self::Other(text) => text,
-        }
-    }
 }
 
 impl TryFrom<String> for Status {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, &'static str> {
-        if text.is_empty() {
-            return Err("the status is empty");
-        }
-        let mut known =
-            [Self::New, Self::Pending, Self::Waiting, Self::Running].into_iter().chain(Self::FINAL);
-        Ok(known.find(|status| status.as_str() == text).unwrap_or(Self::Other(text)))
+        text.parse().ok().filter(|_| !text.is_empty()).ok_or("the status is empty")
     }
 }
 
 impl From<Status> for String {
     fn from(status: Status) -> Self {
-        status.as_str().to_owned()
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
+        status.to_string()
     }
 }

@@ -22,7 +22,7 @@ const LATE_TOKEN_TIME: Duration = Duration::from_secs(6);
 #[derive(Debug)]
 pub struct LeftToken {
     pub description: String,
-    pub error: Error,
+    pub error: Box<Error>,
 }
 
 #[derive(Deserialize)]
@@ -115,7 +115,7 @@ impl Client<'_> {
         let result = known.chain(lost).fold(Ok(()), Result::and);
         result.map_err(|error| LeftToken {
             description: self.session.login.borrow().description.clone(),
-            error,
+            error: error.into(),
         })
     }
 

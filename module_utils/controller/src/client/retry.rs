@@ -101,7 +101,9 @@ impl Client<'_> {
                 return Err(AttemptError::Final(Error::OutOfTime));
             }
             let answer = self.attempt(&request, access);
-            self.session.last_write_ended.set(self.session.clock.now());
+            if self.budget.is_essential {
+                self.session.last_write_ended.set(self.session.clock.now());
+            }
             let written = match answer {
                 Ok(response) if response.body.is_empty() && response.status != 200 => {
                     Ok(WriteResult::Done(Value::Null))

@@ -81,10 +81,10 @@ impl Tree {
     }
 
     /// Every node, each followed by those of its nested workflow.
-    pub fn places(&self) -> Vec<NodeRef<'_>> {
-        let mut places = Vec::new();
-        self.collect(self.root, 0, None, false, &mut places);
-        places
+    pub fn entries(&self) -> Vec<NodeRef<'_>> {
+        let mut entries = Vec::new();
+        self.collect(self.root, 0, None, false, &mut entries);
+        entries
     }
 
     fn collect<'t>(
@@ -93,7 +93,7 @@ impl Tree {
         depth: usize,
         parent: Option<&str>,
         may_run_again: bool,
-        places: &mut Vec<NodeRef<'t>>,
+        entries: &mut Vec<NodeRef<'t>>,
     ) {
         // A level hangs at one depth only, so a workflow that contains itself ends here.
         let Some(level) = self.levels.get(&workflow).filter(|level| level.depth == depth) else {
@@ -101,7 +101,7 @@ impl Tree {
         };
         let has_run = level.is_closed && level.nodes.iter().any(|node| node.job().is_some());
         for (node, label) in level.nodes.iter().zip(labels(&level.nodes)) {
-            if places.len() >= MAX_NODES {
+            if entries.len() >= MAX_NODES {
                 return;
             }
             let path = parent.map_or_else(|| label.clone(), |parent| format!("{parent}/{label}"));
@@ -114,7 +114,7 @@ impl Tree {
                 }
                 None => NodeState::NotStarted,
             };
-            places.push(NodeRef {
+            entries.push(NodeRef {
                 node,
                 path: path.clone(),
                 parent: parent.map(str::to_owned),
@@ -130,7 +130,7 @@ impl Tree {
             if let Some(inner) = node.inner_workflow() {
                 let is_open = !level.is_closed && !node.is_settled();
                 let may_run_again = may_run_again || is_open && node.has_retries_left();
-                self.collect(inner.id, depth + 1, Some(&path), may_run_again, places);
+                self.collect(inner.id, depth + 1, Some(&path), may_run_again, entries);
             }
         }
     }
@@ -159,10 +159,10 @@ impl Tree {
 
     /// The paths of the nodes whose nested workflow the user may not read.
     pub fn hidden_paths(&self) -> Vec<String> {
-        let holds_hidden = |place: &NodeRef<'_>| {
-            place.node.inner_workflow().is_some_and(|inner| self.is_hidden(inner.id))
+        let holds_hidden = |entry: &NodeRef<'_>| {
+            entry.node.inner_workflow().is_some_and(|inner| self.is_hidden(inner.id))
         };
-        self.places().into_iter().filter(holds_hidden).map(|place| place.path).collect()
+        self.entries().into_iter().filter(holds_hidden).map(|entry| entry.path).collect()
     }
 
     /// The list row of a node's job, if [`Self::read_runs`] got one that agrees with the node.

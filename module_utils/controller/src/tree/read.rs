@@ -1,4 +1,4 @@
-//! Keeping a tree up to date. The controller's cost follows the rows it returns, so after the first
+//! Keeping a tree up to date. The controller's load grows with the rows it returns, so after the first
 //! read only the nodes that can still change are asked for, those of all levels in one request.
 
 use std::collections::BTreeMap;

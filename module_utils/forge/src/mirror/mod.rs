@@ -43,7 +43,7 @@ impl Shared {
                     outbox.record(result, clock.now(), clock.jitter());
                     client.take_warnings().into_iter().for_each(|warning| outbox.warn(warning));
                 }
-                Step::Rest(duration) => clock.sleep(duration.min(Duration::from_secs(3600))),
+                Step::Sleep(duration) => clock.sleep(duration.min(Duration::from_secs(3600))),
                 Step::Done => return,
             }
         }

@@ -16,7 +16,7 @@ const GATHERING: Duration = Duration::from_millis(10);
 pub(super) enum Step {
     Post(Status),
     /// Nothing is due for this long, unless something new is wanted.
-    Rest(Duration),
+    Sleep(Duration),
     Done,
 }
 
@@ -59,7 +59,7 @@ impl Outbox {
         }
     }
 
-    /// From now on there is no resting but on the forge's demand, and `first` goes before the others.
+    /// From now on it pauses only for a rate limit, and `first` goes before the others.
     pub fn close(&mut self, at: Duration, first: &str) {
         self.queue.make_contiguous().sort_by_key(|status| status.context != first);
         (self.closes_at, self.rested_at, self.failures) = (Some(at), Duration::ZERO, 0);
@@ -69,10 +69,10 @@ impl Outbox {
         let due = self.rested_at.max(self.allowed_at);
         match self.closes_at {
             Some(end) if self.queue.is_empty() || due.max(now) >= end => Step::Done,
-            _ if due > now => Step::Rest(due - now),
+            _ if due > now => Step::Sleep(due - now),
             _ => {
                 self.in_flight = self.queue.pop_front();
-                self.in_flight.clone().map_or(Step::Rest(Duration::MAX), Step::Post)
+                self.in_flight.clone().map_or(Step::Sleep(Duration::MAX), Step::Post)
             }
         }
     }
@@ -183,7 +183,7 @@ mod tests {
     #[test]
     fn of_a_burst_only_the_last_is_posted() {
         let mut outbox = holding(&["a"]);
-        assert_eq!(outbox.next(Duration::ZERO), Step::Rest(GATHERING));
+        assert_eq!(outbox.next(Duration::ZERO), Step::Sleep(GATHERING));
         want(&mut outbox, "a", Running);
         assert_eq!(post(&mut outbox, 0, POSTED).state, Running);
     }
@@ -193,11 +193,11 @@ mod tests {
         let mut outbox = holding(&["a"]);
         post(&mut outbox, 0, POSTED);
         want(&mut outbox, "a", Pending);
-        assert_eq!(outbox.next(at(9)), Step::Rest(Duration::MAX));
+        assert_eq!(outbox.next(at(9)), Step::Sleep(Duration::MAX));
         want(&mut outbox, "a", Running);
         want(&mut outbox, "b", Running);
         post(&mut outbox, 9, POSTED);
-        assert_eq!(outbox.next(at(9)), Step::Rest(Duration::from_secs(1)));
+        assert_eq!(outbox.next(at(9)), Step::Sleep(Duration::from_secs(1)));
     }
 
     #[test]
@@ -207,7 +207,7 @@ mod tests {
         want(&mut outbox, "a", Success);
         outbox.record(transient(0), at(0), 0.0);
         assert_eq!(post(&mut outbox, 1, POSTED).state, Success);
-        assert_eq!(outbox.next(at(9)), Step::Rest(Duration::MAX));
+        assert_eq!(outbox.next(at(9)), Step::Sleep(Duration::MAX));
         assert!(outbox.abandon().is_empty());
     }
 
@@ -224,7 +224,7 @@ mod tests {
 
     #[test]
     fn closing_keeps_a_short_pause_and_does_not_begin_a_long_one() {
-        for (pause, step) in [(2, Step::Rest(Duration::from_secs(2))), (u64::MAX, Step::Done)] {
+        for (pause, step) in [(2, Step::Sleep(Duration::from_secs(2))), (u64::MAX, Step::Done)] {
             let mut outbox = holding(&["a", "b"]);
             post(&mut outbox, 1, transient(pause));
             outbox.close(at(6), "a");
@@ -245,7 +245,7 @@ mod tests {
             post(&mut outbox, 0, failure(kind));
             want(&mut outbox, "a", Success);
             (1..=left).for_each(|now| drop(post(&mut outbox, now, POSTED)));
-            assert_eq!(outbox.next(at(9)), Step::Rest(Duration::MAX));
+            assert_eq!(outbox.next(at(9)), Step::Sleep(Duration::MAX));
             assert_eq!(outbox.abandon().len(), 1);
         }
     }

@@ -8,7 +8,7 @@ use bide_protocol::Secrets;
 use bide_task::{Environment, Event, Report, Sink, TaskError};
 
 use super::tracker::{Nodes, Settings, StatusTracker};
-use crate::options::SinkOptions;
+use crate::SinkOptions;
 
 /// The longest that a forge can hold up the task's exit.
 const GRACE: Duration = Duration::from_secs(5);

@@ -38,15 +38,10 @@ pub fn awaiting_approval(approval: &str) -> Phase {
 }
 
 pub fn decided(approval: &ApprovalView, details: bool) -> Phase {
-    let mut phase = ended(approval.outcome, None);
-    if approval.is_approved_by_timeout() {
-        phase.description += " by its timeout";
-    } else if let (Outcome::Approved | Outcome::Denied, Some(user), true) =
-        (approval.outcome, &approval.decided_by, details)
-    {
-        phase.description += &format!(" by {user}");
-    }
-    phase
+    let decided_by = approval.decided_by.clone().filter(|_| details);
+    let mut description = ApprovalView { decided_by, ..approval.clone() }.summary();
+    description.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    Phase::new(ended(approval.outcome, None).state, description)
 }
 
 pub fn succeeded(hosts: Option<&str>, elapsed: Option<f64>) -> Phase {
@@ -67,7 +62,7 @@ pub fn ended(outcome: Outcome, cause: Option<&Failure>) -> Phase {
         }
         Outcome::Failed => (State::Failure, "Failed"),
         Outcome::Denied => (State::Failure, "Denied"),
-        Outcome::Expired => (State::Failure, "The approval expired with no decision"),
+        Outcome::Expired => (State::Failure, "Expired with no decision"),
         Outcome::Canceled => (State::Canceled, "Canceled"),
         Outcome::Error => (State::Error, "Ended in an error"),
         Outcome::NotReached => (State::Error, "Not reached"),
@@ -89,7 +84,7 @@ pub fn unwatched(outcome: Outcome) -> Phase {
         Outcome::WaitTimeout | Outcome::Interrupted | Outcome::Unreachable | Outcome::Canceled => {
             ended(outcome, None)
         }
-        _ => Phase::new(State::Error, "Its end was not seen; no longer watched"),
+        _ => Phase::new(State::Error, "Result unknown; no longer watched"),
     }
 }
 

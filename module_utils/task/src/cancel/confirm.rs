@@ -8,8 +8,7 @@ use bide_controller::api::{Endpoint, Run, RunKind, Status};
 use bide_polling::Pace;
 use serde_json::json;
 
-use crate::context::Context;
-use crate::event::Event;
+use crate::{Context, Event};
 
 const POLL: Duration = Duration::from_millis(400);
 const REPEAT_AFTER: Duration = Duration::from_secs(2);

@@ -2,5 +2,7 @@
 
 mod confirm;
 mod run;
+mod wait;
 
-pub use run::{CancelError, Ownership, cancel, cancel_after_wait};
+pub use run::{Ownership, cancel_after_wait};
+pub use wait::cancel_and_wait;

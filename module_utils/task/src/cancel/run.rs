@@ -7,11 +7,7 @@ use bide_controller::api::{Endpoint, Run, RunKind, RunRef};
 use serde_json::{Value, json};
 
 use super::confirm::{Cancellation, cancel_all};
-use crate::context::Context;
-use crate::messages::explain;
-use crate::options::OnStop;
-use crate::outcome::{HasOutcome, Outcome};
-use crate::task::Task;
+use crate::{Context, HasOutcome, OnStop, Outcome, Task, explain};
 
 const CANCEL_TIME: Duration = Duration::from_secs(25);
 
@@ -145,14 +141,17 @@ fn sum_up(task: &mut Task<'_>, cancellations: &[Cancellation]) -> String {
     match (unconfirmed.next(), cancellations) {
         (Some((first, error)), _) => match unconfirmed.count() {
             0 => not_confirmed(first, error),
-            more => format!("{} The same holds for {more} more.", not_confirmed(first, error)),
+            more => format!(
+                "{} {more} other cancels were not confirmed either.",
+                not_confirmed(first, error)
+            ),
         },
         (None, [only]) if ended_first(only) => {
             format!("It ended as {} before it could be canceled.", only.run.status)
         }
         (None, [_]) => "It was canceled.".to_owned(),
         (None, all) => match all.iter().filter(|one| ended_first(one)).count() {
-            0 => format!("All {} were canceled.", all.len()),
+            0 => format!("The {} unfinished runs were canceled.", all.len()),
             count if count == all.len() => "They ended before they could be canceled.".to_owned(),
             count => format!("{count} of them ended first, and the rest were canceled."),
         },

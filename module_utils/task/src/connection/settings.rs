@@ -13,11 +13,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::login::{Source, choose_credentials};
-use crate::dispatcher::Dispatcher;
-use crate::environment::Environment;
-use crate::error::TaskError;
-use crate::event::Event;
-use crate::options::{filled, filled_path};
+use crate::{Dispatcher, Environment, Event, TaskError, filled, filled_path};
 
 const API_PREFIX_VARIABLE: &str = "CONTROLLER_OPTIONAL_API_URLPATTERN_PREFIX";
 

@@ -13,10 +13,7 @@ use super::hosts::HostCheck;
 use super::incomplete;
 use super::result::{Details, Wanted};
 use super::subtree::Subtree;
-use crate::options::{ConcernKind, Detail};
-use crate::outcome::{HasOutcome, Outcome};
-use crate::task::Task;
-use crate::view::{ApprovalView, RunView};
+use crate::{ApprovalView, ConcernKind, Detail, HasOutcome, Outcome, RunView, Task};
 
 /// How many workflows get the cause of their handled failure. The others name its node.
 const MAX_WORKFLOWS_EXPLAINED: usize = 20;
@@ -148,9 +145,9 @@ impl DetailsFetcher<'_> {
                 self.raise_handled(run, &subtree, &failures);
                 let links = self.cx.client.links();
                 let approvals = subtree
-                    .places
+                    .entries
                     .iter()
-                    .filter_map(|place| ApprovalView::of_node(&tree, place, &links));
+                    .filter_map(|entry| ApprovalView::of_node(&tree, entry, &links));
                 for approval in approvals.filter(ApprovalView::is_approved_by_timeout) {
                     self.cx.warn(approval.timeout_warning().unwrap_or_default());
                 }

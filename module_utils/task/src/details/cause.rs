@@ -5,8 +5,7 @@ use bide_protocol::Secrets;
 use serde::Serialize;
 
 use super::text::Masked;
-use crate::outcome::HasOutcome;
-use crate::view::decision_summary;
+use crate::{HasOutcome, decision_summary};
 
 pub const MAX_TEXT: usize = 2000;
 pub const MAX_HEADLINE: usize = 300;
@@ -57,14 +56,14 @@ impl Failure {
     /// As in `inner/deploy (job 815): web2, task 'Migrate': disk full`.
     pub fn summary(&self) -> String {
         let run = self.kind.zip(self.job_id).map(|(kind, id)| RunRef { kind, id }.to_string());
-        let place = match (&self.path, run) {
+        let entry = match (&self.path, run) {
             (Some(path), Some(run)) => Some(format!("{path} ({run})")),
             (path, run) => path.clone().or(run),
         };
         let Cause { host, task, headline, .. } = &self.cause;
         let task = task.as_ref().map(|task| format!("task '{task}'"));
         let culprit = join([host.clone(), task], ", ");
-        join([place, Some(culprit), Some(headline.clone())], ": ")
+        join([entry, Some(culprit), Some(headline.clone())], ": ")
     }
 
     /// As in `web2: disk full`, for where there is little room.

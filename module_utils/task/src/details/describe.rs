@@ -5,12 +5,9 @@ use bide_controller::tree::Tree;
 
 use super::cause::Failure;
 use super::fetcher::{DetailsFetcher, Effort};
+use super::incomplete::CARRIED_OVER;
 use super::result::{Details, Wanted};
-use crate::context::Context;
-use crate::messages::explain;
-use crate::outcome::{HasOutcome, Outcome};
-use crate::task::Task;
-use crate::view::{ApprovalView, NodeView};
+use crate::{ApprovalView, Context, Detail, HasOutcome, NodeView, Outcome, Task, explain};
 
 /// Describes a run, over or not. Gives the sentence that says why it did not succeed, with a link.
 pub fn describe_run(task: &mut Task<'_>, run: &Run, tree: Option<Tree>, effort: Effort) -> String {
@@ -26,9 +23,13 @@ pub fn describe_node(
     workflow: &Run,
     tree: &mut Tree,
     focus: Option<(&str, &Run)>,
+    is_carried_over: bool,
     effort: Effort,
 ) -> String {
     let mut fetcher = DetailsFetcher::new(task.cx, effort, task.options.settle());
+    if is_carried_over && task.options.include.contains(&Detail::Artifacts) {
+        fetcher.incomplete.note(Detail::Artifacts, workflow.id, CARRIED_OVER);
+    }
     let details = fetcher.node(workflow, tree, focus, Wanted::by(task.options));
     add_graph(task, tree, focus.map(|(path, _)| format!("{path}/")));
     if let Some((path, job)) = focus {
@@ -93,9 +94,9 @@ fn add_details(task: &mut Task<'_>, run: &Run, details: Details) -> String {
 fn add_graph(task: &mut Task<'_>, tree: &Tree, prefix: Option<String>) {
     let links = task.cx.client.links();
     task.report.graph = NodeView::all(tree, &links);
-    for place in tree.places() {
-        let Some(approval) = ApprovalView::of_node(tree, &place, &links) else { continue };
-        let is_within = prefix.as_ref().is_some_and(|prefix| place.path.starts_with(prefix));
+    for entry in tree.entries() {
+        let Some(approval) = ApprovalView::of_node(tree, &entry, &links) else { continue };
+        let is_within = prefix.as_ref().is_some_and(|prefix| entry.path.starts_with(prefix));
         approval
             .timeout_warning()
             .filter(|_| is_within)
@@ -107,10 +108,10 @@ fn add_graph(task: &mut Task<'_>, tree: &Tree, prefix: Option<String>) {
 
 /// Reports the approval that holds a workflow, or else the one that stopped a branch of it.
 fn add_workflow_approval(task: &mut Task<'_>, tree: &Tree, effort: Effort) {
-    let places = tree.places();
+    let entries = tree.entries();
     let approvals = || {
-        places.iter().filter_map(|place| {
-            Some((place, place.node.job().filter(|job| job.kind == RunKind::WorkflowApproval)?))
+        entries.iter().filter_map(|entry| {
+            Some((entry, entry.node.job().filter(|job| job.kind == RunKind::WorkflowApproval)?))
         })
     };
     let with =
@@ -118,8 +119,8 @@ fn add_workflow_approval(task: &mut Task<'_>, tree: &Tree, effort: Effort) {
     let found = with(&[Outcome::AwaitingApproval])
         .or(with(&[Outcome::Denied, Outcome::Expired]))
         .or(with(&[Outcome::Canceled]));
-    if let Some((place, job)) = found {
-        add_approval(task, &tree.run_or_summary(job), Some(&place.path), effort);
+    if let Some((entry, job)) = found {
+        add_approval(task, &tree.run_or_summary(job), Some(&entry.path), effort);
     }
 }
 

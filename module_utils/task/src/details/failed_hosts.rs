@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use super::cause::{Cause, MAX_HEADLINE, MAX_NAME, MAX_TEXT};
 use super::recap::Hosts;
 use super::text::Masked;
-use crate::messages::and_more;
+use crate::and_more;
 
 pub const TASK_FAILED: &str = "runner_on_failed";
 pub const HOST_UNREACHABLE: &str = "runner_on_unreachable";

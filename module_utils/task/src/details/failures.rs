@@ -13,7 +13,7 @@ use super::recap::runs_tasks;
 use super::stdout::read_tail;
 use super::subtree::{FailedNode, Subtree};
 use super::text::Masked;
-use crate::options::Detail;
+use crate::Detail;
 
 /// How many of a workflow's failed jobs are looked into. The others have their status for a cause.
 const MAX_JOBS_EXPLAINED: usize = 20;
@@ -93,9 +93,9 @@ impl DetailsFetcher<'_> {
             // One job with many failed hosts must not crowd out the other jobs.
             let share = (left / (failed_nodes.len() - done)).max(1);
             let explanation = self.explain_node(failed, subtree, share, &mut reads_left);
-            let FailedNode { place, handled, .. } = failed;
-            let job = place.node.job().map(|job| job.reference());
-            self.list(&mut failures, explanation, Some(&place.path), job, *handled);
+            let FailedNode { entry, handled, .. } = failed;
+            let job = entry.node.job().map(|job| job.reference());
+            self.list(&mut failures, explanation, Some(&entry.path), job, *handled);
         }
         failures
     }
@@ -107,12 +107,12 @@ impl DetailsFetcher<'_> {
         room: usize,
         reads_left: &mut usize,
     ) -> Explanation {
-        let Some(job) = failed.place.node.job().filter(|_| failed.has_failed_job) else {
+        let Some(job) = failed.entry.node.job().filter(|_| failed.has_failed_job) else {
             let causes = vec![Cause::plain("its template was deleted")];
             return Explanation {
                 causes,
                 omitted: 0,
-                source: RunRef::workflow(failed.place.workflow),
+                source: RunRef::workflow(failed.entry.workflow),
             };
         };
         let row = subtree.tree.run_or_summary(job);

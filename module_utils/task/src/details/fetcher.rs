@@ -12,15 +12,13 @@ use super::incomplete;
 use super::incomplete::IncompleteList;
 use super::recap::{Hosts, RecapEvent};
 use super::result::{Concern, Details};
-use crate::context::Context;
-use crate::messages::listed;
-use crate::options::{ConcernKind, Detail};
-use crate::settle::settle;
+use crate::{ConcernKind, Context, Detail, listed, settle};
 
-/// One broken address should not cost the rest, but a controller that is gone must not be asked on.
+/// Go on after one endpoint fails, but stop if the controller is down.
 const MAX_OUTAGES: u32 = 2;
 /// The controller has no list of output or hosts across jobs, so each job of a workflow costs requests.
 const MAX_JOBS_READ: usize = 50;
+const ENDED_EARLY: &str = "The wait ended early, and no more was read.";
 const MAX_GRACE: Duration = Duration::from_secs(5);
 
 pub struct DetailsFetcher<'c> {
@@ -57,10 +55,7 @@ impl<'c> DetailsFetcher<'c> {
         let grace = if effort == Effort::Full { grace.min(MAX_GRACE) } else { Duration::ZERO };
         let grace = Deadline::at(cx.now()).plus(grace).min(cx.deadline());
         let (outages, last_outage) = match effort {
-            Effort::NoRequests => (
-                MAX_OUTAGES,
-                Some(Error::Unreachable("The wait ended early, and no more was read.".into())),
-            ),
+            Effort::NoRequests => (MAX_OUTAGES, Some(Error::Unreachable(ENDED_EARLY.into()))),
             Effort::Full | Effort::NoWaiting => (0, None),
         };
         Self {
@@ -132,9 +127,8 @@ impl<'c> DetailsFetcher<'c> {
     ) -> Vec<(&'j str, &'j NodeJob)> {
         let mut jobs: Vec<_> = jobs.into_iter().enumerate().collect();
         jobs.sort_by_key(|(_, (_, job))| job.status == Status::Successful);
-        let reason = format!(
-            "Only {MAX_JOBS_READ} of a workflow's jobs are read, failed ones by preference."
-        );
+        let reason =
+            format!("Only {MAX_JOBS_READ} of a workflow's jobs are read, failed ones first.");
         for (_, (_, job)) in jobs.split_off(jobs.len().min(MAX_JOBS_READ)) {
             self.incomplete.note(key, job.id, &reason);
         }
@@ -150,7 +144,8 @@ impl<'c> DetailsFetcher<'c> {
 
     /// Notes a concern that could not be ruled out. It matters only to `fail_on`.
     pub fn cannot_rule_out(&mut self, kind: ConcernKind, reason: &str) {
-        self.concerns.push(Concern { kind, text: format!("It could not be ruled out. {reason}") });
+        self.concerns
+            .push(Concern { kind, text: format!("That could not be ruled out. {reason}") });
     }
 
     /// Adds the concerns and what is missing so far, with a warning for each reason.
@@ -162,9 +157,12 @@ impl<'c> DetailsFetcher<'c> {
         }
         for (reason, keys) in by_reason {
             let keys = listed(keys, usize::MAX);
-            let text = format!(
-                "These details could not all be read: {keys}. {reason} To do without a detail, leave it out of `include`."
-            );
+            let advice = if reason == ENDED_EARLY {
+                ""
+            } else {
+                " To do without a detail, leave it out of `include`."
+            };
+            let text = format!("These details could not all be read: {keys}. {reason}{advice}");
             self.raise(ConcernKind::Incomplete, text);
         }
         Details { incomplete, concerns: std::mem::take(&mut self.concerns), ..details }

@@ -10,8 +10,7 @@ use super::incomplete;
 use super::recap::{Hosts, runs_tasks, targets_hosts, touched_no_host};
 use super::result::Wanted;
 use super::subtree::Subtree;
-use crate::messages::listed;
-use crate::options::{ConcernKind, Detail};
+use crate::{ConcernKind, Detail, listed};
 
 pub const MAX_HOSTS: usize = 10_000;
 const MAX_JOBS_NAMED: usize = 10;
@@ -68,10 +67,8 @@ impl DetailsFetcher<'_> {
         if hosts.len() <= MAX_HOSTS {
             return hosts;
         }
-        let reason = format!(
-            "Only {MAX_HOSTS} of {} hosts are listed, failed ones by preference.",
-            hosts.len()
-        );
+        let reason =
+            format!("Only {MAX_HOSTS} of {} hosts are listed, failed ones first.", hosts.len());
         self.incomplete.note(Detail::Hosts, id, &reason);
         let (failed, others): (Vec<_>, Vec<_>) =
             hosts.into_iter().partition(|(_, counts)| counts.failures() > 0);
@@ -160,12 +157,12 @@ impl HostCheck {
         if workflow.is_sliced_job != Some(false) && subtree.tree.is_empty(workflow.id) {
             self.idle.push(workflow.reference().to_string());
         }
-        for place in &subtree.places {
-            let Some(job) = place.node.job().filter(|job| job.status == Status::Successful) else {
+        for entry in &subtree.entries {
+            let Some(job) = entry.node.job().filter(|job| job.status == Status::Successful) else {
                 continue;
             };
-            let name = format!("{} ({})", place.path, job.reference());
-            let is_job_template = place.node.template().is_some_and(|it| it.kind == RunKind::Job);
+            let name = format!("{} ({})", entry.path, job.reference());
+            let is_job_template = entry.node.template().is_some_and(|it| it.kind == RunKind::Job);
             if job.kind == RunKind::Job {
                 self.runs.insert(job.reference(), name);
             } else if is_job_template && subtree.tree.is_empty(job.id) {

@@ -4,8 +4,7 @@ use bide_controller::Error;
 use bide_controller::api::{Artifacts, Run};
 use serde::Serialize;
 
-use crate::messages::explain;
-use crate::options::Detail;
+use crate::{Detail, explain};
 
 const MAX_REASONS: usize = 20;
 const MAX_IDS: usize = 50;

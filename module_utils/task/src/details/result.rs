@@ -5,8 +5,7 @@ use serde_json::{Map, Value, json};
 use super::cause::{Failure, Failures};
 use super::incomplete::Incomplete;
 use super::recap::Hosts;
-use crate::options::{ConcernKind, Detail, Options};
-use crate::view::NodeView;
+use crate::{ConcernKind, Detail, NodeView, Options};
 
 const MAX_FAILURES: usize = 50;
 

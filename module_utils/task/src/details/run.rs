@@ -13,8 +13,7 @@ use super::incomplete;
 use super::recap::host_summary;
 use super::result::{Details, Wanted};
 use super::subtree::Subtree;
-use crate::options::{ConcernKind, Detail};
-use crate::view::{ApprovalView, NodeView};
+use crate::{ApprovalView, ConcernKind, Detail, NodeView};
 
 /// Each level of nesting repeats the artifacts below it.
 const MAX_NODE_ARTIFACT_BYTES: usize = 4 << 20;
@@ -88,7 +87,7 @@ impl DetailsFetcher<'_> {
             self.cannot_rule_out(ConcernKind::HandledFailure, reason);
             self.cannot_rule_out(ConcernKind::NoHosts, reason);
         }
-        if !subtree.places.iter().all(|place| place.node.has_edge_lists()) {
+        if !subtree.entries.iter().all(|entry| entry.node.has_edge_lists()) {
             let affected =
                 keys.iter().filter(|key| matches!(key, Detail::Nodes | Detail::Failures));
             affected.for_each(|key| self.incomplete.note(*key, id, incomplete::NO_EDGES));
@@ -198,8 +197,8 @@ impl DetailsFetcher<'_> {
         let (run, links) = (workflow.reference(), self.cx.client.links());
         let mut others = Vec::new();
         for failed in subtree.failed_nodes(&workflow.status) {
-            let path = &failed.place.path;
-            match ApprovalView::of_node(subtree.tree, failed.place, &links) {
+            let path = &failed.entry.path;
+            match ApprovalView::of_node(subtree.tree, failed.entry, &links) {
                 Some(approval) => {
                     let (name, summary) = (&approval.name, approval.summary());
                     let text = format!(
@@ -227,7 +226,7 @@ impl DetailsFetcher<'_> {
         subtree: &Subtree<'_>,
         merged: &BTreeMap<u64, Map<String, Value>>,
     ) -> Vec<NodeView> {
-        let paths: BTreeSet<&String> = subtree.places.iter().map(|place| &place.path).collect();
+        let paths: BTreeSet<&String> = subtree.entries.iter().map(|entry| &entry.path).collect();
         let mut views = NodeView::all(subtree.tree, &self.cx.client.links());
         views.retain(|view| paths.contains(&view.path));
         let mut room = MAX_NODE_ARTIFACT_BYTES;

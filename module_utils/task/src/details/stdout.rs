@@ -8,8 +8,7 @@ use serde_json::Value;
 use super::fetcher::DetailsFetcher;
 use super::subtree::Subtree;
 use super::text::{Masked, undo_copy_escapes};
-use crate::context::Context;
-use crate::options::Detail;
+use crate::{Context, Detail};
 
 const MAX_STDOUT: usize = 2 << 20;
 /// Read ahead of what is kept, and dropped after masking: a download's start may split a secret.

@@ -13,13 +13,13 @@ pub struct Subtree<'t> {
     pub tree: &'t Tree,
     root: u64,
     /// Each followed by those of its nested workflow.
-    pub places: Vec<NodeRef<'t>>,
+    pub entries: Vec<NodeRef<'t>>,
 }
 
 /// A node that counts as failed and has no failed node inside it to blame.
 #[derive(Clone, Copy, Debug)]
 pub struct FailedNode<'b> {
-    pub place: &'b NodeRef<'b>,
+    pub entry: &'b NodeRef<'b>,
     pub handled: bool,
     /// False when it is the loss of its template that fails the node.
     pub has_failed_job: bool,
@@ -28,24 +28,24 @@ pub struct FailedNode<'b> {
 impl<'t> Subtree<'t> {
     pub fn new(tree: &'t Tree, root: u64) -> Self {
         let mut workflows = BTreeSet::from([root]);
-        let mut places = tree.places();
-        places.retain(|place| {
-            let is_inside = workflows.contains(&place.workflow);
-            workflows.extend(place.node.inner_workflow().filter(|_| is_inside).map(|job| job.id));
+        let mut entries = tree.entries();
+        entries.retain(|entry| {
+            let is_inside = workflows.contains(&entry.workflow);
+            workflows.extend(entry.node.inner_workflow().filter(|_| is_inside).map(|job| job.id));
             is_inside
         });
-        Self { tree, root, places }
+        Self { tree, root, entries }
     }
 
     /// The nodes that have spawned, with their jobs.
     pub fn jobs(&self) -> impl Iterator<Item = (&str, &'t NodeJob)> {
-        self.places.iter().filter_map(|place| Some((place.path.as_str(), place.node.job()?)))
+        self.entries.iter().filter_map(|entry| Some((entry.path.as_str(), entry.node.job()?)))
     }
 
     fn by_workflow(&self) -> BTreeMap<u64, Vec<&NodeRef<'t>>> {
         let mut levels: BTreeMap<u64, Vec<&NodeRef<'t>>> = BTreeMap::new();
-        for place in &self.places {
-            levels.entry(place.workflow).or_default().push(place);
+        for entry in &self.entries {
+            levels.entry(entry.workflow).or_default().push(entry);
         }
         levels
     }
@@ -55,7 +55,7 @@ impl<'t> Subtree<'t> {
         let mut failed_nodes = failed_nodes_in(&self.by_workflow(), self.root, status, 0);
         failed_nodes.sort_by_key(|failed| {
             let is_canceled =
-                failed.place.node.job().is_some_and(|job| job.status == Status::Canceled);
+                failed.entry.node.job().is_some_and(|job| job.status == Status::Canceled);
             (failed.handled, is_canceled)
         });
         failed_nodes
@@ -65,7 +65,7 @@ impl<'t> Subtree<'t> {
     /// count, by the time they finished and then by id, with a nested workflow counting as one job.
     pub fn artifacts(&self) -> BTreeMap<u64, Map<String, Value>> {
         let levels = self.by_workflow();
-        let inner = self.places.iter().rev().filter_map(|place| place.node.inner_workflow());
+        let inner = self.entries.iter().rev().filter_map(|entry| entry.node.inner_workflow());
         let mut merged: BTreeMap<u64, Map<String, Value>> = BTreeMap::new();
         for workflow in inner.map(|job| job.id).chain([self.root]) {
             let jobs = levels.get(&workflow).into_iter().flatten().filter_map(|it| it.node.job());
@@ -88,9 +88,9 @@ impl<'t> Subtree<'t> {
 
     /// The artifacts to which the slices of one job gave different values.
     pub fn slice_conflicts(&self) -> BTreeSet<&'t str> {
-        let of_level = |places: Vec<&NodeRef<'t>>| {
-            let slices = places.iter().filter(|place| place.node.identifier.is_empty());
-            let jobs = slices.filter_map(|place| self.own(place.node.job()?));
+        let of_level = |entries: Vec<&NodeRef<'t>>| {
+            let slices = entries.iter().filter(|entry| entry.node.identifier.is_empty());
+            let jobs = slices.filter_map(|entry| self.own(entry.node.job()?));
             artifacts::conflicts(&jobs.collect::<Vec<_>>())
         };
         self.by_workflow().into_values().flat_map(of_level).collect()
@@ -98,17 +98,17 @@ impl<'t> Subtree<'t> {
 
     /// The runs whose artifacts would count but are not known, each with the reason.
     pub fn missing_artifacts(&self) -> Vec<(u64, &'static str)> {
-        let missing = |place: &NodeRef<'t>| {
-            let node = place.node;
+        let missing = |entry: &NodeRef<'t>| {
+            let node = entry.node;
             if node.is_carried_over && node.kind() != Some(RunKind::WorkflowApproval) {
-                return Some((place.workflow, incomplete::CARRIED_OVER));
+                return Some((entry.workflow, incomplete::CARRIED_OVER));
             }
             let job =
                 node.job().filter(|job| job.kind == RunKind::Job && passes_on_artifacts(job))?;
             let row = self.tree.run(job);
             Some((job.id, row.map_or(Some(incomplete::FORBIDDEN), incomplete::of_artifacts)?))
         };
-        self.places.iter().filter_map(missing).collect()
+        self.entries.iter().filter_map(missing).collect()
     }
 }
 
@@ -122,22 +122,22 @@ fn failed_nodes_in<'b>(
     status: &Status,
     depth: usize,
 ) -> Vec<FailedNode<'b>> {
-    let Some(places) = levels.get(&workflow).filter(|_| depth <= MAX_DEPTH) else {
+    let Some(entries) = levels.get(&workflow).filter(|_| depth <= MAX_DEPTH) else {
         return Vec::new();
     };
-    let spawned: BTreeSet<u64> = places
+    let spawned: BTreeSet<u64> = entries
         .iter()
-        .filter(|place| place.node.job().is_some())
-        .map(|place| place.node.id)
+        .filter(|entry| entry.node.job().is_some())
+        .map(|entry| entry.node.id)
         .collect();
     let skipped: BTreeSet<u64> =
-        places.iter().filter(|place| place.node.is_skipped()).map(|place| place.node.id).collect();
+        entries.iter().filter(|entry| entry.node.is_skipped()).map(|entry| entry.node.id).collect();
     let mut failed_nodes = Vec::new();
-    for &place in places
+    for &entry in entries
         .iter()
-        .filter(|place| !matches!(place.state, NodeState::Retrying | NodeState::CarriedOver))
+        .filter(|entry| !matches!(entry.state, NodeState::Retrying | NodeState::CarriedOver))
     {
-        let node = place.node;
+        let node = entry.node;
         // A conditional edge whose test fails has its child skipped.
         let conditional = node.conditional_failure_nodes().filter(|id| !skipped.contains(id));
         let mut handlers =
@@ -153,7 +153,7 @@ fn failed_nodes_in<'b>(
             let counts =
                 *status == Status::Failed || (*status == Status::Successful && !node.is_dead_end());
             if counts && node.template().is_none() && !node.is_skipped() {
-                failed_nodes.push(FailedNode { place, handled, has_failed_job: false });
+                failed_nodes.push(FailedNode { entry, handled, has_failed_job: false });
             }
             continue;
         };
@@ -163,7 +163,7 @@ fn failed_nodes_in<'b>(
             None => Vec::new(),
         };
         if has_failed && inside.iter().all(|failed| failed.handled) {
-            failed_nodes.push(FailedNode { place, handled, has_failed_job: true });
+            failed_nodes.push(FailedNode { entry, handled, has_failed_job: true });
         }
         let outside = |failed: FailedNode<'b>| FailedNode {
             handled: failed.handled || (handled && (has_failed || !job.status.is_final())),
@@ -173,12 +173,12 @@ fn failed_nodes_in<'b>(
     }
     // The controller also fails a workflow over a template that was deleted after its job had run.
     if *status == Status::Failed && failed_nodes.iter().all(|failed| failed.handled) {
-        let orphans = places.iter().filter(|place| {
-            let node = place.node;
+        let orphans = entries.iter().filter(|entry| {
+            let node = entry.node;
             node.template().is_none() && node.job().is_some() && node.is_dead_end()
         });
-        failed_nodes.extend(orphans.map(|place| FailedNode {
-            place,
+        failed_nodes.extend(orphans.map(|entry| FailedNode {
+            entry,
             handled: false,
             has_failed_job: false,
         }));
@@ -217,7 +217,7 @@ mod tests {
         let tree = tree(outer, inner);
         let subtree = Subtree::new(&tree, 1);
         let name = |it: &FailedNode<'_>| {
-            format!("{}{}", it.place.path, if it.handled { " handled" } else { "" })
+            format!("{}{}", it.entry.path, if it.handled { " handled" } else { "" })
         };
         subtree.failed_nodes(&status).iter().map(name).collect()
     }

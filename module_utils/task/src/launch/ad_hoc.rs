@@ -13,8 +13,7 @@ use super::prepared::PreparedLaunch;
 use super::recovery::RunSearch;
 use super::requirements::{Requirement, Role};
 use super::values::{JobType, without_blanks};
-use crate::context::Context;
-use crate::options::filled;
+use crate::{Context, filled};
 
 /// What makes one command the same as another, variables aside.
 pub(super) const FIELDS: [&str; 10] = [

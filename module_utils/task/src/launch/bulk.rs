@@ -21,9 +21,7 @@ use super::requirements::{Requirement, Role, needs_role};
 use super::template_kind::TemplateKind;
 use super::values::{Prompt, Values, without_blanks};
 use super::variables::same;
-use crate::context::Context;
-use crate::event::{Event, Target};
-use crate::options::filled;
+use crate::{Context, Event, Target, filled};
 
 const DEFAULT_NAME: &str = "Bulk Job Launch";
 /// What the launch gives all of its jobs, as the workflow job shows it.
@@ -66,7 +64,7 @@ struct Template {
 /// A job with its template, and with its survey answers converted.
 struct Entry<'a> {
     /// As in `jobs[0]`.
-    place: String,
+    entry: String,
     job: BulkJob,
     template: &'a Template,
 }
@@ -172,7 +170,7 @@ impl BulkLaunch {
             if let Some((_, config)) = &template.config {
                 job.extra_data = config.convert(&job.extra_data);
             }
-            Some(Entry { place: format!("jobs[{at}]"), job, template })
+            Some(Entry { entry: format!("jobs[{at}]"), job, template })
         };
         self.jobs.iter().enumerate().filter_map(entry).collect()
     }
@@ -270,16 +268,16 @@ impl BulkJob {
 
 impl Entry<'_> {
     fn label(&self) -> String {
-        format!("{} ('{}')", self.place, self.template.row.name)
+        format!("{} ('{}')", self.entry, self.template.row.name)
     }
 
     /// Says whose value it is.
     fn own(&self, Ignored { fields, reason }: Ignored) -> Ignored {
-        let place = |field: &String| {
-            format!("{}.{}", self.place, field.replacen("extra_vars.", "extra_data.", 1))
+        let entry = |field: &String| {
+            format!("{}.{}", self.entry, field.replacen("extra_vars.", "extra_data.", 1))
         };
         Ignored {
-            fields: fields.iter().map(place).collect(),
+            fields: fields.iter().map(entry).collect(),
             reason: format!("{}: {reason}", self.label()),
         }
     }
@@ -330,7 +328,7 @@ pub(super) fn runs() -> Endpoint {
     Endpoint::new("workflow_jobs").with("unified_job_template__isnull", true)
 }
 
-/// What the node looks like that was made from `job`, an entry of the request or an earlier node.
+/// The node that is expected for `job`, an entry of the request or an earlier node.
 pub(super) fn expected_node(job: &Map<String, Value>) -> Expected {
     let lists = [Prompt::CREDENTIALS, Prompt::LABELS, Prompt::INSTANCE_GROUPS];
     let shown = Prompt::ALL.into_iter().filter(|prompt| !lists.contains(prompt));

@@ -11,7 +11,7 @@ use super::survey::{Question, Survey};
 use super::template_kind::TemplateKind;
 use super::values::{Prompt, Values};
 use super::variables;
-use crate::context::Context;
+use crate::Context;
 
 const MAX_INSTANCE_GROUPS: usize = 1000;
 

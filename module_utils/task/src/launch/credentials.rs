@@ -82,7 +82,7 @@ pub(super) fn combine(
     all
 }
 
-/// Two that a job cannot both have. If one is the template's own, the controller drops it in silence.
+/// Two credentials that conflict. If one is the template's own, the controller drops it in silence.
 pub(super) fn clashes(all: &[Credential]) -> Vec<String> {
     let clashes = all.iter().enumerate().filter_map(|(at, later)| {
         let earlier = all.iter().take(at).find(|earlier| earlier.conflicts_with(later))?;

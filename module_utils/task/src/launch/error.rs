@@ -3,9 +3,7 @@
 use bide_controller::lookup::{LookupError, NoUniqueMatch, Object, Resource};
 use bide_controller::{Error, Refusal};
 
-use crate::messages::{explain, explain_refusal, listed};
-use crate::outcome::{HasOutcome, Outcome};
-use crate::view::RunView;
+use crate::{HasOutcome, Outcome, RunView, explain, explain_refusal, listed};
 
 #[derive(Debug, thiserror::Error)]
 pub enum LaunchError {

@@ -198,7 +198,7 @@ impl Variables {
         };
         let own = self.config.as_ref().and_then(LaunchConfig::own_variables);
         let names: BTreeSet<_> = self.given.keys().chain(shown.keys()).collect();
-        // A run has all of the template's variables, so one that it lacks may be there by another name.
+        // A run has all of the template's variables, so one that it lacks may have been renamed.
         let is_misread = own.iter().flat_map(Map::keys).any(|name| !shown.contains_key(name));
         let find = |name: &String| {
             let may_be_own = !self.given.contains_key(name)

@@ -4,7 +4,7 @@ use bide_controller::lookup::Resource;
 use bide_protocol::choices;
 
 use super::error::LaunchError;
-use crate::context::Context;
+use crate::Context;
 
 choices! {
     pub enum OnIgnored { Refuse = "refuse", Warn = "warn" }
@@ -25,7 +25,7 @@ impl Ignored {
 
 impl OnIgnored {
     /// Returns the fields that the launch goes without. `faults` stop it in any case, and a refusal also
-    /// lists what is `preflight_errors`.
+    /// lists `preflight_errors`.
     pub(super) fn apply(
         self,
         cx: Context<'_>,
@@ -42,7 +42,10 @@ impl OnIgnored {
         }
         let mut all = Vec::new();
         for Ignored { fields, reason } in ignored {
-            cx.warn(format!("{reason}. The run goes without {}.", fields.join(", ")));
+            cx.warn(format!(
+                "{reason}. The run ignores the given {}, and uses the template's own.",
+                fields.join(", ")
+            ));
             all.extend(fields);
         }
         all.dedup();

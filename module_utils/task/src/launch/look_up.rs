@@ -1,6 +1,6 @@
 use bide_controller::lookup::{LookupError, Object, Resource, Scope};
 
-use crate::context::Context;
+use crate::Context;
 
 /// The one object that `text` means.
 pub(super) fn look_up(

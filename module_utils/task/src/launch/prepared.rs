@@ -12,10 +12,8 @@ use super::error::LaunchError;
 use super::recovery::RunSearch;
 use super::requirements;
 use super::requirements::Requirement;
-use crate::context::Context;
-use crate::event::Event;
 use crate::launch::key::{Claim, IdempotencyKey, KeyDecision};
-use crate::view::RunView;
+use crate::{Context, Event, RunView};
 
 const READ_BACK_TIME: Duration = Duration::from_secs(5);
 
@@ -129,7 +127,7 @@ impl PreparedLaunch {
         }
         let launched = self.announce(cx, sent?);
         if launched.origin != Origin::Attached {
-            claim.warn_of_twins(cx, &launched.run);
+            claim.warn_of_duplicates(cx, &launched.run);
         }
         Ok(launched)
     }
@@ -150,7 +148,8 @@ impl PreparedLaunch {
         mut claim: Option<&mut Claim>,
     ) -> Result<Launched, LaunchError> {
         let prepare = || {
-            let competing = self.catch_up(cx, &mut high_water_id, claim.as_deref_mut());
+            let competing =
+                self.advance_high_water_id(cx, &mut high_water_id, claim.as_deref_mut());
             Ok(competing.transpose().map_or(Continue(()), Break))
         };
         let cause = match cx.client.post_after(&self.endpoint, body.into(), prepare) {
@@ -167,9 +166,9 @@ impl PreparedLaunch {
         Ok(Launched::found(run, Origin::Adopted { by_key: self.key.is_some() }))
     }
 
-    /// Moves `high_water_id` to the newest run, before each attempt. What started while we searched or were turned
-    /// away is not ours to adopt, but it may have our key: then it is returned.
-    fn catch_up(
+    /// Moves `high_water_id` to the newest run, before each attempt. A run that started before
+    /// the attempt cannot be adopted. It is returned if it has our key.
+    fn advance_high_water_id(
         &self,
         cx: Context<'_>,
         high_water_id: &mut Option<u64>,

@@ -11,8 +11,7 @@ use serde_json::Value;
 use super::config::LaunchConfig;
 use super::template_kind::TemplateKind;
 use super::values::{Prompt, Values, is_blank};
-use crate::context::Context;
-use crate::messages::listed;
+use crate::{Context, listed};
 
 const MAX_WORKFLOWS: usize = 50;
 const MAX_NAMED: usize = 20;
@@ -176,7 +175,7 @@ fn name(labels: Vec<String>) -> Option<String> {
     (!labels.is_empty()).then(|| listed(labels, MAX_NAMED))
 }
 
-fn recipients(cx: Context<'_>, workflow: u64, place: &str) -> Result<Vec<Recipient>, Error> {
+fn recipients(cx: Context<'_>, workflow: u64, entry: &str) -> Result<Vec<Recipient>, Error> {
     let list = TemplateKind::Workflow.below(workflow, "workflow_nodes").with("order_by", "id");
     let nodes: Vec<Value> = cx.client.list(list, MAX_NODES)?;
     let nodes: Vec<_> =
@@ -189,7 +188,7 @@ fn recipients(cx: Context<'_>, workflow: u64, place: &str) -> Result<Vec<Recipie
         let text = |path| node.pointer(path).and_then(Value::as_str);
         let name = text("/summary_fields/unified_job_template/name");
         let name = name.or(template.as_ref().map(|row| row.name.as_str())).unwrap_or_default();
-        let label = format!("node {} ('{name}'){place}", text("/identifier").unwrap_or_default());
+        let label = format!("node {} ('{name}'){entry}", text("/identifier").unwrap_or_default());
         let is_other = |row: &Object| row.text("type").is_some() && TemplateKind::of(row).is_none();
         (!template.as_ref().is_some_and(is_other)).then_some(Recipient { label, node, template })
     };

@@ -12,10 +12,8 @@ use serde_json::Value;
 
 use super::error::LaunchError;
 use super::expected::{Comparison, Expected};
-use crate::context::Context;
 use crate::launch::key::IdempotencyKey;
-use crate::messages::explain_step;
-use crate::view::RunView;
+use crate::{Context, RunView, explain_step};
 
 const SEARCH_TIME: Duration = Duration::from_secs(30);
 const PAUSE: Duration = Duration::from_secs(2);
@@ -47,7 +45,7 @@ struct SearchResult {
 }
 
 impl SearchResult {
-    /// The run to adopt. A key vouches for the values that cannot be read back.
+    /// The run to adopt. With a matching key, values that cannot be read back need not be compared.
     fn only(&self, has_key: bool) -> Option<&Run> {
         match self.candidates.as_slice() {
             [only] if has_key || only.comparison.unreadable.is_empty() => Some(&only.run),
@@ -131,8 +129,8 @@ impl RunSearch {
 
     /// The last reading, and the fault that kept it from being recent.
     ///
-    /// A list of one proves no more than an empty one: it may hold a colleague's twin, with ours still
-    /// on its way. So only a key, or the task's own end, cuts the search short.
+    /// A single match may be someone else's identical launch, while ours is not listed yet.
+    /// So only a key, or the task's own end, ends the search early.
     fn search(
         &self,
         cx: Context<'_>,
@@ -143,22 +141,27 @@ impl RunSearch {
         let (mut user, mut found, mut seen_at) = (None, SearchResult::default(), None);
         let searched = cx.poll(
             |_| Pace::Every(PAUSE),
-            || {
-                found = match self.look(cx, high_water_id, key, &mut user) {
+            || loop {
+                let is_last = cx.is_out_of_time();
+                found = match self.list_new_runs(cx, high_water_id, key, &mut user) {
                     Err(Error::Unreachable(_)) if !cx.is_out_of_time() => return Ok(None),
                     found => found?,
                 };
                 seen_at = Some(cx.now());
                 let is_ending =
                     cx.clock.interrupted() || task_deadline.remaining(cx.now()) <= PAUSE;
-                Ok(found.only(key.is_some()).filter(|_| key.is_some() || is_ending).map(drop))
+                let only = found.only(key.is_some()).filter(|_| key.is_some() || is_ending);
+                // The last read must start after the search time, so that it shows all of it.
+                if only.is_some() || is_last || !cx.is_out_of_time() {
+                    return Ok(only.map(drop));
+                }
             },
         );
         let is_recent = seen_at.is_some_and(|then| cx.deadline().remaining(then) <= STALE_AFTER);
         (found, searched.err().filter(|_| !is_recent).map(|error| explain_step(&error)))
     }
 
-    fn look(
+    fn list_new_runs(
         &self,
         cx: Context<'_>,
         high_water_id: u64,

@@ -15,7 +15,7 @@ use super::recovery::RunSearch;
 use super::requirements::{Requirement, Role};
 use super::template_kind::TemplateKind;
 use super::{ad_hoc, bulk, updates, variables};
-use crate::context::Context;
+use crate::Context;
 
 const MAX_FAILED_HOSTS: usize = 1000;
 const JOB_FIELDS: [&str; 12] = [

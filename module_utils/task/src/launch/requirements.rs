@@ -1,4 +1,4 @@
-//! What a launch needs that takes requests of its own to check. Check mode checks it, and a real launch
+//! A launch's preconditions that need extra requests. Check mode checks it, and a real launch
 //! does only to explain a refusal.
 
 use bide_controller::Error;
@@ -7,7 +7,7 @@ use bide_controller::lookup::{Object, Resource};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::context::Context;
+use crate::Context;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {

@@ -8,12 +8,8 @@ use serde_json::{Map, Value, json};
 use super::error::LaunchError;
 use super::prepared::{Launched, Origin, PreparedLaunch};
 use crate::cancel::Ownership;
-use crate::error::{TaskError, Verdict};
-use crate::messages::Openings;
-use crate::outcome::{HasOutcome, Outcome};
-use crate::task::Task;
-use crate::view::RunView;
 use crate::wait::{stopped_early, wait_for_run};
+use crate::{HasOutcome, Openings, Outcome, RunView, Task, TaskError, Verdict};
 
 /// How many of an ambiguous name's objects are returned whole. As in awx.awx, a note always follows them.
 const SAMPLE_SIZE: usize = 2;

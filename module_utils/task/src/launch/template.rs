@@ -17,10 +17,8 @@ use super::requirements::{Requirement, Role, needs_role};
 use super::template_kind::TemplateKind;
 use super::values::{JobType, Prompt, Values};
 use super::{credentials, prompt_propagation};
-use crate::context::Context;
-use crate::event::{Event, Target};
 use crate::launch::key::{IdempotencyKey, OnFailedKey, VARIABLE};
-use crate::options::filled;
+use crate::{Context, Event, Target, filled};
 
 /// The options of `job_launch` and `workflow_launch`. Objects are given by name or id.
 #[derive(Clone, Default, Deserialize)]

@@ -10,9 +10,7 @@ use super::look_up::look_up;
 use super::prepared::PreparedLaunch;
 use super::recovery::RunSearch;
 use super::requirements::{Requirement, needs_role};
-use crate::context::Context;
-use crate::event::{Event, Target};
-use crate::options::filled;
+use crate::{Context, Event, Target, filled};
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct ProjectUpdate {

@@ -14,15 +14,11 @@ use super::run_set::{IDS_PER_REQUEST, RunSet, RunState};
 use super::schedule::PollSchedule;
 use super::socket::{Hint, StatusSocket};
 use crate::cancel::{Ownership, cancel_after_wait};
-use crate::context::Context;
 use crate::details::{BatchEntry, Effort, describe_batch};
-use crate::error::{TaskError, Verdict};
-use crate::event::{Event, Target};
-use crate::messages::{Openings, listed, sentences};
-use crate::options::Goal;
-use crate::outcome::{HasOutcome, Outcome};
-use crate::settle::settle;
-use crate::task::Task;
+use crate::{
+    Context, Event, Goal, HasOutcome, Openings, Outcome, Target, Task, TaskError, Verdict, listed,
+    sentences, settle,
+};
 
 /// How many runs a message names.
 const MAX_NAMED: usize = 5;
@@ -121,7 +117,7 @@ impl Watch for BatchWatch<'_> {
         self.tailer.take_turn(self.cx);
         let (open, all) = (self.run_set.open(), self.run_set.states.len());
         self.changes
-            .emit_heartbeat(self.cx, || format!("{} of {all} runs are still to come", open.len()));
+            .emit_heartbeat(self.cx, || format!("{} of {all} runs are unfinished", open.len()));
         let mut hints = self.socket.hints(self.cx);
         let is_wanted = |status: &Status| {
             status.is_final() || (self.goal == Goal::Started && *status == Status::Running)
@@ -223,7 +219,9 @@ pub fn wait_for_all(task: &mut Task<'_>, ids: &[u64], fail_fast: bool) -> Verdic
     let states_seen =
         || format!("{}.", listed(failing.iter().map(|entry| state_of(entry)), MAX_NAMED));
     let count = format!("{} of {} runs did not succeed", failing.len(), ids.len());
-    let tally = if error.is_some() {
+    let tally = if task.report.changed {
+        sentences([format!("{count}."), canceled])
+    } else if error.is_some() {
         sentences([format!("{count}:"), states_seen(), canceled])
     } else {
         format!("{count}.")
@@ -274,7 +272,9 @@ fn cancel_open(task: &mut Task<'_>, states: &mut BTreeMap<u64, RunState>, error:
         parts.push(cancel_after_wait(task, &mut runs, error, Ownership::Certain));
     }
     if unread > 0 {
-        parts.push(format!("{unread} could not be read, were not canceled, and may go on."));
+        parts.push(format!(
+            "{unread} could not be read, so they were not canceled and may still be running."
+        ));
     }
     states.extend(runs.into_iter().map(|run| (run.id, RunState::Open(Some(Box::new(run))))));
     sentences(parts)

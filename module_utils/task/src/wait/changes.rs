@@ -7,10 +7,7 @@ use bide_controller::Links;
 use bide_controller::api::{Run, RunKind, Status};
 use bide_controller::tree::Tree;
 
-use crate::context::Context;
-use crate::event::Event;
-use crate::outcome::Outcome;
-use crate::view::{ApprovalView, NodeView, RunView};
+use crate::{ApprovalView, Context, Event, NodeView, Outcome, RunView};
 
 const MAX_SILENCE: Duration = Duration::from_secs(60);
 
@@ -61,7 +58,7 @@ impl ChangeTracker {
         let before: BTreeMap<&str, &NodeView> =
             emitted.iter().map(|view| (view.path.as_str(), view)).collect();
         let mut events = Vec::new();
-        for (place, view) in tree.places().iter().zip(&views) {
+        for (entry, view) in tree.entries().iter().zip(&views) {
             let was =
                 before.get(view.path.as_str()).map_or((None, &None, Outcome::Unfinished), |was| {
                     (was.job_id, &was.status, was.outcome)
@@ -70,11 +67,11 @@ impl ChangeTracker {
                 events.push(Event::Node(view.clone()));
             }
             events.extend(
-                ApprovalView::of_node(tree, place, links)
+                ApprovalView::of_node(tree, entry, links)
                     .and_then(|approval| self.approval_event(approval)),
             );
-            if let Some(run) = place.node.job().and_then(|job| tree.run(job)) {
-                events.extend(self.queue_and_artifact_events(run, Some(&place.path)));
+            if let Some(run) = entry.node.job().and_then(|job| tree.run(job)) {
+                events.extend(self.queue_and_artifact_events(run, Some(&entry.path)));
             }
         }
         if views != emitted {

@@ -4,10 +4,7 @@ use bide_controller::Error;
 use bide_controller::api::Run;
 
 use crate::cancel::{Ownership, cancel_after_wait};
-use crate::error::TaskError;
-use crate::messages::{Openings, explain, sentences};
-use crate::outcome::{HasOutcome, Outcome};
-use crate::task::Task;
+use crate::{HasOutcome, Openings, Outcome, Task, TaskError, explain, sentences};
 
 /// The run ended without success. awx.awx says "failed" however it ended.
 pub fn run_failed(task: &mut Task<'_>, run: &Run, openings: &Openings, cause: &str) -> TaskError {

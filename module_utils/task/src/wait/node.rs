@@ -3,23 +3,17 @@
 use std::time::Duration;
 
 use bide_controller::Error;
-use bide_controller::api::{NodeJob, Run, Status};
+use bide_controller::api::{NodeJob, Run, RunKind, Status};
 use bide_controller::tree::Tree;
 use bide_polling::{Pace, Watch};
 
 use super::errors::{run_failed, still_open, stopped_early, why_queued};
 use super::poller::RunPoller;
 use super::select::{Match, NodeFinder, Selection};
-use super::target::{NodeGoal, NodeOptions, NodeTarget, NodeVerdict, NodeWatched};
+use super::target::{NodeGoal, NodeOptions, NodeTarget, NodeVerdict, NodeWaitResult};
 use crate::cancel::Ownership;
 use crate::details::{Effort, describe_node, read_detail};
-use crate::error::{TaskError, Verdict};
-use crate::event::Event;
-use crate::find::first_read;
-use crate::messages::sentences;
-use crate::outcome::HasOutcome;
-use crate::settle::settle_or_warn;
-use crate::task::Task;
+use crate::{Event, HasOutcome, Task, TaskError, Verdict, first_read, sentences, settle_or_warn};
 
 /// One branch's approval may spawn a moment before the other branch is ruled out.
 const AMBIGUITY_GRACE: Duration = Duration::from_secs(2);
@@ -125,7 +119,7 @@ impl Watch for NodeWatch<'_> {
 }
 
 /// Reads the target's workflow, and polls it until the target's nodes have a verdict.
-pub fn watch_node(task: &Task<'_>, target: &NodeTarget) -> Result<NodeWatched, TaskError> {
+pub fn watch_node(task: &Task<'_>, target: &NodeTarget) -> Result<NodeWaitResult, TaskError> {
     let (cx, goal, grace) = (task.cx, target.goal, task.options.settle());
     let workflow = first_read(
         task,
@@ -152,10 +146,10 @@ pub fn watch_node(task: &Task<'_>, target: &NodeTarget) -> Result<NodeWatched, T
     }
     // Only the workflow's own detail tells a cancel from a branch not taken.
     if matches!(end, Ok(NodeVerdict::NotReached)) {
-        poller.catch_up();
+        poller.refresh_run();
     }
     let tree = poller.tree.unwrap_or_else(|| Tree::new(poller.run.id));
-    Ok(NodeWatched { end, workflow: poller.run, tree, matches: selection.paths(), focus })
+    Ok(NodeWaitResult { end, workflow: poller.run, tree, matches: selection.paths(), focus })
 }
 
 /// The whole work of `workflow_node_wait`.
@@ -181,7 +175,10 @@ pub fn wait_for_node(task: &mut Task<'_>, node: &NodeOptions) -> Verdict {
         }
     }
     let focus = watched.focus.as_ref().map(|(path, job)| (path.as_str(), job));
-    let cause = describe_node(task, &watched.workflow, &mut watched.tree, focus, effort);
+    let is_carried_over =
+        watched.carried().iter().any(|entry| entry.node.kind() != Some(RunKind::WorkflowApproval));
+    let cause =
+        describe_node(task, &watched.workflow, &mut watched.tree, focus, is_carried_over, effort);
     match (end, focus) {
         (Err(stopped), _) => {
             let queued = focus.map(|(_, job)| why_queued(job)).unwrap_or_default();

@@ -10,8 +10,7 @@ use bide_controller::{Error, LAST_READ_TIME};
 use bide_polling::{Deadline, Pace};
 
 use super::output_reader::{EventsSaved, OutputReader};
-use crate::context::Context;
-use crate::messages::explain;
+use crate::{Context, explain};
 
 const PERIOD: Duration = Duration::from_secs(1);
 const QUIET_PERIOD: Duration = Duration::from_secs(2);
@@ -65,12 +64,12 @@ impl OutputTailer {
             return;
         }
         let mut inside = BTreeSet::new();
-        for place in tree.places() {
-            let is_wanted = inside.contains(&place.workflow)
-                || only.is_none_or(|only| only.contains(&place.path));
-            if let Some(job) = place.node.job().filter(|_| is_wanted) {
+        for entry in tree.entries() {
+            let is_wanted = inside.contains(&entry.workflow)
+                || only.is_none_or(|only| only.contains(&entry.path));
+            if let Some(job) = entry.node.job().filter(|_| is_wanted) {
                 inside.insert(job.id);
-                self.track(cx, Some(&place.path), job.reference(), &job.status);
+                self.track(cx, Some(&entry.path), job.reference(), &job.status);
             }
         }
     }

@@ -5,9 +5,8 @@ use bide_controller::api::{Endpoint, Page, RunRef};
 use bide_protocol::strip_escapes;
 
 use super::cursor::{Cursor, OutputEvent};
-use crate::context::Context;
 use crate::details::{Masked, cut_start, download, drop_cut_word};
-use crate::event::Event;
+use crate::{Context, Event};
 
 const FIRST_PAGE_SIZE: usize = 50;
 /// Pages grow while they hold less text than this, and shrink otherwise.

@@ -11,10 +11,7 @@ use super::changes::ChangeTracker;
 use super::output::OutputTailer;
 use super::schedule::PollSchedule;
 use super::socket::StatusSocket;
-use crate::context::Context;
-use crate::messages::explain;
-use crate::options::Options;
-use crate::outcome::{HasOutcome, Outcome};
+use crate::{Context, HasOutcome, Options, Outcome, explain};
 
 /// A workflow cannot end while one of its jobs goes on, so its detail is then read only this often.
 const RECHECK_WHEN_POLLING: Duration = Duration::from_secs(60);
@@ -89,7 +86,7 @@ impl<'c> RunPoller<'c> {
     }
 
     /// Reads the run's detail after a verdict that came from its nodes, if no recent poll did.
-    pub fn catch_up(&mut self) {
+    pub fn refresh_run(&mut self) {
         let cx = self.cx;
         let is_recent = |then| cx.now().saturating_sub(then) < STALE_AFTER;
         if !self.run.status.is_final()
@@ -140,8 +137,8 @@ impl<'c> RunPoller<'c> {
     fn note_statuses(&mut self) {
         let now = self.cx.now();
         self.schedule.record(self.run.id, &self.run.status, now);
-        let places = self.tree.iter().flat_map(Tree::places);
-        for job in places.filter_map(|place| place.node.job()) {
+        let entries = self.tree.iter().flat_map(Tree::entries);
+        for job in entries.filter_map(|entry| entry.node.job()) {
             let has_ended = self.schedule.record(job.id, &job.status, now) && job.status.is_final();
             // On the first poll, only an end that is the last thing to have happened can be that recent.
             if has_ended && self.needs_nodes && (self.changes.has_emitted() || !self.is_busy()) {
@@ -241,8 +238,8 @@ impl<'c> RunPoller<'c> {
 
 /// As in "workflow job 7 is running, held at inner/gate".
 fn state(run: &Run, tree: Option<&Tree>) -> String {
-    let places = tree.map(Tree::places).unwrap_or_default();
-    let held = places.iter().find(|place| place.outcome() == Outcome::AwaitingApproval);
-    let held = held.map(|place| format!(", held at {}", place.path)).unwrap_or_default();
+    let entries = tree.map(Tree::entries).unwrap_or_default();
+    let held = entries.iter().find(|entry| entry.outcome() == Outcome::AwaitingApproval);
+    let held = held.map(|entry| format!(", held at {}", entry.path)).unwrap_or_default();
     format!("{} is {}{held}", run.reference(), run.status)
 }

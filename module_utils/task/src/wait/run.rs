@@ -11,12 +11,9 @@ use super::errors::{run_failed, still_open, stopped_early};
 use super::poller::RunPoller;
 use crate::cancel::Ownership;
 use crate::details::{Effort, describe_run};
-use crate::error::{TaskError, Verdict};
-use crate::messages::{Openings, sentences};
-use crate::options::Goal;
-use crate::outcome::{HasOutcome, Outcome};
-use crate::settle::settle_or_warn;
-use crate::task::Task;
+use crate::{
+    Goal, HasOutcome, Openings, Outcome, Task, TaskError, Verdict, sentences, settle_or_warn,
+};
 
 /// The outcome of a wait for `goal`, or None if it must go on.
 fn judge(goal: Goal, run: &Run, holds_pending_approval: bool) -> Option<Outcome> {
@@ -48,9 +45,12 @@ impl Watch for RunWatch<'_> {
         if !run.status.is_final() {
             polled?;
         }
-        let mut places = tree.iter().flat_map(Tree::places);
-        let verdict =
-            judge(self.goal, run, places.any(|place| place.outcome() == Outcome::AwaitingApproval));
+        let mut entries = tree.iter().flat_map(Tree::entries);
+        let verdict = judge(
+            self.goal,
+            run,
+            entries.any(|entry| entry.outcome() == Outcome::AwaitingApproval),
+        );
         if self.goal == Goal::Approval {
             for path in tree.iter().flat_map(Tree::hidden_paths) {
                 self.poller.cx.warn(format!(
@@ -88,7 +88,7 @@ fn watch(
     let end = task.cx.wait(&mut watch);
     let mut poller = watch.poller;
     if matches!(end, Ok(Outcome::AwaitingApproval)) {
-        poller.catch_up();
+        poller.refresh_run();
     }
     if end.is_ok() {
         settle_or_warn(task.cx, &mut poller.run, grace);

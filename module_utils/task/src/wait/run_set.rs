@@ -6,7 +6,7 @@ use bide_controller::Error;
 use bide_controller::api::{Endpoint, Page, Run, RunKind, RunRef, Status};
 use serde::de::IgnoredAny;
 
-use crate::context::Context;
+use crate::Context;
 
 /// Keeps a URL with eight-digit ids under the 8 KiB that nginx takes.
 pub const IDS_PER_REQUEST: usize = 500;

@@ -8,8 +8,7 @@ use bide_controller::lookup::Object;
 use bide_controller::tree::{MAX_DEPTH, NodeState, Tree, labels};
 use bide_controller::{Error, MAX_NODES};
 
-use crate::context::Context;
-use crate::outcome::HasOutcome;
+use crate::{Context, HasOutcome};
 
 const MAX_TEMPLATES: usize = 200;
 
@@ -99,9 +98,9 @@ impl NodeFinder {
     }
 
     fn has_outer_match(&self, tree: &Tree) -> bool {
-        tree.places()
+        tree.entries()
             .iter()
-            .any(|place| place.parent.is_none() && self.accepts(place.node, &place.path, false))
+            .any(|entry| entry.parent.is_none() && self.accepts(entry.node, &entry.path, false))
     }
 
     /// Reads what [`Self::select`] needs beyond the tree.
@@ -115,8 +114,8 @@ impl NodeFinder {
     }
 
     fn read_inventories(&mut self, cx: Context<'_>, tree: &Tree) -> Result<(), Error> {
-        let places = tree.places();
-        let nodes = places.iter().map(|place| place.node).chain(self.templates.values().flatten());
+        let entries = tree.entries();
+        let nodes = entries.iter().map(|entry| entry.node).chain(self.templates.values().flatten());
         let sources = nodes.filter_map(|node| self.as_update_of(node)).map(|(source, _)| source);
         let unread: Vec<u64> = sources.filter(|id| !self.inventories.contains_key(id)).collect();
         let rows: Vec<Object> =
@@ -132,7 +131,7 @@ impl NodeFinder {
     /// Reads the templates of the nested workflows that have not spawned.
     fn read_templates(&mut self, cx: Context<'_>, tree: &Tree) -> Result<(), Error> {
         let mut wanted: Vec<u64> =
-            tree.places().iter().filter_map(|place| unspawned_workflow(place.node)).collect();
+            tree.entries().iter().filter_map(|entry| unspawned_workflow(entry.node)).collect();
         wanted.extend(self.templates.values().flatten().filter_map(unspawned_workflow));
         while let Some(template) = wanted.pop() {
             if self.templates.contains_key(&template) || self.templates.len() >= MAX_TEMPLATES {
@@ -160,31 +159,31 @@ impl NodeFinder {
         let mut selection = Selection::default();
         // The slices of a matched job carry its name, and are not further matches.
         let mut covered = BTreeSet::new();
-        for place in tree.places() {
-            if place.parent.as_ref().is_some_and(|parent| outer_only || covered.contains(parent)) {
-                covered.insert(place.path);
+        for entry in tree.entries() {
+            if entry.parent.as_ref().is_some_and(|parent| outer_only || covered.contains(parent)) {
+                covered.insert(entry.path);
                 continue;
             }
-            let is_ruled_out = matches!(place.state, NodeState::RuledOut) && !place.may_run_again;
-            let is_carried_over = matches!(place.state, NodeState::CarriedOver);
+            let is_ruled_out = matches!(entry.state, NodeState::RuledOut) && !entry.may_run_again;
+            let is_carried_over = matches!(entry.state, NodeState::CarriedOver);
             let matched_before = selection.matches.len();
-            if self.accepts(place.node, &place.path, may_guess) {
-                let job = match place.state {
+            if self.accepts(entry.node, &entry.path, may_guess) {
+                let job = match entry.state {
                     NodeState::Spawned(job) => Some(job),
                     _ => None,
                 };
                 let stands = |job: &&NodeJob| {
-                    self.approvals_only || !place.may_run_again || job.outcome().passes()
+                    self.approvals_only || !entry.may_run_again || job.outcome().passes()
                 };
-                covered.insert(place.path.clone());
+                covered.insert(entry.path.clone());
                 let job = job.filter(stands).cloned();
                 selection.matches.push(Match {
-                    path: place.path,
+                    path: entry.path,
                     job,
                     is_ruled_out,
                     is_carried_over,
                 });
-            } else if let Some(template) = unspawned_workflow(place.node).filter(|_| !outer_only) {
+            } else if let Some(template) = unspawned_workflow(entry.node).filter(|_| !outer_only) {
                 selection.may_grow |= !is_ruled_out && !is_carried_over;
                 let mut search = TemplateSearch {
                     finder: self,
@@ -193,13 +192,13 @@ impl NodeFinder {
                     steps_left: MAX_NODES,
                     found: Vec::new(),
                 };
-                search.enter(template, &place.path);
+                search.enter(template, &entry.path);
                 selection.is_in_earlier_run |= is_carried_over && !search.found.is_empty();
                 let found = |path| Match { path, job: None, is_ruled_out, is_carried_over: false };
                 selection.matches.extend(search.found.into_iter().map(found));
             }
             selection.has_deleted_job |=
-                place.is_job_deleted && selection.matches.len() > matched_before;
+                entry.is_job_deleted && selection.matches.len() > matched_before;
         }
         selection
     }

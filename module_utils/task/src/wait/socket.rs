@@ -9,8 +9,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use crate::context::Context;
-use crate::options::Options;
+use crate::{Context, Options};
 
 const RECONNECT: Backoff =
     Backoff { first: Duration::from_secs(1), growth: 4.0, longest: Duration::from_secs(300) };

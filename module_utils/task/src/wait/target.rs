@@ -7,12 +7,9 @@ use bide_protocol::{RunId, closest};
 use serde::Deserialize;
 
 use super::select::Selector;
-use crate::context::Context;
-use crate::error::TaskError;
-use crate::event::{Event, Target};
-use crate::messages::{Openings, explain, listed};
-use crate::outcome::{HasOutcome, Outcome};
-use crate::task::Task;
+use crate::{
+    Context, Event, HasOutcome, Openings, Outcome, Target, Task, TaskError, explain, listed,
+};
 
 const MAX_LISTED: usize = 30;
 
@@ -50,7 +47,7 @@ pub enum NodeVerdict {
 }
 
 #[derive(Debug)]
-pub struct NodeWatched {
+pub struct NodeWaitResult {
     pub end: Result<NodeVerdict, Error>,
     pub workflow: Run,
     pub tree: Tree,
@@ -60,17 +57,23 @@ pub struct NodeWatched {
     pub focus: Option<(String, Run)>,
 }
 
-impl NodeWatched {
+impl NodeWaitResult {
     pub fn listed_matches(&self) -> String {
         listed(&self.matches, MAX_LISTED)
     }
 
+    /// The matches that were carried over.
+    pub fn carried(&self) -> Vec<NodeRef<'_>> {
+        let mut carried = self.tree.entries();
+        carried.retain(|entry| entry.node.is_carried_over && self.matches.contains(&entry.path));
+        carried
+    }
+
     /// The outcome and the message for matches that were all carried over.
     pub fn carried_over(&self) -> (Outcome, String) {
-        let mut carried = self.tree.places();
-        carried.retain(|place| place.node.is_carried_over && self.matches.contains(&place.path));
+        let carried = self.carried();
         let (paths, workflow) = (
-            listed(carried.iter().map(|place| &place.path), MAX_LISTED),
+            listed(carried.iter().map(|entry| &entry.path), MAX_LISTED),
             self.workflow.reference(),
         );
         let outcome = carried.last().map_or(Outcome::Successful, HasOutcome::outcome);
@@ -137,7 +140,12 @@ impl NodeTarget {
     }
 
     /// Why a verdict that reached no node fails the task.
-    pub fn error(&self, cx: Context<'_>, verdict: NodeVerdict, watched: &NodeWatched) -> TaskError {
+    pub fn error(
+        &self,
+        cx: Context<'_>,
+        verdict: NodeVerdict,
+        watched: &NodeWaitResult,
+    ) -> TaskError {
         let Self { workflow, selector, .. } = self;
         let (link, paths) = (cx.ui_url(*workflow), watched.listed_matches());
         match verdict {
@@ -173,14 +181,14 @@ impl NodeTarget {
     }
 
     /// For a wait that timed out before any node matched. Otherwise empty.
-    pub fn unmatched(&self, watched: &NodeWatched) -> String {
+    pub fn unmatched(&self, watched: &NodeWaitResult) -> String {
         if !watched.matches.is_empty() || !watched.tree.is_read() {
             return String::new();
         }
-        let places = watched.tree.places();
-        let pending = places.iter().filter(|place| place.outcome() == Outcome::AwaitingApproval);
+        let entries = watched.tree.entries();
+        let pending = entries.iter().filter(|entry| entry.outcome() == Outcome::AwaitingApproval);
         let pending = pending
-            .map(|place| format!("'{}' ({})", place.node.name().unwrap_or_default(), place.path));
+            .map(|entry| format!("'{}' ({})", entry.node.name().unwrap_or_default(), entry.path));
         format!(
             "{} A nested workflow has not started yet. Pending approvals: {}.",
             self.no_such_node(watched),
@@ -188,18 +196,18 @@ impl NodeTarget {
         )
     }
 
-    fn no_such_node(&self, watched: &NodeWatched) -> String {
-        let places = watched.tree.places();
+    fn no_such_node(&self, watched: &NodeWaitResult) -> String {
+        let entries = watched.tree.entries();
         let what = if self.goal == NodeGoal::Decidable { "approval" } else { "node" };
-        let is_eligible = |place: &&NodeRef<'_>| {
-            self.goal == NodeGoal::Finished || place.node.kind() == Some(RunKind::WorkflowApproval)
+        let is_eligible = |entry: &&NodeRef<'_>| {
+            self.goal == NodeGoal::Finished || entry.node.kind() == Some(RunKind::WorkflowApproval)
         };
         let (option, label): (_, for<'p> fn(&'p NodeRef<'_>) -> Option<&'p str>) =
             match self.selector {
-                Selector::Name(_) => ("name", |place| place.node.name()),
-                Selector::Identifier(_) => ("identifier", |place| Some(&place.path)),
+                Selector::Name(_) => ("name", |entry| entry.node.name()),
+                Selector::Identifier(_) => ("identifier", |entry| Some(&entry.path)),
             };
-        let mut known: Vec<&str> = places.iter().filter(is_eligible).filter_map(label).collect();
+        let mut known: Vec<&str> = entries.iter().filter(is_eligible).filter_map(label).collect();
         known.sort_unstable();
         known.dedup();
         let mut msg =
@@ -232,11 +240,11 @@ fn what_id_is(run: &Run) -> String {
     )
 }
 
-fn why_not_reached(NodeWatched { workflow, tree, matches, .. }: &NodeWatched) -> String {
+fn why_not_reached(NodeWaitResult { workflow, tree, matches, .. }: &NodeWaitResult) -> String {
     let has_no_template =
-        |place: &NodeRef<'_>| place.node.template().is_none() && matches.contains(&place.path);
+        |entry: &NodeRef<'_>| entry.node.template().is_none() && matches.contains(&entry.path);
     match &workflow.status {
-        _ if tree.places().iter().any(has_no_template) => "its template was deleted".to_owned(),
+        _ if tree.entries().iter().any(has_no_template) => "its template was deleted".to_owned(),
         status if status.is_final() => format!("the workflow ended as {status} without it"),
         _ if workflow.canceled_on.is_some() => "the workflow is being canceled".to_owned(),
         _ => "its branch was not taken".to_owned(),

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use bide_protocol::Secrets;
 use bide_sinks::{BackgroundWriter, EventFormatter, Filter, Level};
-use bide_task::{Event, Outcome, Report, Sink, duration};
+use bide_task::{Event, Outcome, Report, Sink, and_more, duration};
 use unicode_width::UnicodeWidthStr;
 
 use super::tree::{self, Drawn, Row};
@@ -114,7 +114,7 @@ impl LiveView {
         rows.insert(0, heading);
         let mut frame = tree::draw(&rows, screen);
         if hidden > 0 {
-            let text = screen.fit(&format!("   and {hidden} more"), screen.width);
+            let text = screen.fit(&format!("   {}", and_more(hidden)), screen.width);
             frame.push(Drawn { text: screen.paint(DIM, &text), width: text.width() });
         }
         frame.truncate(room);

@@ -18,7 +18,7 @@ pub fn draw(result: &TaskResult, screen: &Screen) -> String {
     };
     let mut failures = result.failures.clone();
     failures.extend(
-        (result.failures_omitted > 0).then(|| format!("and {} more", result.failures_omitted)),
+        (result.failures_omitted > 0).then(|| bide_task::and_more(result.failures_omitted)),
     );
     let artifact = |(key, value): (&String, &Value)| {
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);

@@ -137,6 +137,13 @@ fn a_carried_over_node_passes_at_once() {
     gate.passes_as("approved").says("carried over").takes(0.0..1.0);
     assert_eq!(node(&gate, "gate")["carried_over"], true);
     wait_on(&world, id, "inner").passes_as("successful").takes(0.0..1.0);
+    let strict =
+        |node| json!({"workflow_job_id": id, "identifier": node, "fail_on": ["incomplete"]});
+    world
+        .task("workflow_node_wait", strict("inner"))
+        .fails_as("failed")
+        .says("artifacts of carried-over nodes");
+    world.task("workflow_node_wait", strict("gate")).passes_as("approved");
     wait_on(&world, id, "inner/build").fails_as("not_found").says("only the earlier run shows");
     let decide = |action| json!({"workflow_job_id": id, "name": "Gate", "action": action});
     assert!(!world.task("workflow_approval", decide("approve")).passes_as("approved").changed());

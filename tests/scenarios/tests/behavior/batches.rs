@@ -100,7 +100,9 @@ job_templates: [{name: Deploy, id: 1, run: {duration: 30}}]
     as_runner("job_wait", json!({"job_id": launch()})).passes_as("successful");
     as_runner("job_wait", json!({"job_ids": [launch()]})).passes_as("successful");
     let args = json!({"job_ids": [launch(), launch()], "timeout": 5, "on_timeout": "cancel"});
-    as_runner("job_wait", args).fails_as("wait_timeout").says("All 2 were canceled.");
+    as_runner("job_wait", args)
+        .fails_as("wait_timeout")
+        .says("The 2 unfinished runs were canceled.");
 }
 
 #[test]

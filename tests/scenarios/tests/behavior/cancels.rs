@@ -25,6 +25,16 @@ fn cancels_a_running_job_and_waits_on_request() {
 }
 
 #[test]
+fn a_cancel_says_what_it_did() {
+    let world = job("{duration: 600, cancel_delay: 20}");
+    world.pass(5.0);
+    world.plan("job_cancel", json!({"job_id": 7})).check_mode().run().says("Would cancel job 7.");
+    world
+        .task("job_cancel", json!({"job_id": 7}))
+        .says("The cancel was accepted, and job 7 is stopping.");
+}
+
+#[test]
 fn a_finished_run_is_left_alone() {
     let world = job("{}");
     world.pass(5.0);

@@ -281,4 +281,5 @@ fn an_interrupted_task_reports_what_it_had_and_reads_no_more() {
         json!([["deploy", "failed", false]])
     );
     lacks(&ran, "failures", "The wait ended early");
+    assert!(!ran.warnings().concat().contains("`include`"));
 }

@@ -3,10 +3,9 @@
 use bide_controller::api::Run;
 
 use super::storage::{IdempotencyKey, OnFailedKey};
-use crate::context::Context;
 use crate::launch::error::LaunchError;
 use crate::launch::expected::Expected;
-use crate::view::RunView;
+use crate::{Context, RunView};
 
 pub enum KeyDecision {
     Attach(Box<Run>),
@@ -62,8 +61,8 @@ impl IdempotencyKey {
         let chosen = run.reference();
         let is_unexpected =
             |run: &&Run| self.on_failed == OnFailedKey::Attach || !run.status.is_unsuccessful();
-        if let Some(twins) = others(runs.iter().filter(is_unexpected), &run) {
-            cx.warn(format!("The idempotency key is also on {twins}. Attached to {chosen}."));
+        if let Some(duplicates) = others(runs.iter().filter(is_unexpected), &run) {
+            cx.warn(format!("The idempotency key is also on {duplicates}. Attached to {chosen}."));
         }
         if !comparison.unreadable.is_empty() {
             cx.warn(format!(

@@ -17,17 +17,17 @@ use super::choice::others;
 use super::labels::{Creation, LabelMaker};
 use super::search::just_before;
 use super::storage::IdempotencyKey;
-use crate::context::Context;
+use crate::Context;
 use crate::launch::error::LaunchError;
 use crate::launch::expected::Expected;
 
 /// How long other tasks wait for the run of a claim.
 const LIFETIME: Duration = Duration::from_secs(60);
-/// A holder sends its launch only this early in the lifetime. The rest is for the request to take effect.
+/// The launch must be sent within this time of making the claim. The rest is for the request to take effect.
 const SEND_WINDOW: Duration = Duration::from_secs(20);
 /// How long a task waits in all, while one claim follows another.
 const MAX_WAIT: Duration = Duration::from_secs(300);
-const TWIN_SEARCH_TIME: Duration = Duration::from_secs(10);
+const DUPLICATE_SEARCH_TIME: Duration = Duration::from_secs(10);
 /// Ends the name of a label which says that the holder of a turn launched nothing.
 const RELEASED: &str = ".released";
 const NEWEST_LABELS: usize = 20;
@@ -113,15 +113,15 @@ impl<'a> Claim<'a> {
 
     /// Looks for runs that got the key at the same time as `own`, from tasks that made no claim or could not
     /// see this one.
-    pub fn warn_of_twins(&self, cx: Context<'_>, own: &Run) {
+    pub fn warn_of_duplicates(&self, cx: Context<'_>, own: &Run) {
         let is_held = self.held_since.is_some();
         let runs = self.key.recent_runs(
-            if is_held { cx.for_progress() } else { cx.within(TWIN_SEARCH_TIME) },
+            if is_held { cx.for_progress() } else { cx.within(DUPLICATE_SEARCH_TIME) },
             self.after,
         );
         match runs.map(|runs| others(&runs, own)) {
-            Ok(Some(twins)) => cx.warn(format!(
-                "The idempotency key is also on {twins}, launched at the same time. This task follows its own \
+            Ok(Some(duplicates)) => cx.warn(format!(
+                "The idempotency key is also on {duplicates}, launched at the same time. This task follows its own \
                  {}. Tasks share one run only if all their users may make a label in the template's organization.",
                 own.reference()
             )),

@@ -8,7 +8,7 @@ use bide_controller::lookup::Object;
 use bide_controller::{Error, WriteResult};
 use serde_json::json;
 
-use crate::context::Context;
+use crate::Context;
 
 const MAX_TRIES: usize = 3;
 const MAX_ORGANIZATIONS: usize = 10;

@@ -5,7 +5,7 @@ use bide_controller::api::{Endpoint, Page, Run};
 use serde_json::Value;
 
 use super::storage::{DIGEST_LABEL_PREFIX, IdempotencyKey, LABEL_PREFIX, OnFailedKey, VARIABLE};
-use crate::context::Context;
+use crate::Context;
 use crate::launch::error::LaunchError;
 use crate::launch::values::Prompt;
 use crate::launch::variables;

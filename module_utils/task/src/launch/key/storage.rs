@@ -7,7 +7,7 @@ use ring::digest::{SHA256, digest};
 use serde_json::{Map, Value, json};
 
 use super::labels::{Creation, LabelMaker};
-use crate::context::Context;
+use crate::Context;
 use crate::launch::config::LaunchConfig;
 use crate::launch::error::LaunchError;
 use crate::launch::template_kind::TemplateKind;

@@ -117,6 +117,14 @@ fn a_run_that_appears_late_is_still_found() {
 }
 
 #[test]
+fn a_run_that_appears_during_a_slow_last_read_is_still_found() {
+    let world = world("");
+    world.fault("{method: GET, path: id__gt, from: 27, until: 28.5, kind: delay, seconds: 3.5}");
+    let ran = deploy(&world, "{method: POST, status: 504, acted_after: 29}", json!({}));
+    assert_eq!(launched(&world), [ran.passes_as("unfinished").id()]);
+}
+
+#[test]
 fn no_run_within_thirty_seconds_is_unknown() {
     let ran = deploy(&world(""), "{method: POST, status: 504, acted_after: 40}", json!({}));
     is_unknown(ran.says("though one still may"));

@@ -199,14 +199,15 @@ fn a_value_that_the_template_ignores_is_left_out_with_a_warning_if_the_task_says
         .passes_as("check_mode")
         .warns("diff_mode");
     let ran = world.task("job_launch", args.clone());
-    ran.passes_as("unfinished").warns("The run goes without diff_mode.");
+    ran.passes_as("unfinished")
+        .warns("The run ignores the given diff_mode, and uses the template's own.");
     assert_eq!(sent(&ran), json!({"forks": 2, "labels": [2]}));
     assert_eq!(ran.result["ignored_fields"], json!(["diff_mode", "credentials", "extra_vars.v"]));
     assert_eq!(world.task("job_launch", args).id(), ran.id());
 
     let args = json!({"name": "Inner", "tags": "x", "on_ignored": "warn"});
     let ran = World::new(WORKFLOWS).task("workflow_launch", args);
-    assert_eq!(sent(ran.passes_as("successful").warns("goes without job_tags")), json!({}));
+    assert_eq!(sent(ran.passes_as("successful").warns("ignores the given job_tags")), json!({}));
 }
 
 #[test]
