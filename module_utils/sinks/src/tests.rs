@@ -46,7 +46,7 @@ fn node(path: &str, kind: RunKind, job: Option<(u64, Status)>) -> NodeView {
         job_id,
         outcome: status
             .as_ref()
-            .map_or(Outcome::NotReached, |status| Outcome::of(&status, kind, None)),
+            .map_or(Outcome::NotReached, |status| Outcome::of(status, kind, None)),
         elapsed: status.as_ref().filter(|status| status.is_final()).map(|_| 2.4),
         status,
         ui_url: job_id.map(|id| format!("https://awx.test/{id}")),

@@ -45,7 +45,7 @@ fn node(path: &str, status: Option<RunStatus>) -> NodeView {
         job_id: status.as_ref().map(|_| 2),
         outcome: status
             .as_ref()
-            .map_or(Outcome::NotReached, |status| Outcome::of(&status, kind, None)),
+            .map_or(Outcome::NotReached, |status| Outcome::of(status, kind, None)),
         ui_url: status.as_ref().map(|_| path.into()),
         status,
         elapsed: None,

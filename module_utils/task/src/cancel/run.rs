@@ -165,7 +165,7 @@ fn not_confirmed(cancellation: &Cancellation, error: &Error) -> String {
             format!("The cancel of {run} was not confirmed in time, so it may go on.")
         }
         error => {
-            format!("The cancel of {run} was not confirmed, so it may go on: {}", explain(&error))
+            format!("The cancel of {run} was not confirmed, so it may go on: {}", explain(error))
         }
     }
 }

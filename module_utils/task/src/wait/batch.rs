@@ -272,9 +272,7 @@ fn cancel_open(task: &mut Task<'_>, states: &mut BTreeMap<u64, RunState>, error:
         parts.push(cancel_after_wait(task, &mut runs, error, Ownership::Certain));
     }
     if unread > 0 {
-        parts.push(format!(
-            "{unread} could not be read, so they were not canceled and may still be running."
-        ));
+        parts.push(format!("{unread} could not be read, so they were not canceled and may go on."));
     }
     states.extend(runs.into_iter().map(|run| (run.id, RunState::Open(Some(Box::new(run))))));
     sentences(parts)

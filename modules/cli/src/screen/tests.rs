@@ -47,7 +47,7 @@ fn node(path: &str, status: Option<Status>) -> NodeView {
         job_id: status.as_ref().map(|_| 8),
         outcome: status
             .as_ref()
-            .map_or(Outcome::Unfinished, |status| Outcome::of(&status, kind, None)),
+            .map_or(Outcome::Unfinished, |status| Outcome::of(status, kind, None)),
         elapsed: status.as_ref().filter(|status| status.is_final()).map(|_| 42.0),
         status,
         ui_url: None,

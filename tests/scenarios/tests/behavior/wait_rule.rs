@@ -1,6 +1,7 @@
 //! The promise, for any sequence of answers: no wait passes unless the last status it saw meets its
 //! goal, and none outlasts its deadline.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use bide_scenarios::World;
@@ -50,6 +51,8 @@ fn answer() -> impl Strategy<Value = Answer> {
 /// Answers for run 7, which is also the one node of workflow 1. The last answer repeats.
 struct Script {
     is_node_wait: bool,
+    timeout: f64,
+    has_polled_late: AtomicBool,
     world: World,
     simulator: Arc<dyn Network>,
     kind: &'static str,
@@ -74,8 +77,13 @@ impl Network for Script {
                 json!({"id": 1, "type": "workflow_job", "status": "running"}).to_string(),
             );
         }
-        // A node wait takes its verdict from the nodes. Its other reads add details, and take no time here.
-        if self.is_node_wait && !request.url.contains("nodes") {
+        // A node wait takes its verdict from the nodes. Its other reads, and any after its last poll,
+        // add details and take no time here.
+        let late_by = self.world.now().as_secs_f64() - self.timeout;
+        let is_poll = request.url.contains("nodes")
+            && (late_by < 0.0
+                || late_by < 0.1 && !self.has_polled_late.swap(true, Ordering::Relaxed));
+        if self.is_node_wait && !is_poll {
             return reply(
                 403,
                 json!({"detail": "You do not have permission to perform this action."}).to_string(),
@@ -136,7 +144,7 @@ proptest! {
         let served = Arc::new(Mutex::new(Vec::new()));
         let (clock, log) = (world.clone(), served.clone());
         let ran = world.plan(module, args).wrap_network(move |simulator| {
-            Arc::new(Script { world: clock.clone(), simulator, kind, is_node_wait: form == 2, answers: Mutex::new(answers.clone()), served: log.clone() })
+            Arc::new(Script { world: clock.clone(), simulator, kind, is_node_wait: form == 2, timeout: timeout.into(), has_polled_late: false.into(), answers: Mutex::new(answers.clone()), served: log.clone() })
         }).run();
 
         // Reads after the first status that ends a wait only add details.

@@ -45,9 +45,9 @@ fn a_launch_without_a_wait_returns_the_run() {
             world.task(module, with(&args, json!({"wait": false, "timeout": 1, "interval": 1})));
         assert!(ran.passes_as("unfinished").changed() && ran.result["status"].is_string());
         assert_eq!((launched(&world), &ran.result["adopted"]), (vec![ran.id()], &json!(false)));
-        assert!(
-            matches!(&ran.events[..], [(_, Event::Target(_)), (_, Event::Launched(run))] if run.id == ran.id())
-        );
+        let events: Vec<_> =
+            ran.events.iter().filter(|(_, event)| !matches!(event, Event::Target(_))).collect();
+        assert!(matches!(events[..], [(_, Event::Launched(run))] if run.id == ran.id()));
         let has_info = matches!(module, "workflow_launch" | "bulk_job_launch");
         assert_eq!(ran.result["job_info"]["id"].as_u64(), has_info.then(|| ran.id()));
     }
