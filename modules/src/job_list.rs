@@ -90,10 +90,10 @@ fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
     let mut filters = Map::new();
     filters.extend(page.filter(|&page| page > 0).map(|page| ("page".to_owned(), page.into())));
     filters.extend(status.map(|status| ("status".to_owned(), status.into())));
-    if all_pages {
-        filters.insert("page_size".to_owned(), Endpoint::MAX_PAGE_SIZE.into());
-    }
     filters.extend(query);
+    if all_pages {
+        filters.retain(|key, _| key != "page" && key != "page_size");
+    }
     let jobs = filters
         .iter()
         .fold(Endpoint::new("jobs"), |list, (key, value)| list.with(key, filter_text(value)));
@@ -114,7 +114,7 @@ fn every_page(client: Client<'_>, jobs: &Endpoint) -> Result<Page<Value>, TaskEr
     let mut all = Page { count: None, next: None, previous: None, results: Vec::new() };
     let is_too_long =
         |all: &Page<Value>| all.results.len() > MAX_JOBS || all.count > Some(MAX_JOBS as u64);
-    client.pages(jobs, |page: Page<Value>| {
+    client.pages(jobs, Endpoint::MAX_PAGE_SIZE, |page: Page<Value>| {
         all.count = all.count.or(page.count);
         all.results.extend(page.results);
         if is_too_long(&all) {

@@ -20,6 +20,7 @@
 
 mod api;
 mod cache;
+mod capacity;
 mod command;
 mod faults;
 mod inspect;

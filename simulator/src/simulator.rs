@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use crate::api;
 use crate::cache::Cache;
+use crate::capacity::{Workers, objects_in};
 use crate::faults::{Injector, first_page};
 use crate::inspect::LoggedRequest;
 use crate::model::World;
@@ -28,6 +29,7 @@ pub struct Simulator {
     seed: u64,
     faults: Injector,
     cache: Cache,
+    workers: Workers,
     socket_faults: SocketFaults,
     sockets: BTreeMap<SocketId, Socket>,
     sockets_opened: u64,
@@ -57,6 +59,7 @@ impl Simulator {
             seed,
             faults,
             cache: Cache::default(),
+            workers: Workers::default(),
             sockets: BTreeMap::new(),
             sockets_opened: 0,
             held: Vec::new(),
@@ -101,7 +104,14 @@ impl Simulator {
             self.world.revoke_tokens(false);
         }
         let mut entry = LoggedRequest::new(&self.world, request, fault.as_ref());
+        let (capacity, arrived) = (self.world.catalog.controller.capacity.clone(), self.world.now);
+        let is_admitted =
+            capacity.as_ref().is_none_or(|capacity| self.workers.admits(capacity, arrived));
         let mut reply = match &fault {
+            _ if !is_admitted => {
+                entry.acted = false;
+                Reply { response: Response::error_page(429), delivery: Delivery::AtOnce }
+            }
             None => {
                 Reply { response: respond(&mut self.world, request), delivery: Delivery::AtOnce }
             }
@@ -117,12 +127,27 @@ impl Simulator {
                 fault.apply(request, fault.acts().then(|| respond(&mut self.world, asked)))
             }
         };
+        // Another process serves websockets.
+        if let Some(capacity) = capacity.filter(|_| entry.acted && reply.response.status != 101) {
+            let took =
+                to_duration(self.workers.serve(&capacity, arrived, objects_in(&reply.response)));
+            reply.delivery = match reply.delivery {
+                Delivery::AtOnce => Delivery::Delayed(took),
+                Delivery::Delayed(pause) => Delivery::Delayed(pause + took),
+                other => other,
+            };
+        }
         let date = self.world.clock(self.world.now).format("%a, %d %b %Y %H:%M:%S GMT");
         reply.response.headers.push(("Date".into(), date.to_string()));
         entry.record(&reply);
         self.log.push(entry);
         self.advance(now);
         reply
+    }
+
+    /// The time that the workers of the scenario's `capacity` have spent on answers, without any time in the queue.
+    pub fn controller_time(&self) -> Duration {
+        to_duration(self.workers.busy)
     }
 
     /// When something next happens by itself: a run moves on, or a frame is due.

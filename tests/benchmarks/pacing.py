@@ -2,7 +2,7 @@
 
 import json
 
-from benchmarks.table import Row
+from benchmarks.table import Row, multiple
 from support.collection import TARGET, run
 
 WATCHED_SECONDS = 30
@@ -21,6 +21,10 @@ def measure(bench):
     yield requests("socket on", figures["with_socket"][:-2], 35)
     yield requests("socket on, nested workflow", figures["with_socket"][-2:], 35)
     yield requests("no socket", figures["without_socket"], 160)
+
+    for crowd in figures["crowds"]:
+        title = f"Requests of {crowd['size']} waits at once, saturated controller"
+        yield multiple(title, "{:,}".format, crowd["saturated"], "idle", crowd["idle"], 1.5)
 
     worst = max(figures["mute"], key=lambda wait: wait["delay"] / wait["allowed"])
     share = worst["delay"] / worst["allowed"]

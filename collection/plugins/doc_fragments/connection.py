@@ -83,7 +83,9 @@ options:
     type: path
   request_timeout:
     description:
-    - Seconds that one request may take; 10 if unset.
+    - >-
+      Seconds that one request may take. If unset it is 10, and grows to 45 while the
+      controller is slow.
     - Falls back on E(CONTROLLER_REQUEST_TIMEOUT), then E(AAP_REQUEST_TIMEOUT).
     type: float
     aliases:

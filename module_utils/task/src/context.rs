@@ -1,6 +1,6 @@
 //! What each step of a task works with: a client with a time budget, the clock, and the events.
 //!
-//! A task starts with the budget of its `timeout`. Each other budget is a copy of the context, made here.
+//! A task starts with the budget of its `timeout`, which limits waiting and retrying but not the task's own act. Each other budget is a copy of the context, made here.
 
 use std::cell::OnceCell;
 use std::time::Duration;
@@ -18,6 +18,7 @@ const RESERVED_FOR_LOGOUT: Duration = Duration::from_secs(20);
 const RESERVED_FOR_STATUSES: Duration = Duration::from_secs(8);
 const LOGOUT_TIME: Duration = Duration::from_secs(20);
 const DETAILS_RETRY_TIME: Duration = Duration::from_secs(10);
+const MAX_PAUSE_WHEN_SLOW: Duration = Duration::from_secs(30);
 const PROGRESS_TIME: Duration = Duration::from_secs(2);
 /// A read for progress is cut off this long before the deadline, so that a last poll follows it.
 const RESERVED_FOR_LAST_POLL: Duration = Duration::from_millis(250);
@@ -51,7 +52,10 @@ impl<'a> Context<'a> {
         deadlines: &'a Deadlines,
     ) -> Self {
         Self {
-            client: Client { session, budget: Budget::until(deadlines.timeout) },
+            client: Client {
+                session,
+                budget: Budget { is_soft: true, ..Budget::until(deadlines.timeout) },
+            },
             clock,
             events,
             deadlines,
@@ -85,6 +89,22 @@ impl<'a> Context<'a> {
     /// The same budget, for at most `limit` from now.
     pub(crate) fn within(self, limit: Duration) -> Self {
         self.with(self.client.budget.capped_at(self.after(limit)))
+    }
+
+    /// The same budget, in which nothing starts after the deadline.
+    pub(crate) fn strict(self) -> Self {
+        self.with(Budget { is_soft: false, ..self.client.budget })
+    }
+
+    /// For the cancel that is a task's own act. It lasts `limit`, or longer if requests may be slow.
+    pub(crate) fn for_cancel(self, limit: Duration) -> Self {
+        let limit = limit.max(self.client.session.request_timeout().saturating_mul(5) / 2);
+        self.with(Budget { is_soft: true, ..self.within(limit).client.budget })
+    }
+
+    /// Whether a read for progress would be cut off, and so would only add to the controller's load.
+    pub(crate) fn is_too_slow_for_progress(self) -> bool {
+        self.client.session.answer_time() > PROGRESS_TIME
     }
 
     /// For reads that only feed progress: one short try, which cannot use up the time of the last poll.
@@ -126,9 +146,8 @@ impl<'a> Context<'a> {
     /// The first call marks the moment of the verdict, which starts the closing time.
     fn after_verdict(self, limit: Duration, reserved: Duration) -> Self {
         let closing = self.deadlines.closing.get_or_init(|| {
-            // A write in flight is never cut short, so it can end after the deadline.
-            let latest =
-                self.deadlines.timeout.max(Deadline::at(self.client.session.last_write_ended()));
+            // The task's own act can end after the deadline.
+            let latest = self.deadlines.timeout.max(Deadline::at(self.client.session.busy_until()));
             Deadline::at(self.now()).min(latest).plus(CLOSING_TIME)
         });
         self.uninterruptible(limit.min(closing.remaining(self.now()).saturating_sub(reserved)))
@@ -157,7 +176,11 @@ impl<'a> Context<'a> {
     ) -> Result<W::Verdict, W::Error> {
         let clock =
             BudgetClock { clock: self.clock, interruptible: self.client.budget.interruptible };
-        match bide_polling::wait(watch, &clock, self.deadline()) {
+        match bide_polling::wait(
+            &mut Paced { watch, cx: self, jitter: 0.0 },
+            &clock,
+            self.deadline(),
+        ) {
             Ended::Reached(verdict) => Ok(verdict),
             Ended::TimedOut => Err(Error::OutOfTime.into()),
             Ended::Interrupted => Err(Error::Interrupted.into()),
@@ -178,6 +201,44 @@ impl<'a> Context<'a> {
             began: self.now(),
             waited: Duration::ZERO,
         })
+    }
+}
+
+/// Keeps a watch from polling a slow controller as often as a quick one.
+struct Paced<'a, W> {
+    watch: &'a mut W,
+    cx: Context<'a>,
+    jitter: f64,
+}
+
+impl<W: Watch> Watch for Paced<'_, W> {
+    type Verdict = W::Verdict;
+    type Error = W::Error;
+
+    fn look(&mut self) -> Result<Option<W::Verdict>, W::Error> {
+        self.jitter = self.cx.clock.jitter();
+        self.watch.look()
+    }
+
+    fn pace(&self) -> Pace {
+        // From 2 to 6 answer times, so that a crowd spreads out.
+        let least = self
+            .cx
+            .client
+            .session
+            .answer_time()
+            .mul_f64(2.0 + 4.0 * self.jitter)
+            .min(MAX_PAUSE_WHEN_SLOW);
+        let pace = self.watch.pace();
+        if least > pace.delay(self.jitter) && self.cx.client.budget.is_essential {
+            Pace::Every(least)
+        } else {
+            pace
+        }
+    }
+
+    fn cued(&mut self) -> bool {
+        self.watch.cued()
     }
 }
 

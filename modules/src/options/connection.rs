@@ -31,7 +31,7 @@ pub static CONNECTION: Group = Group {
             .aliases(&["aap_ca_bundle"]),
         opt!(ConnectionOptions.client_cert, "A PEM certificate chain to show to the server. It may hold the key too."),
         opt!(ConnectionOptions.client_key, "The PEM key of O(client_cert)."),
-        opt!(ConnectionOptions.request_timeout, "Seconds that one request may take; 10 if unset.")
+        opt!(ConnectionOptions.request_timeout, "Seconds that one request may take. If unset it is 10, and grows to 45 while the controller is slow.")
             .aliases(&["aap_request_timeout"])
             .env(&["CONTROLLER_REQUEST_TIMEOUT", "AAP_REQUEST_TIMEOUT"]),
         opt!(ConnectionOptions.retry_timeout, "Seconds to keep trying without a good answer before the task fails as V(unreachable). Until the controller \

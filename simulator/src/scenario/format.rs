@@ -9,6 +9,7 @@ use super::behavior::Behavior;
 use super::catalog::Id;
 use super::faults::{Fault, SocketFaults};
 use super::variables::Variables;
+use crate::capacity::Capacity;
 use crate::model::survey::Question;
 use crate::time::{SECOND, Seconds};
 
@@ -58,6 +59,7 @@ pub struct Controller {
     pub unfiltered_counts: bool,
     pub rows_without_artifacts: bool,
     pub cache: Seconds,
+    pub capacity: Option<Capacity>,
 }
 
 impl Default for Controller {
@@ -73,6 +75,7 @@ impl Default for Controller {
             unfiltered_counts: false,
             rows_without_artifacts: false,
             cache: Seconds(0),
+            capacity: None,
         }
     }
 }

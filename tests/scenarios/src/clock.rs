@@ -11,6 +11,8 @@ pub struct TaskClock {
     pub began: Duration,
     /// In the world's time.
     pub interrupt_at: Option<Duration>,
+    /// As by SIGSTOP and SIGCONT: the first sleep that reaches the start lasts to the end.
+    pub suspension: Option<std::ops::Range<Duration>>,
     pub random: Mutex<fastrand::Rng>,
 }
 
@@ -23,6 +25,11 @@ impl Clock for TaskClock {
         let now = self.world.now();
         let coming_interrupt = self.interrupt_at.filter(|&moment| moment > now);
         let end = now.saturating_add(duration).min(coming_interrupt.unwrap_or(Duration::MAX));
+        if let Some(stop) =
+            self.suspension.as_ref().filter(|stop| (now..=end).contains(&(self.began + stop.start)))
+        {
+            return self.world.pass_until(self.began + stop.end);
+        }
         loop {
             let mut state = self.world.state();
             if state.now >= end || state.deliver_frames() {

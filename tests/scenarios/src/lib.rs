@@ -18,6 +18,7 @@
 
 pub mod campaign;
 mod clock;
+pub mod crowd;
 pub mod fuzz;
 mod network;
 pub mod quiet;

@@ -28,6 +28,7 @@ pub struct TaskPlan {
     args: Map<String, Value>,
     env: BTreeMap<String, String>,
     interrupt_after: Option<Duration>,
+    suspension: Option<std::ops::Range<Duration>>,
     start_up: f64,
     seed: u64,
     has_defaults: bool,
@@ -83,6 +84,7 @@ impl TaskPlan {
             args,
             env: BTreeMap::new(),
             interrupt_after: None,
+            suspension: None,
             start_up: 0.0,
             seed: 0,
             has_defaults: true,
@@ -113,6 +115,13 @@ impl TaskPlan {
     }
 
     /// Seeds the jitter.
+    pub fn suspended(self, from: f64, until: f64) -> Self {
+        Self {
+            suspension: Some(Duration::from_secs_f64(from)..Duration::from_secs_f64(until)),
+            ..self
+        }
+    }
+
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
@@ -136,6 +145,7 @@ impl TaskPlan {
             mut args,
             env,
             interrupt_after,
+            suspension,
             start_up,
             seed,
             has_defaults,
@@ -156,7 +166,7 @@ impl TaskPlan {
         let progress = args.get("progress").and_then(Value::as_str).unwrap_or("status").to_owned();
         let events = Rc::new(RefCell::new(Vec::new()));
         let random = Mutex::new(fastrand::Rng::with_seed(seed));
-        let clock = TaskClock { world: world.clone(), began, interrupt_at, random };
+        let clock = TaskClock { world: world.clone(), began, interrupt_at, suspension, random };
         let recorder = Recorder { world: world.clone(), began, progress, events: events.clone() };
         let result = perform(
             &module,

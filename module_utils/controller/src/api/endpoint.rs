@@ -43,13 +43,6 @@ impl Endpoint {
     pub fn path(&self) -> &str {
         &self.path
     }
-
-    /// The page that a `next` link names. Only its query counts: behind a gateway its path may be wrong.
-    pub fn following(&self, next: &str) -> Option<Self> {
-        let (_, query) = next.split_once('?')?;
-        let is_plain = query.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'#');
-        is_plain.then(|| Self { path: self.path.clone(), query: query.to_owned() })
-    }
 }
 
 impl Display for Endpoint {
@@ -79,13 +72,5 @@ mod tests {
     fn user_text_stays_one_value() {
         let endpoint = Endpoint::new("jobs").with("name", "a&id=1#/").with("page", 2);
         assert_eq!(endpoint.to_string(), "jobs/?name=a%26id%3D1%23%2F&page=2");
-    }
-
-    #[test]
-    fn a_next_link_gives_only_its_query() {
-        let jobs = Endpoint::new("jobs");
-        let next = jobs.following("https://elsewhere.invalid/api/v2/users/?page=2").unwrap();
-        assert_eq!(next.to_string(), "jobs/?page=2");
-        assert_eq!(jobs.following("/api/v2/jobs/?page=2 HTTP/1.1\r\nHost: x"), None);
     }
 }

@@ -18,12 +18,22 @@ pub struct Budget {
     /// Whether the work cannot go on without the request. Then a write in flight is never cut short,
     /// an outage is bounded by `Settings::retry_timeout`, and a long `Retry-After` is waited out.
     pub is_essential: bool,
+    /// Whether the deadline limits only retries. Then reads go on past it while the controller answers,
+    /// and so do writes if no request has had to be retried.
+    pub is_soft: bool,
 }
 
 impl Budget {
     pub fn until(deadline: Deadline) -> Self {
         let cut_off = deadline.plus(LAST_READ_TIME);
-        Self { deadline, cut_off, retry_until: deadline, interruptible: true, is_essential: true }
+        Self {
+            deadline,
+            cut_off,
+            retry_until: deadline,
+            interruptible: true,
+            is_essential: true,
+            is_soft: false,
+        }
     }
 
     /// The same budget, ending no later than `end`.
@@ -33,6 +43,7 @@ impl Budget {
             deadline: self.deadline.min(end),
             cut_off: self.cut_off.min(end.plus(LAST_READ_TIME)),
             retry_until: self.retry_until.min(end),
+            is_soft: false,
             ..self
         }
     }

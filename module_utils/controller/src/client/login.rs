@@ -65,6 +65,7 @@ impl Client<'_> {
         let request = Request { body: Some(body), ..self.with_password(Method::Post, list) };
         let mut lost_answers = 0;
         self.retry(&self.path_of(&request), Access::AsGiven, || {
+            let sent = self.session.clock.now();
             let answer = self.attempt(&request, Access::AsGiven);
             match answer
                 .and_then(|response| parse_json(&response.body).map_err(AttemptError::transient))
@@ -80,6 +81,8 @@ impl Client<'_> {
                 Err(error @ AttemptError::Transient { maybe_acted_on: true, .. }) => {
                     let mut login = self.session.login.borrow_mut();
                     login.in_doubt.push(list.to_owned());
+                    login.slow_requests +=
+                        usize::from(self.session.clock.now() > sent + LATE_TOKEN_TIME);
                     login.doubt_until = self.session.clock.now() + LATE_TOKEN_TIME;
                     lost_answers += 1;
                     if lost_answers < MAX_LOST_ANSWERS { Err(error) } else { Ok(None) }
@@ -136,8 +139,14 @@ impl Client<'_> {
                 Err(AttemptError::UnknownPath(_)) if !is_known_to_exist => Ok(Vec::new()),
                 Err(error) => Err(error),
             })?;
-        let mut ours = listed.iter().filter(|token| token.description == description);
-        ours.try_for_each(|token| self.delete_token(&format!("{list}{}/", token.id)))
+        let ours: Vec<_> = listed.iter().filter(|token| token.description == description).collect();
+        ours.iter().try_for_each(|token| self.delete_token(&format!("{list}{}/", token.id)))?;
+        if ours.len() < self.session.login.borrow().slow_requests {
+            return Err(Error::Unreachable(
+                "The request for it timed out, and the controller may still create it.".to_owned(),
+            ));
+        }
+        Ok(())
     }
 
     fn delete_token(&self, path: &str) -> Result<(), Error> {

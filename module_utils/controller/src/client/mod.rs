@@ -3,6 +3,7 @@
 mod budget;
 mod discovery;
 mod links;
+mod load;
 mod login;
 mod paging;
 mod paths;

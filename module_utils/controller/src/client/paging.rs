@@ -1,14 +1,19 @@
 //! Reading lists to their end, within limits.
 
 use std::ops::ControlFlow;
+use std::time::Duration;
 
+use bide_transport::Method;
 use serde::de::DeserializeOwned;
 
+use super::retry::{Access, AttemptError, parse_json};
 use super::session::Client;
 use crate::api::{Endpoint, Page};
 use crate::error::Error;
 
 const MAX_PAGES: usize = 500;
+/// A page that fails after this long, by our timeout or by a proxy's, is read again in smaller pages.
+const SLOW_PAGE: Duration = Duration::from_secs(10);
 
 /// The start of a list.
 #[derive(Clone, Debug)]
@@ -18,22 +23,79 @@ pub struct Listing<T> {
 }
 
 impl Client<'_> {
-    /// Hands each page to `visit`, from the one at `first` on, until the list ends or `visit` breaks.
+    /// The first page of a list, with up to `size` rows. It has fewer if the controller is slow or the rows are large.
+    pub fn first_page<T: DeserializeOwned>(
+        &self,
+        list: &Endpoint,
+        size: usize,
+    ) -> Result<Page<T>, Error> {
+        Ok(self.page(list, size, 0)?.0)
+    }
+
+    /// The page that follows `offset` rows, and the size that it was read with.
+    fn page<T: DeserializeOwned>(
+        &self,
+        list: &Endpoint,
+        size: usize,
+        offset: usize,
+    ) -> Result<(Page<T>, usize), Error> {
+        let load = &self.session.load;
+        let path = self.path_of(&self.request(Method::Get, list)?);
+        self.retry(&path, Access::LoggedIn, || {
+            loop {
+                let sizes = (1..=size.min(load.get().max_page_size)).rev();
+                let size = sizes.into_iter().find(|size| offset.is_multiple_of(*size)).unwrap_or(1);
+                let page = list.clone().with("page_size", size);
+                let page = if offset == 0 { page } else { page.with("page", offset / size + 1) };
+                let request = self.request(Method::Get, &page).map_err(AttemptError::Final)?;
+                let sent = self.session.clock.now();
+                let error = match self.read_once(&request, |response| parse_json(&response.body)) {
+                    Ok(page) => return Ok((page, size)),
+                    Err(error) => error,
+                };
+                let is_too_large = matches!(error, AttemptError::Final(Error::TooLarge(_)));
+                let is_too_slow =
+                    self.session.clock.now().saturating_sub(sent) >= request.timeout.min(SLOW_PAGE);
+                match load
+                    .get()
+                    .with_smaller_pages(size, is_too_large)
+                    .filter(|_| is_too_large || is_too_slow)
+                {
+                    Some(smaller) => load.set(smaller),
+                    None => return Err(error),
+                }
+                if !is_too_large {
+                    return Err(error);
+                }
+            }
+        })
+    }
+
+    /// Hands each page of up to `size` rows to `visit`, until the list ends or `visit` breaks.
     pub fn pages<T: DeserializeOwned>(
         &self,
         first: &Endpoint,
+        size: usize,
         mut visit: impl FnMut(Page<T>) -> ControlFlow<()>,
     ) -> Result<(), Error> {
-        let mut endpoint = first.clone();
-        for _ in 0..MAX_PAGES {
-            let mut page: Page<T> = self.get(&endpoint)?;
+        let (mut size, mut offset, mut last_link) =
+            (size.clamp(1, Endpoint::MAX_PAGE_SIZE), 0, None);
+        // Smaller pages count for less against the limit.
+        let (full_size, mut asked_for) = (size, 0);
+        while asked_for < MAX_PAGES * full_size {
+            let (mut page, used): (Page<T>, _) = self.page(first, size, offset)?;
+            asked_for += full_size.min(self.session.load.get().max_page_size);
             // A controller that counts without the filters offers pages past the last row.
             page.next.take_if(|_| page.results.is_empty());
-            let next = page.next.as_deref().map(|link| first.following(link));
-            match (visit(page), next) {
-                (ControlFlow::Break(()), _) | (_, None) => return Ok(()),
-                (_, Some(Some(next))) if next != endpoint => endpoint = next,
-                _ => break,
+            // The controller may cap pages lower than it was asked to.
+            size = page.results.len().clamp(1, used);
+            offset += size;
+            let link = page.next.clone();
+            if visit(page).is_break() || link.is_none() {
+                return Ok(());
+            }
+            if std::mem::replace(&mut last_link, link) == last_link {
+                break;
             }
         }
         Err(Error::TooLarge(format!(
@@ -49,18 +111,15 @@ impl Client<'_> {
         most: usize,
     ) -> Result<Listing<T>, Error> {
         let mut listing = Listing { rows: Vec::new(), is_complete: true };
-        self.pages(
-            &list.with("page_size", most.clamp(1, Endpoint::MAX_PAGE_SIZE)),
-            |page: Page<T>| {
-                listing.rows.extend(page.results);
-                listing.is_complete = page.next.is_none() && listing.rows.len() <= most;
-                if listing.rows.len() >= most {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            },
-        )?;
+        self.pages(&list, most, |page: Page<T>| {
+            listing.rows.extend(page.results);
+            listing.is_complete = page.next.is_none() && listing.rows.len() <= most;
+            if listing.rows.len() >= most {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        })?;
         listing.rows.truncate(most);
         Ok(listing)
     }

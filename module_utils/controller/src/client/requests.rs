@@ -66,17 +66,13 @@ impl Client<'_> {
         }))
     }
 
-    fn request(&self, method: Method, endpoint: &Endpoint) -> Result<Request, Error> {
+    pub(super) fn request(&self, method: Method, endpoint: &Endpoint) -> Result<Request, Error> {
         let api = self.api()?;
         self.log_in(api)?;
         Ok(self.request_at(method, &format!("{}{endpoint}", api.base)))
     }
 
     pub(super) fn request_at(&self, method: Method, path: &str) -> Request {
-        Request::new(
-            method,
-            self.session.settings.host.join(path),
-            self.session.settings.request_timeout,
-        )
+        Request::new(method, self.session.settings.host.join(path), self.session.request_timeout())
     }
 }

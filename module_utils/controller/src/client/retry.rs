@@ -8,6 +8,7 @@ use bide_transport::{Fault, FaultKind, Method, Request, Response};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::budget::LAST_READ_TIME;
 use super::session::Client;
 use crate::error::{Error, Refusal};
 
@@ -75,13 +76,19 @@ impl Client<'_> {
         parse: impl Fn(Response) -> Result<T, String>,
     ) -> Result<T, Error> {
         let access = Access::LoggedIn;
-        self.retry(&self.path_of(&request), access, || {
-            let response = self.attempt(&request, access)?;
-            let parsed = parse(response)
-                .map_err(|what| AttemptError::transient(self.unexpected(&request, &what)))?;
-            self.note_good_answer(access);
-            Ok(parsed)
-        })
+        self.retry(&self.path_of(&request), access, || self.read_once(&request, &parse))
+    }
+
+    pub(super) fn read_once<T>(
+        &self,
+        request: &Request,
+        parse: impl Fn(Response) -> Result<T, String>,
+    ) -> Result<T, AttemptError> {
+        let response = self.attempt(request, Access::LoggedIn)?;
+        let parsed = parse(response)
+            .map_err(|what| AttemptError::transient(self.unexpected(request, &what)))?;
+        self.note_good_answer(Access::LoggedIn);
+        Ok(parsed)
     }
 
     pub(super) fn write<S>(
@@ -97,12 +104,12 @@ impl Client<'_> {
             if self.is_interrupted() {
                 return Err(AttemptError::Final(Error::Interrupted));
             }
-            if self.budget.deadline.has_passed(self.session.clock.now()) {
+            if !self.may_start_write() {
                 return Err(AttemptError::Final(Error::OutOfTime));
             }
             let answer = self.attempt(&request, access);
             if self.budget.is_essential {
-                self.session.last_write_ended.set(self.session.clock.now());
+                self.session.busy_until.set(self.session.clock.now());
             }
             let written = match answer {
                 Ok(response) if response.body.is_empty() && response.status != 200 => {
@@ -136,7 +143,7 @@ impl Client<'_> {
             if self.is_interrupted() {
                 return Err(Error::Interrupted);
             }
-            if budget.cut_off.has_passed(self.session.clock.now()) {
+            if self.cut_off().has_passed(self.session.clock.now()) {
                 return Err(Error::OutOfTime);
             }
             let (cause, retry_after) = match attempt() {
@@ -165,6 +172,7 @@ impl Client<'_> {
                 }
             };
             failures += 1;
+            self.session.is_failing.set(true);
             let now = self.session.clock.now();
             if self.is_interrupted() {
                 return Err(Error::Interrupted);
@@ -184,8 +192,11 @@ impl Client<'_> {
             if left.is_zero() || is_out_of_tries || is_put_off {
                 return Err(self.give_up(&cause, now.saturating_sub(began), retry_after));
             }
-            let delay = self.session.settings.backoff.delay(failures, self.session.clock.jitter());
-            let delay = delay.max(retry_after.unwrap_or_default()).min(left);
+            let jitter = self.session.clock.jitter();
+            let throttled = self.session.load.get().throttle_pause(jitter);
+            let delay = self.session.settings.backoff.delay(failures, jitter);
+            let delay = delay.max(retry_after.unwrap_or(throttled)).min(left);
+            self.session.has_retried.set(true);
             self.session.observer.on_retry(cause, delay);
             self.pause(delay);
         }
@@ -205,10 +216,12 @@ impl Client<'_> {
         let budget = self.budget;
         let is_essential_write =
             request.method != Method::Get && budget.is_essential && access == Access::LoggedIn;
+        request.timeout = self.session.request_timeout();
         if !is_essential_write {
-            request.timeout = request.timeout.min(budget.cut_off.remaining(sent));
+            request.timeout = request.timeout.min(self.cut_off().remaining(sent));
         }
         let answer = self.session.network.send(&request);
+        self.note_load(&request, &answer, sent);
         let summary =
             answer.as_ref().map_or_else(Fault::to_string, |response| response.status.to_string());
         self.session.observer.on_request(
@@ -220,6 +233,35 @@ impl Client<'_> {
             Ok(response) if response.is_success() => Ok(response),
             Ok(response) => Err(self.classify_status(&request, &response)),
             Err(fault) => Err(self.classify_fault(&request, fault)),
+        }
+    }
+
+    fn note_load(&self, request: &Request, answer: &Result<Response, Fault>, sent: Duration) {
+        let (session, now) = (self.session, self.session.clock.now());
+        let load = session.load.get();
+        match answer {
+            Ok(response) if response.status == 429 => {
+                // Something is there, and it is busy.
+                session.has_answered.set(true);
+                session.load.set(load.throttled());
+            }
+            Ok(response) if response.is_transient_failure() => {}
+            Ok(_) => {
+                session.is_failing.set(false);
+                session.load.set(load.answered(now.saturating_sub(sent)));
+            }
+            // An attempt that a short budget cut off says nothing about the controller.
+            Err(Fault { kind: FaultKind::Timeout, maybe_received: true, .. })
+                if self.budget.is_essential && request.timeout == session.request_timeout() =>
+            {
+                session.load.set(load.timed_out(request.timeout));
+            }
+            Err(_) => {}
+        }
+        if self.budget.is_soft {
+            session
+                .busy_until
+                .set(session.busy_until.get().max(now.saturating_sub(LAST_READ_TIME)));
         }
     }
 

@@ -7,8 +7,9 @@ use bide_polling::{Clock, Deadline};
 use bide_transport::{Authorization, Network, Request};
 use secrecy::SecretString;
 
-use super::budget::Budget;
+use super::budget::{Budget, LAST_READ_TIME};
 use super::links::Links;
+use super::load::Load;
 use super::paths::Api;
 use super::settings::{Credentials, Settings};
 use crate::api::Endpoint;
@@ -40,7 +41,11 @@ pub struct Session<'a> {
     pub(super) has_authenticated: Cell<bool>,
     /// Whether list rows take `include=artifacts`. None until rows without artifacts are met.
     pub(super) takes_include: Cell<Option<bool>>,
-    pub(super) last_write_ended: Cell<Duration>,
+    pub(super) load: Cell<Load>,
+    /// Whether any request had to be retried, and whether the last attempt failed.
+    pub(super) has_retried: Cell<bool>,
+    pub(super) is_failing: Cell<bool>,
+    pub(super) busy_until: Cell<Duration>,
 }
 
 impl<'a> Session<'a> {
@@ -61,12 +66,26 @@ impl<'a> Session<'a> {
             has_answered: Cell::new(false),
             has_authenticated: Cell::new(false),
             takes_include: Cell::new(None),
-            last_write_ended: Cell::default(),
+            load: Cell::default(),
+            has_retried: Cell::new(false),
+            is_failing: Cell::new(false),
+            busy_until: Cell::default(),
         }
     }
 
-    pub fn last_write_ended(&self) -> Duration {
-        self.last_write_ended.get()
+    /// The end of the last request that was allowed to outlast its deadline.
+    pub fn busy_until(&self) -> Duration {
+        self.busy_until.get()
+    }
+
+    /// How long the controller takes to answer.
+    pub fn answer_time(&self) -> Duration {
+        self.load.get().answer_time()
+    }
+
+    /// The time limit of the next attempt.
+    pub fn request_timeout(&self) -> Duration {
+        self.settings.request_timeout.unwrap_or_else(|| self.load.get().request_timeout())
     }
 }
 
@@ -96,6 +115,21 @@ impl Client<'_> {
         self.budget.interruptible && self.session.clock.interrupted()
     }
 
+    /// When the next attempt must have ended.
+    pub(super) fn cut_off(&self) -> Deadline {
+        let Session { clock, load, is_failing, .. } = self.session;
+        if !self.budget.is_soft || is_failing.get() {
+            return self.budget.cut_off;
+        }
+        let enough = load.get().expected_time().max(LAST_READ_TIME);
+        self.budget.cut_off.max(Deadline::at(clock.now()).plus(enough))
+    }
+
+    pub(super) fn may_start_write(&self) -> bool {
+        let is_exempt = self.budget.is_soft && !self.session.has_retried.get();
+        is_exempt || !self.budget.deadline.has_passed(self.session.clock.now())
+    }
+
     /// Sleeps, but not past the deadline or an interrupt.
     pub(super) fn pause(&self, duration: Duration) {
         let until = Deadline::at(self.session.clock.now()).plus(duration).min(self.budget.deadline);
@@ -115,7 +149,9 @@ pub(super) struct Login {
     pub made: Vec<String>,
     /// The token lists that may hold a token we never heard of, once for each lost answer.
     pub in_doubt: Vec<String>,
-    /// When any such token will have appeared.
+    /// How many of those requests took so long that the controller may still be working on them.
+    pub slow_requests: usize,
+    /// When any other such token will have appeared.
     pub doubt_until: Duration,
 }
 
@@ -136,6 +172,7 @@ impl Login {
             description: format!("bide.awx task {:016x}", fastrand::u64(..)),
             made: Vec::new(),
             in_doubt: Vec::new(),
+            slow_requests: 0,
             doubt_until: Duration::ZERO,
         }
     }

@@ -19,7 +19,8 @@ pub struct Settings {
     /// Replaces discovery, as in `/api/controller/`.
     pub api_prefix: Option<String>,
     pub credentials: Credentials,
-    pub request_timeout: Duration,
+    /// If None, it follows the controller's answer time.
+    pub request_timeout: Option<Duration>,
     /// How long requests may fail in a row.
     pub retry_timeout: Duration,
     pub max_retries: Option<u32>,
@@ -34,7 +35,7 @@ impl Settings {
             ui: None,
             api_prefix: None,
             credentials,
-            request_timeout: Duration::from_secs(10),
+            request_timeout: None,
             retry_timeout: Duration::from_secs(300),
             max_retries: None,
             backoff: Backoff {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use bide_controller::Error;
 use bide_controller::api::{Endpoint, Run, RunKind, Status};
+use bide_controller::{Error, WriteResult};
 use bide_polling::Pace;
 use serde_json::json;
 
@@ -22,6 +22,8 @@ pub struct Cancellation {
     pub run: Run,
     /// Whether a cancel that the controller may have acted on was sent.
     pub was_sent: bool,
+    /// Whether the first cancel was accepted, and the run has not been read since.
+    pub is_accepted_and_unread: bool,
     /// Ok once the run is over or is certain to be stopping.
     pub result: Result<(), Error>,
     /// When the last cancel was sent, and whether the run was queued then.
@@ -53,8 +55,14 @@ fn next_step(run: &Run, last_sent: Option<(Duration, bool)>, now: Duration) -> S
 
 /// Cancels all of `runs` that are not over, until each cancel is confirmed or the budget ends.
 pub fn cancel_all(cx: Context<'_>, runs: Vec<Run>) -> Vec<Cancellation> {
-    let begin =
-        |run| Cancellation { run, was_sent: false, result: Ok(()), last_sent: None, is_open: true };
+    let begin = |run| Cancellation {
+        run,
+        was_sent: false,
+        is_accepted_and_unread: false,
+        result: Ok(()),
+        last_sent: None,
+        is_open: true,
+    };
     let mut all: Vec<Cancellation> = runs.into_iter().map(begin).collect();
     let mut is_fresh = true;
     let confirmed: Result<(), Error> = cx.poll(
@@ -62,6 +70,7 @@ pub fn cancel_all(cx: Context<'_>, runs: Vec<Run>) -> Vec<Cancellation> {
         || loop {
             if !std::mem::take(&mut is_fresh) {
                 read_back(cx, &mut all)?;
+                all.iter_mut().for_each(|one| one.is_accepted_and_unread = false);
             }
             let sent = all.iter_mut().filter(|one| one.is_open).map(|one| advance(cx, one));
             // A cancel that was just sent is read back without a pause.
@@ -88,7 +97,10 @@ fn advance(cx: Context<'_>, one: &mut Cancellation) -> bool {
         Step::Send => {}
     }
     match cx.client.post(&one.run.reference().below("cancel"), json!({})) {
-        Ok(_) => one.was_sent = true,
+        Ok(written) => {
+            one.is_accepted_and_unread = !one.was_sent && matches!(written, WriteResult::Done(_));
+            one.was_sent = true;
+        }
         // It has just ended, as the next read will show.
         Err(error) if error.is_refused_with(405) => {}
         // Only a superuser gets this answer; anyone else is forbidden to cancel a run that has ended.

@@ -33,11 +33,20 @@ pub fn cancel(task: &mut Task<'_>, run: &mut Run) -> Result<(), CancelError> {
         task.report.changed = true;
         return Ok(());
     }
-    let cancellations = stop(cx.within(CANCEL_TIME), std::slice::from_mut(run))?;
+    let cancellations = stop(cx.for_cancel(CANCEL_TIME), std::slice::from_mut(run))?;
     task.set_run(run);
     cancellations.iter().try_for_each(|cancellation| {
         task.report.changed |= cancellation.was_sent;
         match &cancellation.result {
+            Err(error @ (Error::OutOfTime | Error::Unreachable(_)))
+                if cancellation.is_accepted_and_unread =>
+            {
+                cx.warn(format!(
+                    "The controller accepted the cancel. {}",
+                    not_confirmed(cancellation, error)
+                ));
+                Ok(())
+            }
             Err(error @ Error::OutOfTime) if !cx.is_out_of_time() => {
                 Err(CancelError::Refused(not_confirmed(cancellation, error)))
             }

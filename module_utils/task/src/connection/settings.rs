@@ -79,12 +79,9 @@ impl ConnectionSources {
             .filter(|prefix| !prefix.trim_matches('/').is_empty());
         settings.retry_timeout = given.retry_timeout.0;
         settings.max_retries = given.max_retries;
-        if let Some(Seconds(timeout)) =
-            given.request_timeout.or(config.request_timeout.map(Seconds::from))
-        {
-            settings.request_timeout = timeout;
-        }
-        if settings.request_timeout.is_zero() {
+        let request_timeout = given.request_timeout.or(config.request_timeout.map(Seconds::from));
+        settings.request_timeout = request_timeout.map(|Seconds(timeout)| timeout);
+        if settings.request_timeout.is_some_and(|timeout| timeout.is_zero()) {
             return Err(TaskError::invalid("request_timeout must be more than 0."));
         }
         // These two come from ansible.controller, where five retries last about half a minute.

@@ -216,7 +216,7 @@ impl DetailsFetcher<'_> {
         let read = failed_tasks(run.reference()).and_then(|list| {
             let list = only_on(list, run.kind, failed_hosts.hosts()).with("order_by", "counter");
             self.ask(KEY, run.id, |cx| {
-                cx.client.pages(&list, |page: Page<TaskEvent>| {
+                cx.client.pages(&list, EVENTS_PER_PAGE, |page: Page<TaskEvent>| {
                     for event in page.results {
                         if events.len() < room && failed_hosts.accepts(&event) {
                             events.push((event.cause(secrets), event.is_empty().then_some(event)));
@@ -293,7 +293,7 @@ fn bare_status(run: &Run) -> Cause {
 
 fn failed_tasks(run: RunRef) -> Option<Endpoint> {
     let list = run.events()?.with_any("event__in", [TASK_FAILED, HOST_UNREACHABLE]);
-    Some(list.with("failed", true).with("no_truncate", 1).with("page_size", EVENTS_PER_PAGE))
+    Some(list.with("failed", true).with("no_truncate", 1))
 }
 
 /// Leaves out the rescued errors of hosts that passed, which may be thousands.

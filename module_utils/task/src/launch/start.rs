@@ -9,7 +9,7 @@ use super::error::LaunchError;
 use super::prepared::{Launched, Origin, PreparedLaunch};
 use crate::cancel::Ownership;
 use crate::wait::{stopped_early, wait_for_run};
-use crate::{HasOutcome, Openings, Outcome, RunView, Task, TaskError, Verdict};
+use crate::{HasOutcome, OnStop, Openings, Outcome, RunView, Task, TaskError, Verdict};
 
 /// How many of an ambiguous name's objects are returned whole. As in awx.awx, a note always follows them.
 const SAMPLE_SIZE: usize = 2;
@@ -22,6 +22,10 @@ pub fn launch(
     let cx = task.cx;
     let launched = prepared.and_then(|prepared| match task.options.check_mode {
         true => dry_run(task, prepared).map(|()| None),
+        // A run that starts after the deadline would be canceled at once.
+        false if task.options.on_timeout == OnStop::Cancel => {
+            prepared.launch(cx.strict()).map(Some)
+        }
         false => prepared.launch(cx).map(Some),
     });
     let launched = launched.map_err(|error| fail(task, error))?;

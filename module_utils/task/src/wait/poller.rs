@@ -124,6 +124,7 @@ impl<'c> RunPoller<'c> {
             || status.is_queued()
             || status.is_final()
             || cx.now() < self.progress_resumes_at
+            || cx.is_too_slow_for_progress()
         {
             return Ok(false);
         }
@@ -166,6 +167,7 @@ impl<'c> RunPoller<'c> {
         if let Some(tree) = self.tree.as_mut().filter(|_| cx.events.wants_progress()) {
             let now = cx.now();
             if now >= self.progress_resumes_at
+                && !cx.is_too_slow_for_progress()
                 && tree.read_runs(&cx.for_progress().client, now).is_err()
             {
                 self.progress_resumes_at = now + PAUSE_AFTER_FAILED_PROGRESS;

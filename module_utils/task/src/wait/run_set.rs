@@ -178,7 +178,7 @@ impl RunSet {
         let (mut left, mut found) = (ids.to_vec(), BTreeSet::new());
         while !left.is_empty() {
             let rows = list.clone().with_any("id__in", &left).with("order_by", "id");
-            let page: Page<Run> = cx.client.get(&rows.with("page_size", ROWS_PER_REQUEST))?;
+            let page: Page<Run> = cx.client.first_page(&rows, ROWS_PER_REQUEST)?;
             let asked_for = page.results.iter().map(|run| run.id).filter(|id| left.contains(id));
             let read_to = asked_for.max().filter(|_| page.next.is_some());
             left.retain(|id| read_to.is_some_and(|last| *id > last));

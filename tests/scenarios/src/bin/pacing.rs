@@ -1,5 +1,6 @@
 //! Prints the benchmark's figures that come from a simulated clock, as JSON.
 
+use bide_scenarios::crowd;
 use bide_scenarios::quiet::{allowed_delay, requests_before, run_each};
 use serde_json::json;
 
@@ -18,7 +19,11 @@ fn main() {
     let mute = (1..=300).map(|seconds| {
         json!({"waited": seconds, "delay": mute_delay(seconds), "allowed": allowed_delay(seconds)})
     });
+    let crowds = [40, 400].map(|size| {
+        json!({"size": size, "idle": crowd::on_a_running_job(size, "null"), "saturated": crowd::on_a_running_job(size, crowd::SATURATED)})
+    });
     let figures = json!({
+        "crowds": crowds,
         "with_socket": requests_in_ten_minutes("{noise_every: 1}"),
         "without_socket": requests_in_ten_minutes("{refuse: true}"),
         "mute": mute.collect::<Vec<_>>(),

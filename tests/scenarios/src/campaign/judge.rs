@@ -12,6 +12,7 @@ use crate::CLOSING_TIME;
 const VERDICTS: [&str; 7] =
     ["successful", "approved", "failed", "error", "canceled", "denied", "expired"];
 const REQUEST_TIMEOUT: f64 = 10.0;
+const MAX_REQUEST_TIMEOUT: f64 = 45.0;
 /// On a calm network an end is noticed within this: the search for a lost launch, or a mute socket's
 /// slowest read, after a stalled request and its backoff.
 const NOTICE_TIME: f64 = 50.0;
@@ -288,13 +289,37 @@ impl Case<'_> {
                 && ["/launch/", "/approve/", "/deny/"].iter().any(|end| request.path.ends_with(end))
         };
         let last_act = ran.requests.iter().rfind(is_act).map(|request| request.time.as_secs_f64());
-        if last_act.is_some_and(|sent| sent > stop + SLACK / 10.0) {
+        // `timeout` does not stop a task's own act while the controller answers.
+        let has_failed = |request: &LoggedRequest| {
+            !request.path.contains("/websocket/")
+                && request.status.is_none_or(|status| status >= 500 || [408, 429].contains(&status))
+        };
+        let is_late = |sent: f64| {
+            let earlier = ran.requests.iter().filter(|request| request.time.as_secs_f64() < sent);
+            let limit = if earlier.clone().any(has_failed) { Some(stop) } else { self.interrupt() };
+            limit.is_some_and(|limit| sent > limit + SLACK / 10.0)
+        };
+        if last_act.is_some_and(is_late) {
             return Some(Breach::Overrun(self.describe("a launch or a decision started too late")));
         }
-        let verdict_by = last_act.map_or(stop, |sent| stop.max(sent + REQUEST_TIMEOUT));
+        let verdict_by = last_act.map_or(stop, |sent| stop.max(sent + self.request_timeout()));
         let over = ran.ended.as_secs_f64() - verdict_by;
         (over > CLOSING_TIME + SLACK)
             .then(|| Breach::Overrun(self.describe(format!("{over:.1} s after its time was up"))))
+    }
+
+    /// The longest that one of this task's requests may take. It grows only after a slow one.
+    fn request_timeout(&self) -> f64 {
+        let requests = &self.step.ran.requests;
+        let is_slow = |pair: &[LoggedRequest]| {
+            pair[0].fault.is_some()
+                && pair[1].time.saturating_sub(pair[0].time).as_secs_f64() > REQUEST_TIMEOUT / 3.0
+        };
+        if self.schedule.is_slow || requests.windows(2).any(is_slow) {
+            MAX_REQUEST_TIMEOUT
+        } else {
+            REQUEST_TIMEOUT
+        }
     }
 
     /// A wait that could have seen the end on a calm network must have.
@@ -303,7 +328,7 @@ impl Case<'_> {
         let visible_from =
             self.subject()?.finished?.max(ran.began).as_secs_f64().max(self.calm_from);
         let late = ran.ended.as_secs_f64() - visible_from;
-        (late > NOTICE_TIME)
+        (late > NOTICE_TIME + self.request_timeout() - REQUEST_TIMEOUT)
             .then(|| Breach::Overrun(self.describe(format!("{late:.1} s after the run's end"))))
     }
 

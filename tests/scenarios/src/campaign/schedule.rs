@@ -29,6 +29,8 @@ pub enum Story {
 pub struct Schedule {
     pub scenario: String,
     pub controller: &'static str,
+    /// Whether the controller takes time to answer, so that requests may queue.
+    pub is_slow: bool,
     pub story: Story,
     pub launch_module: &'static str,
     pub connection: Value,
@@ -286,7 +288,14 @@ impl Schedule {
         // A request takes 0.02 s, so most starts are a few requests apart.
         let spread = dice.pick(&[0.0, 0.05, 0.3, 20.0]);
         let starts = (0..dice.pick(&[2, 2, 3, 5])).map(|_| dice.random.f64() * spread).collect();
+        let is_slow = dice.one_in(8);
+        if is_slow {
+            let cost = dice.seconds(3.0);
+            scenario["controller"]["capacity"] =
+                json!({"workers": dice.pick(&[1, 4]), "request_cost": cost});
+        }
         Self {
+            is_slow,
             scenario: scenario.to_string(),
             controller,
             starts,

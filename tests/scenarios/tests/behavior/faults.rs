@@ -14,7 +14,12 @@ fn reads_are_retried_after_every_transient_fault() {
     for fault in statuses.iter().chain(&kinds) {
         let world = job("{duration: 60}");
         world.fault(&format!("{{{fault}, from: 5, until: 100}}"));
-        world.task("job_wait", json!({"job_id": 7})).passes_as("successful").takes(100.0..116.0);
+        // These three make the attempts or the pauses longer.
+        let is_load = ["429", "stall", "drip"].iter().any(|sign| fault.contains(sign));
+        world
+            .task("job_wait", json!({"job_id": 7}))
+            .passes_as("successful")
+            .takes(100.0..if is_load { 151.0 } else { 106.0 });
 
         let gated = workflow("[{approval: Gate, decide: {after: 60}}]");
         gated.fault(&format!("{{{fault}, from: 5, until: 50}}"));

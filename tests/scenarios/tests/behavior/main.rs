@@ -24,6 +24,7 @@ mod other_controllers;
 mod output;
 mod pacing;
 mod released;
+mod slow_controllers;
 mod values;
 mod wait_rule;
 mod waits;

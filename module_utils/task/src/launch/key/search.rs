@@ -80,7 +80,7 @@ impl IdempotencyKey {
 
     fn with_label(&self, cx: Context<'_>, list: Endpoint) -> Result<Vec<Run>, Error> {
         let list = self.labels.iter().fold(list, |list, name| list.with("or__labels__name", name));
-        Ok(cx.client.get::<Page<Run>>(&list.with("page_size", PAGE_SIZE))?.results)
+        Ok(cx.client.list_start(list, PAGE_SIZE)?.rows)
     }
 
     fn holding_variable(&self, cx: Context<'_>, after: u64) -> Result<Vec<Run>, LaunchError> {
@@ -109,10 +109,12 @@ impl IdempotencyKey {
         let list = [LABEL_PREFIX, DIGEST_LABEL_PREFIX]
             .iter()
             .fold(list, |list, prefix| list.with("not__labels__name__startswith", prefix));
-        let list = list.with("order_by", "-id").with("page_size", PAGE_SIZE);
+        let list = list.with("order_by", "-id");
         let mut endpoint = list.clone();
-        for _ in 0..MAX_SEARCHED / PAGE_SIZE {
-            let page: Page<Run> = cx.client.get(&endpoint)?;
+        let mut searched = 0;
+        while searched < MAX_SEARCHED {
+            let page: Page<Run> = cx.client.first_page(&endpoint, PAGE_SIZE)?;
+            searched += page.results.len();
             let oldest = page.results.iter().map(|run| run.id).min();
             for run in cx.client.with_variables(page.results)? {
                 match holds(&run, &self.text) {

@@ -277,10 +277,10 @@ fn a_launch_in_flight_outlasts_the_deadline_and_an_interrupt() {
 }
 
 #[test]
-fn no_launch_starts_after_the_deadline_or_an_interrupt() {
+fn no_launch_starts_after_an_interrupt_or_only_to_be_canceled() {
     let slow = "{method: GET, path: /unified_jobs/, kind: delay, seconds: 3}";
     let world = world("");
-    deploy(&world, slow, json!({"wait": true, "timeout": 2}))
+    deploy(&world, slow, json!({"wait": true, "timeout": 2, "on_timeout": "cancel"}))
         .fails_as("wait_timeout")
         .says("Nothing was launched");
     let ran = world.plan("job_launch", json!({"name": "Deploy"})).interrupt_after(1.0).run();
