@@ -18,6 +18,7 @@ const RESERVED_FOR_LOGOUT: Duration = Duration::from_secs(20);
 const RESERVED_FOR_STATUSES: Duration = Duration::from_secs(8);
 const LOGOUT_TIME: Duration = Duration::from_secs(20);
 const DETAILS_RETRY_TIME: Duration = Duration::from_secs(10);
+const SLOW_ANSWER: Duration = Duration::from_millis(500);
 const MAX_PAUSE_WHEN_SLOW: Duration = Duration::from_secs(30);
 const PROGRESS_TIME: Duration = Duration::from_secs(2);
 /// A read for progress is cut off this long before the deadline, so that a last poll follows it.
@@ -221,20 +222,11 @@ impl<W: Watch> Watch for Paced<'_, W> {
     }
 
     fn pace(&self) -> Pace {
+        let (pace, answer_time) = (self.watch.pace(), self.cx.client.session.answer_time());
         // From 2 to 6 answer times, so that a crowd spreads out.
-        let least = self
-            .cx
-            .client
-            .session
-            .answer_time()
-            .mul_f64(2.0 + 4.0 * self.jitter)
-            .min(MAX_PAUSE_WHEN_SLOW);
-        let pace = self.watch.pace();
-        if least > pace.delay(self.jitter) && self.cx.client.budget.is_essential {
-            Pace::Every(least)
-        } else {
-            pace
-        }
+        let least = answer_time.mul_f64(2.0 + 4.0 * self.jitter).min(MAX_PAUSE_WHEN_SLOW);
+        let is_slow = answer_time > SLOW_ANSWER && self.cx.client.budget.is_essential;
+        if is_slow && least > pace.delay(self.jitter) { Pace::Every(least) } else { pace }
     }
 
     fn cued(&mut self) -> bool {

@@ -19,7 +19,7 @@ pub struct Budget {
     /// an outage is bounded by `Settings::retry_timeout`, and a long `Retry-After` is waited out.
     pub is_essential: bool,
     /// Whether the deadline limits only retries. Then reads go on past it while the controller answers,
-    /// and so do writes if no request has had to be retried.
+    /// and so do writes if there has been no fault.
     pub is_soft: bool,
 }
 

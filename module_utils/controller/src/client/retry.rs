@@ -125,6 +125,9 @@ impl Client<'_> {
                 ) => Ok(WriteResult::InDoubt(cause)),
                 Err(error) => Err(error),
             };
+            if matches!(written, Ok(WriteResult::InDoubt(_))) {
+                self.session.has_faulted.set(true);
+            }
             written.map(ControlFlow::Continue)
         })
     }
@@ -196,7 +199,7 @@ impl Client<'_> {
             let throttled = self.session.load.get().throttle_pause(jitter);
             let delay = self.session.settings.backoff.delay(failures, jitter);
             let delay = delay.max(retry_after.unwrap_or(throttled)).min(left);
-            self.session.has_retried.set(true);
+            self.session.has_faulted.set(true);
             self.session.observer.on_retry(cause, delay);
             self.pause(delay);
         }

@@ -42,8 +42,8 @@ pub struct Session<'a> {
     /// Whether list rows take `include=artifacts`. None until rows without artifacts are met.
     pub(super) takes_include: Cell<Option<bool>>,
     pub(super) load: Cell<Load>,
-    /// Whether any request had to be retried, and whether the last attempt failed.
-    pub(super) has_retried: Cell<bool>,
+    /// Whether any request was retried or left in doubt, and whether the last attempt failed.
+    pub(super) has_faulted: Cell<bool>,
     pub(super) is_failing: Cell<bool>,
     pub(super) busy_until: Cell<Duration>,
 }
@@ -67,7 +67,7 @@ impl<'a> Session<'a> {
             has_authenticated: Cell::new(false),
             takes_include: Cell::new(None),
             load: Cell::default(),
-            has_retried: Cell::new(false),
+            has_faulted: Cell::new(false),
             is_failing: Cell::new(false),
             busy_until: Cell::default(),
         }
@@ -126,7 +126,7 @@ impl Client<'_> {
     }
 
     pub(super) fn may_start_write(&self) -> bool {
-        let is_exempt = self.budget.is_soft && !self.session.has_retried.get();
+        let is_exempt = self.budget.is_soft && !self.session.has_faulted.get();
         is_exempt || !self.budget.deadline.has_passed(self.session.clock.now())
     }
 

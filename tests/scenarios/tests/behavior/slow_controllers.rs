@@ -11,7 +11,7 @@ controller: {{capacity: {capacity}}}
 job_templates:
   - {{name: Quick}}
   - {{name: Deploy, run: {{duration: {seconds}}}}}
-workflows: [{{name: Release, nodes: [{{approval: Gate}}]}}]
+workflows: [{{name: Release, ask: [variables], nodes: [{{approval: Gate}}]}}]
 runs: [{{job_template: Quick, id: 1, age: 100}}, {{job_template: Deploy, id: 2}}, {{workflow: Release, id: 3}}]
 "
     ));
@@ -65,6 +65,26 @@ fn nothing_is_launched_after_the_timeout_if_it_would_be_canceled_or_after_a_faul
     world.fault("{nth: 1, status: 502}");
     let ran = world.task("workflow_launch", json!({"name": "Release", "timeout": 1}));
     assert_eq!(ran.fails_as("wait_timeout").says("Nothing was launched").posts(), [""; 0]);
+}
+
+#[test]
+fn a_lost_answer_to_an_earlier_write_also_stops_a_late_launch() {
+    let world = answering_in(0.8);
+    world.fault("{method: POST, path: /labels/, status: 502, acted: true}");
+    let ran = world
+        .task("workflow_launch", json!({"name": "Release", "timeout": 1, "idempotency_key": "k"}));
+    assert_eq!(
+        ran.fails_as("wait_timeout").says("Nothing was launched").posts(),
+        ["/api/v2/labels/"]
+    );
+}
+
+#[test]
+fn polls_slow_down_only_for_a_slow_controller() {
+    let args = json!({"job_id": 2, "timeout": 60, "interval": 1, "websocket": false});
+    let polls = |seconds| answering_in(seconds).task("job_wait", args.clone()).requests.len();
+    assert!((41..=45).contains(&polls(0.4)), "{}", polls(0.4));
+    assert!((10..=16).contains(&polls(1.0)), "{}", polls(1.0));
 }
 
 #[test]
