@@ -22,5 +22,5 @@
     Kinds of run:
       failed: false
       changed: true
-      msg: (absent)
+      msg: The cancel was accepted, and workflow job 22 is stopping.
       writes: [{to: POST /api/v2/workflow_jobs/22/cancel/, body: {}}]
