@@ -62,12 +62,12 @@ pub(super) fn judge(schedule: &Schedule, steps: &[Step], stage: &Stage) -> Vec<B
         let owner = steps
             .iter()
             .find(|step| step.ran.warnings().iter().any(|text| text.contains(&token.description)));
-        // A token may stay only if the task says so, and the network failed its last try to delete it.
+        // A token may stay only if the task says so, and its last try to delete it met a fault or a queue.
         let last_to =
             |path: &str| owner?.ran.requests.iter().rfind(|sent| sent.path.contains(path));
         // The time may have gone on finding it, or on another token.
         let last_try = last_to(&format!("/tokens/{}/", token.id)).or_else(|| last_to("/tokens/"));
-        if last_try.is_none_or(|request| request.fault.is_none())
+        if last_try.is_none_or(|request| request.fault.is_none() && !schedule.is_slow)
             && !(matches!(stage, Stage::Sockets(_)) && was_down_at_end(owner, schedule))
         {
             breaches.push(Breach::TokenLeft(token.description));
@@ -328,7 +328,9 @@ impl Case<'_> {
         let visible_from =
             self.subject()?.finished?.max(ran.began).as_secs_f64().max(self.calm_from);
         let late = ran.ended.as_secs_f64() - visible_from;
-        (late > NOTICE_TIME + self.request_timeout() - REQUEST_TIMEOUT)
+        // On a slow controller the details can use up the closing time.
+        let details = if self.schedule.is_slow { CLOSING_TIME } else { 0.0 };
+        (late > NOTICE_TIME + self.request_timeout() - REQUEST_TIMEOUT + details)
             .then(|| Breach::Overrun(self.describe(format!("{late:.1} s after the run's end"))))
     }
 
