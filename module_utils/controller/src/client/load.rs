@@ -46,6 +46,10 @@ impl Load {
         Self { throttled: self.throttled.saturating_add(1), ..self }
     }
 
+    pub fn has_timed_out(self) -> bool {
+        !self.timed_out_after.is_zero()
+    }
+
     /// How long the controller takes to answer. One slow answer does not count.
     pub fn answer_time(self) -> Duration {
         self.answers[0].min(self.answers[1])

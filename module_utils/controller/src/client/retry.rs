@@ -374,7 +374,15 @@ impl Client<'_> {
         match (self.budget.is_essential, self.session.has_answered.get()) {
             (false, _) => Duration::MAX,
             (true, true) => self.session.settings.retry_timeout,
-            (true, false) => self.session.settings.retry_timeout.min(FIRST_CONTACT_TIME),
+            (true, false) => {
+                // A host that takes requests and is silent may have a long queue, so the longest attempt is made too.
+                let may_be_queued = self.session.settings.request_timeout.is_none()
+                    && self.session.load.get().has_timed_out();
+                self.session
+                    .settings
+                    .retry_timeout
+                    .min(FIRST_CONTACT_TIME * if may_be_queued { 2 } else { 1 })
+            }
         }
     }
 

@@ -33,6 +33,15 @@ fn answers_that_take_longer_than_the_first_timeout_give_the_right_verdict() {
 }
 
 #[test]
+fn a_first_answer_may_take_the_longest_timeout_and_no_more() {
+    answering_in(40.0).task("job_wait", json!({"job_id": 1})).passes_as("successful");
+    answering_in(50.0)
+        .task("job_wait", json!({"job_id": 1}))
+        .fails_as("unreachable")
+        .takes(85.0..86.0);
+}
+
+#[test]
 fn a_request_timeout_that_the_user_set_does_not_grow() {
     let ran = answering_in(14.0).task("job_wait", json!({"job_id": 1, "request_timeout": 10}));
     ran.fails_as("unreachable").takes(30.0..41.0);
