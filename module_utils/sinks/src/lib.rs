@@ -3,12 +3,14 @@
 mod commit_status;
 mod events_file;
 mod formatter;
+pub mod mermaid;
 mod options;
 mod progress;
 mod record;
 mod request_log;
 #[cfg(test)]
 mod tests;
+pub mod view;
 mod writer;
 
 pub use commit_status::{CommitOptions, CommitStatusSink, DEFAULT_CONTEXT, MirrorOptions};

@@ -1,18 +1,17 @@
 //! What a person sees: pure functions from a result to text, and one live view that redraws itself.
 
 mod live;
-pub mod mermaid;
 pub mod summary;
 #[cfg(test)]
 mod tests;
 mod tree;
-pub mod view;
 
 use std::io::IsTerminal;
 use std::os::fd::AsFd;
 
 use anstyle::{AnsiColor, Style};
 use bide_modules::process::env;
+pub use bide_sinks::{mermaid, view};
 use terminal_size::{Height, Width, terminal_size_of};
 use unicode_width::UnicodeWidthStr;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::view::{Node, RowStyle, State, TaskResult};
+use crate::view::{Node, RowStyle, State, TaskResult};
 
 const CLASSES: [(RowStyle, &str, &str); 6] = [
     (RowStyle::Succeeded, "good", "fill:#dafbe1,stroke:#1a7f37,color:#1f2328"),
