@@ -53,7 +53,7 @@ impl Invocation {
         let mirror = self
             .check()
             .and_then(|()| CommitStatusSink::start(&self.sinks, options.check_mode, environment));
-        // It goes first, so that the other sinks get a report with its warnings.
+        // It is flushed first, so that no slow reader shortens its time.
         let sinks = mirror.iter().flatten().map(|sink| sink as &dyn Sink);
         let sinks: Vec<_> = sinks.chain(environment.sinks.iter().map(Box::as_ref)).collect();
         execute(environment, &sinks, &params.warnings, |events, report| {

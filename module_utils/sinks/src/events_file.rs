@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use bide_protocol::{Secrets, escape_unprintable};
 use bide_task::{Event, Report, Sink, filled_path};
@@ -69,8 +70,12 @@ impl Sink for EventsFile {
         self.formatter.filter().output && !self.writer.is_broken()
     }
 
-    fn finish(&self, report: &Report) -> Vec<String> {
-        let trouble = self.writer.close(self.render(self.formatter.closing(report))).err();
+    fn finish(&self, report: &Report) {
+        self.writer.end(self.render(self.formatter.closing(report)));
+    }
+
+    fn flush(&self, deadline: Instant) -> Vec<String> {
+        let trouble = self.writer.flush(deadline).err();
         let warning = |why| format!("events_file {} is incomplete: {why}.", self.path.display());
         trouble.map(warning).into_iter().collect()
     }

@@ -1,5 +1,7 @@
 //! Progress lines, for the action plugin or for a person.
 
+use std::time::Instant;
+
 use bide_protocol::Secrets;
 use bide_task::{Event, Report, Sink};
 use serde_json::json;
@@ -55,8 +57,12 @@ impl Sink for ProgressLines {
         self.formatter.filter().output && !self.writer.is_broken()
     }
 
-    fn finish(&self, _: &Report) -> Vec<String> {
-        let trouble = self.writer.close(String::new()).err();
+    fn finish(&self, _: &Report) {
+        self.writer.end(String::new());
+    }
+
+    fn flush(&self, deadline: Instant) -> Vec<String> {
+        let trouble = self.writer.flush(deadline).err();
         trouble.map(|why| format!("Progress could not all be shown: {why}.")).into_iter().collect()
     }
 }

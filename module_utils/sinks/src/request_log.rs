@@ -57,8 +57,4 @@ impl Sink for RequestLog {
     fn wants_progress(&self) -> bool {
         false
     }
-
-    fn finish(&self, _: &Report) -> Vec<String> {
-        Vec::new()
-    }
 }

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use bide_controller::api::{RunKind, Status};
 use bide_protocol::Secrets;
-use bide_task::{ApprovalView, Event, NodeView, Outcome, Report, RunView, Sink};
+use bide_task::{ApprovalView, Event, NodeView, Outcome, Report, RunView, Sink, finish_sinks};
 use serde_json::{Value, json};
 
 use crate::events_file::EventsFile;
@@ -131,7 +131,7 @@ fn feed(sink: &dyn Sink, events: &[Event]) {
     events.iter().for_each(|event| sink.accept(event));
     let mut report = Report::failure(Outcome::Canceled, "The workflow was canceled.");
     report.run = Some(run(Status::Canceled));
-    assert_eq!(sink.finish(&report), [""; 0]);
+    assert_eq!(finish_sinks(report, [sink]).warnings, [""; 0]);
 }
 
 fn progress(events: &[Event], secrets: &Secrets, format: Format) -> String {

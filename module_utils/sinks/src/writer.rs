@@ -12,9 +12,8 @@ use rustix::event::{PollFd, PollFlags, poll};
 
 /// How far a reader may fall behind before text is dropped.
 const MAX_QUEUED_BYTES: usize = 16 << 20;
-/// How long the task's end waits for one write, and for all that are left.
+/// A write that has taken this long is not waited for at the task's end.
 const MAX_STALL: Duration = Duration::from_secs(2);
-const MAX_DRAIN: Duration = Duration::from_secs(10);
 
 type WriteFn = Box<dyn FnMut(&[u8]) -> io::Result<()> + Send>;
 
@@ -34,6 +33,8 @@ struct State {
     queue: VecDeque<String>,
     /// With the text that is being written.
     unwritten_bytes: usize,
+    /// When the write that is under way began.
+    busy_since: Option<Instant>,
     has_dropped: bool,
     is_closed: bool,
     error: Option<String>,
@@ -65,26 +66,30 @@ impl BackgroundWriter {
         }
     }
 
-    /// Sends `last` however full the queue is, and waits a bounded time for all to be written.
-    /// The error says why some was not.
-    pub fn close(&self, last: String) -> Result<(), String> {
-        self.close_within(last, MAX_STALL)
-    }
-
-    fn close_within(&self, last: String, max_stall: Duration) -> Result<(), String> {
-        let (began, mut state) = (Instant::now(), self.0.lock());
+    /// Sends `last` however full the queue is. Nothing follows it.
+    pub fn end(&self, last: String) {
+        let mut state = self.0.lock();
         self.enqueue(&mut state, last);
         state.is_closed = true;
         self.0.changed.notify_all();
-        while state.unwritten_bytes > 0 && state.error.is_none() {
-            let before = state.unwritten_bytes;
-            let is_stalled =
-                |state: &mut State| state.unwritten_bytes == before && state.error.is_none();
-            let waited = self.0.changed.wait_timeout_while(state, max_stall, is_stalled);
-            let (next, wait) = waited.unwrap_or_else(PoisonError::into_inner);
-            state = next;
-            if wait.timed_out() || began.elapsed() > MAX_DRAIN {
+    }
+
+    /// Ends with `last` and flushes, for a writer that has nothing else to write.
+    pub fn close(&self, last: String) -> Result<(), String> {
+        self.end(last);
+        self.flush(Instant::now() + MAX_STALL)
+    }
+
+    /// Waits for all to be written, but not past `deadline` or for a reader that is stuck.
+    /// The error says why some was not.
+    pub fn flush(&self, deadline: Instant) -> Result<(), String> {
+        let mut state = self.0.lock();
+        while let Some(left) = state.time_left(Instant::now(), deadline) {
+            if left.is_zero() {
                 state.fail("it is not being read, or too slowly");
+            } else {
+                let waited = self.0.changed.wait_timeout(state, left);
+                (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
             }
         }
         match &state.error {
@@ -101,6 +106,7 @@ impl BackgroundWriter {
             return;
         }
         state.unwritten_bytes += text.len();
+        state.busy_since.get_or_insert_with(Instant::now);
         state.queue.push_back(text);
         self.0.changed.notify_all();
         if let Some(write) = state.write.take() {
@@ -122,6 +128,7 @@ impl Shared {
             let written = write(text.as_bytes());
             let mut state = self.lock();
             state.unwritten_bytes -= text.len();
+            state.busy_since = (state.unwritten_bytes > 0).then(Instant::now);
             if let Err(error) = written {
                 state.fail(error);
             }
@@ -137,6 +144,12 @@ impl Shared {
 }
 
 impl State {
+    /// How much longer to wait for the write that is under way. None if there is none to wait for.
+    fn time_left(&self, now: Instant, deadline: Instant) -> Option<Duration> {
+        let since = self.busy_since.filter(|_| self.error.is_none())?;
+        Some(deadline.min(since + MAX_STALL).saturating_duration_since(now))
+    }
+
     fn fail(&mut self, why: impl ToString) {
         self.error.get_or_insert(why.to_string());
         self.queue.clear();
@@ -192,8 +205,21 @@ mod tests {
     #[test]
     fn a_reader_that_is_stuck_is_given_up_on() {
         let (writer, _release, _written) = stuck();
-        let closed = writer.close_within("end".to_owned(), Duration::ZERO);
-        assert!(closed.unwrap_err().contains("not being read"));
+        writer.end("end".to_owned());
+        assert!(writer.flush(Instant::now()).unwrap_err().contains("not being read"));
+    }
+
+    #[test]
+    fn the_time_that_a_reader_was_stuck_before_the_end_counts() {
+        let (writer, _release, _written) = stuck();
+        writer.send("first".to_owned());
+        let stuck_at = writer.0.lock().busy_since.unwrap();
+        writer.end("end".to_owned());
+        let at = |millis| stuck_at + Duration::from_millis(millis);
+        let left = |now, deadline| writer.0.lock().time_left(at(now), at(deadline));
+        assert_eq!(left(500, 6_500), Some(Duration::from_millis(1_500)));
+        assert_eq!(left(500, 600), Some(Duration::from_millis(100)));
+        assert_eq!(left(60_000, 66_000), Some(Duration::ZERO));
     }
 
     #[test]

@@ -9,13 +9,15 @@ use bide_controller::api::RunRef;
 use bide_controller::{Budget, Client, Error, Session};
 use bide_polling::{Clock, Deadline, Ended, Pace, Watch};
 
+use crate::dispatcher::FLUSH_TIME;
 use crate::{Dispatcher, Event};
 
-/// What read-back, cancel, details, logout and commit statuses share after the verdict.
+/// What read-back, cancel, details, logout and sinks share after the verdict.
 const CLOSING_TIME: Duration = Duration::from_secs(60);
-/// The end of the closing time is reserved for logout and commit statuses.
+/// The end of the closing time is reserved for logout and sinks.
 const RESERVED_FOR_LOGOUT: Duration = Duration::from_secs(20);
-const RESERVED_FOR_STATUSES: Duration = Duration::from_secs(8);
+/// After the sinks, the command line's last lines get 2 s.
+const RESERVED_FOR_SINKS: Duration = FLUSH_TIME.saturating_add(Duration::from_secs(2));
 const LOGOUT_TIME: Duration = Duration::from_secs(20);
 const DETAILS_RETRY_TIME: Duration = Duration::from_secs(10);
 const SLOW_ANSWER: Duration = Duration::from_millis(500);
@@ -141,7 +143,7 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn for_logout(self) -> Self {
-        self.after_verdict(LOGOUT_TIME, RESERVED_FOR_STATUSES)
+        self.after_verdict(LOGOUT_TIME, RESERVED_FOR_SINKS)
     }
 
     /// The first call marks the moment of the verdict, which starts the closing time.

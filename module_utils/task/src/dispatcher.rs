@@ -1,7 +1,7 @@
 //! Passing a task's events on to its sinks, and keeping the warnings for its result.
 
 use std::cell::RefCell;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bide_controller::Observer;
 use bide_protocol::{Secrets, guard};
@@ -10,8 +10,10 @@ use bide_transport::Request;
 use crate::{Event, Report};
 
 const MAX_WARNINGS: usize = 100;
+/// What all sinks share at a task's end. It is real time, because they deliver on threads of their own.
+pub(crate) const FLUSH_TIME: Duration = Duration::from_secs(6);
 
-/// A reader of a task's events. It must not block. Events and reports are not yet masked when it gets them.
+/// A reader of a task's events. Only `flush` may block. Events and reports are not yet masked when it gets them.
 pub trait Sink {
     fn accept(&self, event: &Event);
 
@@ -23,17 +25,28 @@ pub trait Sink {
         false
     }
 
-    /// Takes the result, and gives warnings to add to it.
-    fn finish(&self, report: &Report) -> Vec<String>;
+    /// Takes the result, and starts to deliver what is left.
+    fn finish(&self, _report: &Report) {}
+
+    /// Waits until all is delivered, but not past `deadline`. Gives warnings to add to the result.
+    fn flush(&self, _deadline: Instant) -> Vec<String> {
+        Vec::new()
+    }
 }
 
-/// Gives each sink the report, with the warnings of the sinks before it.
+/// Every sink gets the report before any is waited for, so a slow one takes no time from the others.
 pub fn finish_sinks<'s>(
     mut report: Report,
     sinks: impl IntoIterator<Item = &'s dyn Sink>,
 ) -> Report {
+    let sinks: Vec<_> = sinks.into_iter().collect();
+    for sink in &sinks {
+        let panic = guard(|| sink.finish(&report)).err();
+        report.warnings.extend(panic);
+    }
+    let deadline = Instant::now() + FLUSH_TIME;
     for sink in sinks {
-        let warnings = guard(|| sink.finish(&report));
+        let warnings = guard(|| sink.flush(deadline));
         report.warnings.extend(warnings.unwrap_or_else(|panic| vec![panic]));
     }
     report
@@ -112,5 +125,41 @@ impl Observer for Dispatcher<'_> {
 
     fn mask(&self, text: &str) -> String {
         self.secrets.mask(text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Notes each call, with the deadline of a flush.
+    struct Noting<'a>(&'a RefCell<Vec<Option<Instant>>>);
+
+    impl Sink for Noting<'_> {
+        fn accept(&self, _: &Event) {}
+
+        fn wants_progress(&self) -> bool {
+            false
+        }
+
+        fn finish(&self, _: &Report) {
+            self.0.borrow_mut().push(None);
+        }
+
+        fn flush(&self, deadline: Instant) -> Vec<String> {
+            self.0.borrow_mut().push(Some(deadline));
+            vec!["late".to_owned()]
+        }
+    }
+
+    #[test]
+    fn all_sinks_get_the_result_first_and_then_share_one_deadline() {
+        let calls = RefCell::default();
+        let sinks: [&dyn Sink; 2] = [&Noting(&calls), &Noting(&calls)];
+        assert_eq!(finish_sinks(Report::default(), sinks).warnings, ["late", "late"]);
+        let calls = calls.into_inner();
+        let deadline = calls.last().copied().flatten();
+        assert_eq!(calls, [None, None, deadline, deadline]);
+        assert!(deadline.is_some_and(|deadline| deadline <= Instant::now() + FLUSH_TIME));
     }
 }

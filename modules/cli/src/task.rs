@@ -37,8 +37,10 @@ impl Task {
 
     pub fn run(mut self) -> ExitCode {
         let (args, secrets) = (std::mem::take(&mut self.args), Secrets::default());
+        let stderr = BackgroundWriter::to_stream(io::stderr());
         let report = if self.problems.is_empty() {
-            let display = |options: &SinkOptions| Some(self.display(options, &secrets));
+            let display =
+                |options: &SinkOptions| Some(self.display(options, &secrets, stderr.clone()));
             process::run(self.module, args, &secrets, Caller::Shell, &display)
         } else {
             let problems: Vec<&str> =
@@ -52,17 +54,21 @@ impl Task {
         };
         match self.output {
             Output::Json => print_result(report.to_json(), &secrets),
-            Output::Text | Output::Mermaid => self.show(&report, &secrets),
+            Output::Text | Output::Mermaid => self.show(&report, &secrets, stderr.is_broken()),
         }
         process::exit_code(&report)
     }
 
     /// Progress is what `watch` is for, so there it goes to stdout.
-    fn display(&self, options: &SinkOptions, secrets: &Secrets) -> Box<dyn Sink> {
+    fn display(
+        &self,
+        options: &SinkOptions,
+        secrets: &Secrets,
+        stderr: BackgroundWriter,
+    ) -> Box<dyn Sink> {
         let filter = options.display_filter(Progress::Status);
         let lines =
             |filter, writer| Box::new(ProgressLines::new(secrets, filter, Format::Plain, writer));
-        let stderr = BackgroundWriter::to_stream(io::stderr());
         if !self.is_watch || self.output == Output::Json {
             return lines(filter, stderr);
         }
@@ -74,7 +80,7 @@ impl Task {
         }
     }
 
-    fn show(&self, report: &Report, secrets: &Secrets) {
+    fn show(&self, report: &Report, secrets: &Secrets, is_stderr_broken: bool) {
         let result = view::of_report(report, secrets);
         let text = match self.output {
             Output::Mermaid => mermaid::draw(&result),
@@ -87,6 +93,9 @@ impl Task {
                 &format!("For the options and their flags, try 'bide {} --help'.\n", self.command);
         }
         // A stderr that nobody reads has already cost its lines, and must not hold the exit too.
-        let _ = BackgroundWriter::to_stream(io::stderr()).close(escape_ci_commands(&diagnostics));
+        if !is_stderr_broken {
+            let _ =
+                BackgroundWriter::to_stream(io::stderr()).close(escape_ci_commands(&diagnostics));
+        }
     }
 }

@@ -68,10 +68,6 @@ impl Sink for Recorder {
     fn wants_output(&self) -> bool {
         self.progress == "output"
     }
-
-    fn finish(&self, _: &Report) -> Vec<String> {
-        Vec::new()
-    }
 }
 
 impl TaskPlan {

@@ -1,7 +1,7 @@
 //! The `commit_status` option: mirrors a task's run onto a commit.
 
 use std::cell::RefCell;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bide_forge::{Forge, Mirror, Status};
 use bide_protocol::Secrets;
@@ -69,9 +69,13 @@ impl Sink for CommitStatusSink {
         true
     }
 
-    fn finish(&self, report: &Report) -> Vec<String> {
+    fn finish(&self, report: &Report) {
         self.post(self.tracker.borrow_mut().close(report));
+    }
+
+    fn flush(&self, deadline: Instant) -> Vec<String> {
+        let grace = GRACE.min(deadline.saturating_duration_since(Instant::now()));
         let first = self.tracker.borrow().context();
-        self.mirror.take().map(|mirror| mirror.finish(GRACE, &first)).unwrap_or_default()
+        self.mirror.take().map(|mirror| mirror.finish(grace, &first)).unwrap_or_default()
     }
 }

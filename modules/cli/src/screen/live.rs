@@ -215,10 +215,14 @@ impl Sink for Live {
     }
 
     /// Clears the tree, since the result shows it as it ended.
-    fn finish(&self, _: &Report) -> Vec<String> {
+    fn finish(&self, _: &Report) {
         self.painter.live_view().is_over = true;
         self.painter.paint();
-        let trouble = self.painter.writer.close(String::new()).err();
+        self.painter.writer.end(String::new());
+    }
+
+    fn flush(&self, deadline: Instant) -> Vec<String> {
+        let trouble = self.painter.writer.flush(deadline).err();
         trouble.map(|why| format!("Progress could not all be shown: {why}.")).into_iter().collect()
     }
 }
