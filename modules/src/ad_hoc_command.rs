@@ -50,6 +50,7 @@ static SPEC: Spec = Spec {
     include: [stdout]
 "#,
     returns: launch::RETURNS,
+    positional: &[],
     tower_alias: true,
 };
 

@@ -31,6 +31,7 @@ static SPEC: Spec = Spec {
     timeout: 60
 "#,
     returns: &[returns::OUTCOME, returns::RUN],
+    positional: &[&["command_id"]],
     tower_alias: true,
 };
 

@@ -28,6 +28,7 @@ static SPEC: Spec = Spec {
     include: [failures, stdout]
 "#,
     returns: &[returns::OUTCOME, returns::RUN, returns::DETAILS, returns::JOB_DATA],
+    positional: &[&["command_id"]],
     tower_alias: true,
 };
 

@@ -89,6 +89,7 @@ static SPEC: Spec = Spec {
             "The workflow job as it was at launch.",
         )],
     ],
+    positional: &[],
     tower_alias: false,
 };
 

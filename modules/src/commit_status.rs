@@ -69,6 +69,7 @@ static SPEC: Spec = Spec {
             Returned::new("previous_state", Kind::Str, "on success", "The state that it had before, or null."),
         ],
     ],
+    positional: &[&["state"]],
     tower_alias: false,
 };
 

@@ -35,6 +35,7 @@ static SPEC: Spec = Spec {
     wait: true
 "#,
     returns: launch::RETURNS,
+    positional: &[&["inventory"], &["inventory", "name"]],
     tower_alias: true,
 };
 

@@ -36,6 +36,7 @@ static SPEC: Spec = Spec {
     timeout: 120
 "#,
     returns: &[returns::OUTCOME, returns::RUN],
+    positional: &[&["job_id"]],
     tower_alias: true,
 };
 

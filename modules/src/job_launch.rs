@@ -65,6 +65,7 @@ static SPEC: Spec = Spec {
   register: backup
 "#,
     returns: launch::RETURNS,
+    positional: &[&["name"]],
     tower_alias: true,
 };
 

@@ -72,6 +72,7 @@ static SPEC: Spec = Spec {
             ),
         ],
     ],
+    positional: &[],
     tower_alias: true,
 };
 

@@ -44,6 +44,7 @@ static SPEC: Spec = Spec {
         returns::DETAILS,
         returns::JOB_DATA,
     ],
+    positional: &[&["job_id"]],
     tower_alias: false,
 };
 

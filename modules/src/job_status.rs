@@ -31,6 +31,7 @@ static SPEC: Spec = Spec {
   when: current.outcome == 'failed'
 "#,
     returns: &[returns::OUTCOME, returns::RUN, returns::APPROVAL, returns::DETAILS],
+    positional: &[&["job_id"]],
     tower_alias: false,
 };
 

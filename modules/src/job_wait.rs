@@ -75,6 +75,7 @@ static SPEC: Spec = Spec {
             Returned::new("incomplete", Kind::List(&Kind::Dict), EXPLAINED, "As RV(incomplete)."),
         ])],
     ],
+    positional: &[&["job_id"], &["job_ids"]],
     tower_alias: true,
 };
 

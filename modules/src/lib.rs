@@ -1,5 +1,7 @@
 //! The modules of the bide.awx collection: one file each, with its options, its result and what it does.
 
+pub mod commands;
+pub mod lookups;
 mod module;
 pub mod options;
 pub mod process;
@@ -33,6 +35,8 @@ modules! {
     workflow_node_wait,
 }
 
+/// A module, or anything else that runs as one.
 pub fn find(name: &str) -> Option<&'static Module> {
-    ALL.iter().copied().find(|module| module.spec.name == name)
+    let mut modules = ALL.iter().chain(lookups::ALL).copied();
+    modules.find(|module| module.spec.name == name).or_else(|| Some(&commands::find(name)?.module))
 }

@@ -31,6 +31,7 @@ static SPEC: Spec = Spec {
     timeout: 300
 "#,
     returns: launch::RETURNS,
+    positional: &[&["name"]],
     tower_alias: true,
 };
 

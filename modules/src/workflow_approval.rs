@@ -43,6 +43,7 @@ static SPEC: Spec = Spec {
     action: deny
 "#,
     returns: &[returns::OUTCOME, returns::WORKFLOW_JOB_ID, returns::RUN, returns::APPROVAL],
+    positional: &[&["workflow_job_id", "name"], &["workflow_job_id", "identifier"]],
     tower_alias: true,
 };
 

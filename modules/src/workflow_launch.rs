@@ -68,6 +68,7 @@ static SPEC: Spec = Spec {
             "Holds its C(id), as in awx.awx.",
         )],
     ],
+    positional: &[&["name"]],
     tower_alias: true,
 };
 

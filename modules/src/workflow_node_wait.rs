@@ -62,6 +62,7 @@ static SPEC: Spec = Spec {
             "The job as the API gave it.",
         )],
     ],
+    positional: &[&["workflow_job_id", "name"], &["workflow_job_id", "identifier"]],
     tower_alias: true,
 };
 

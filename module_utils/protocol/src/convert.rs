@@ -95,6 +95,10 @@ pub fn boolean(value: &Value) -> Converted<bool> {
     }
 }
 
+pub fn is_boolean(text: &str) -> bool {
+    boolean(&text.into()).is_ok()
+}
+
 pub fn list(value: &Value) -> Converted<Vec<Value>> {
     match value {
         Value::Array(items) => Ok(items.clone()),

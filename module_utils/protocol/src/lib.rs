@@ -17,6 +17,7 @@ mod text;
 
 pub use args::{MAX_ARGS_BYTES, MAX_NESTING, read_args};
 pub use ci_commands::escape_ci_commands;
+pub use convert::{dict, is_boolean};
 pub use field::{OptionType, RunId, Seconds};
 pub use output::{guard, print_result};
 pub use params::{Invalid, Params, Source};

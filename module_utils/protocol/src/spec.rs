@@ -17,6 +17,9 @@ pub struct Spec {
     /// A YAML list of tasks.
     pub examples: &'static str,
     pub returns: &'static [&'static [Returned]],
+    /// The ways to give options to the command without their flags, each a list of option names. The
+    /// first that fits is used. A list option goes last, and takes all arguments that are left.
+    pub positional: &'static [&'static [&'static str]],
     /// Whether awx.awx has a `tower_` name for it, which we then answer to as well.
     pub tower_alias: bool,
 }

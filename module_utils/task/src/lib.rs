@@ -1,5 +1,6 @@
 //! What a task does: launch, wait, approve, cancel and read details.
 
+mod api;
 mod approve;
 mod cancel;
 mod connection;
@@ -21,6 +22,7 @@ mod task;
 mod view;
 mod wait;
 
+pub use api::ApiAnswer;
 pub use approve::{Decision, approve};
 pub use cancel::{Ownership, cancel_and_wait};
 pub use connection::{ConnectionOptions, ConnectionSources};

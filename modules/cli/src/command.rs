@@ -2,14 +2,14 @@
 
 use std::ffi::OsString;
 
-use bide_modules::{ALL, Module, job_status, job_wait};
+use bide_modules::{ALL, Module, commands, job_status, job_wait};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
 
 use crate::flags::{Flag, dashed};
-use crate::help;
 use crate::task::{Output, Task};
+use crate::{help, operands};
 
 pub const MODULE: &str = "module";
 const WATCH: &str = "watch";
@@ -35,6 +35,14 @@ pub enum Request {
     Completions(Shell),
 }
 
+/// Everything that has an option table, by its name on the command line.
+pub fn runnable() -> impl Iterator<Item = (String, &'static Module)> {
+    let mut modules: Vec<_> = ALL.iter().map(|&module| (module.spec.name, module)).collect();
+    modules.sort_by_key(|(name, _)| *name);
+    let own = commands::ALL.iter().map(|command| (command.name, &command.module));
+    own.chain(modules).map(|(name, module)| (dashed(name), module))
+}
+
 pub fn command() -> Command {
     let switch = |name: &'static str, help: &'static str| {
         Arg::new(name)
@@ -44,8 +52,6 @@ pub fn command() -> Command {
             .global(true)
             .help_heading("General")
     };
-    let mut modules = ALL.to_vec();
-    modules.sort_by_key(|module| module.spec.name);
     Command::new("bide")
         .bin_name("bide")
         .version(env!("CARGO_PKG_VERSION"))
@@ -62,7 +68,7 @@ pub fn command() -> Command {
                 .action(ArgAction::Count),
         )
         .subcommand(watch())
-        .subcommands(modules.into_iter().map(of_module))
+        .subcommands(runnable().map(|(name, module)| of_module(name, module)))
         .subcommand(
             Command::new(COMPLETIONS)
                 .about("Print a shell's completion script")
@@ -75,9 +81,11 @@ pub fn command() -> Command {
         )
 }
 
-fn of_module(module: &Module) -> Command {
+fn of_module(name: String, module: &Module) -> Command {
     let spec = module.spec;
-    let command = Command::new(dashed(spec.name))
+    let command = Command::new(&name)
+        .override_usage(operands::usage(&name, spec).join("\n       "))
+        .args(operands::arg(spec))
         .about(spec.summary)
         .long_about(help::about(spec))
         .args(Flag::all_of(spec).iter().map(Flag::arg));
@@ -106,7 +114,14 @@ fn watch_flags() -> Vec<Flag> {
     flags
 }
 
-pub fn parse(args: Vec<OsString>) -> Result<Request, clap::Error> {
+pub fn parse(mut args: Vec<OsString>) -> Result<Request, clap::Error> {
+    let find = |typed: &str| runnable().find(|(name, _)| name == typed).map(|(_, module)| module);
+    // No flag before the command takes a value.
+    let typed =
+        args.iter().skip(1).filter_map(|arg| arg.to_str()).find(|arg| !arg.starts_with('-'));
+    if let Some(module) = typed.and_then(find) {
+        operands::close_switches(module.spec, &mut args);
+    }
     let mut matches = command().try_get_matches_from(args).map_err(explain_secret_flag)?;
     let incomplete = || command().error(ErrorKind::MissingSubcommand, "a command is required");
     let (name, mut matches) = matches.remove_subcommand().ok_or_else(incomplete)?;
@@ -117,13 +132,23 @@ pub fn parse(args: Vec<OsString>) -> Result<Request, clap::Error> {
         MODULE => return Ok(Request::Module(matches.remove_one("ARGS_FILE"))),
         WATCH => (&job_wait::MODULE, watch_flags()),
         name => {
-            let module = bide_modules::find(&name.replace('-', "_")).ok_or_else(incomplete)?;
+            let module = find(name).ok_or_else(incomplete)?;
             (module, Flag::all_of(module.spec))
         }
     };
-    let mut task = Task::new(name, module, output(&matches)?);
+    let operands = operands::assign(&name, module.spec, &matches);
+    let mut task = Task::new(name.clone(), module, output(&name, &matches)?);
+    let operands = operands.map_err(|problem| task.problems.push(problem)).unwrap_or_default();
     for flag in flags {
-        task.problems.extend(flag.read_into(&mut task.args, &matches).err());
+        let operand = operands.iter().find(|(option, _)| std::ptr::eq(*option, flag.option));
+        let value = match operand {
+            Some((_, texts)) => flag.operand_value(texts).map(Some),
+            None => flag.value_in(&matches),
+        };
+        match value {
+            Ok(value) => value.into_iter().for_each(|value| flag.insert(&mut task.args, value)),
+            Err(problem) => task.problems.push(problem),
+        }
     }
     if let Ok(Some(&id)) = matches.try_get_one::<u64>("ID") {
         task.is_watch = true;
@@ -139,7 +164,7 @@ pub fn parse(args: Vec<OsString>) -> Result<Request, clap::Error> {
     Ok(Request::Task(task))
 }
 
-fn output(matches: &ArgMatches) -> Result<Output, clap::Error> {
+fn output(name: &str, matches: &ArgMatches) -> Result<Output, clap::Error> {
     let format = matches.try_get_one::<String>("format").ok().flatten();
     match (matches.get_flag("json"), format.map(String::as_str)) {
         (true, Some(_)) => {
@@ -147,7 +172,10 @@ fn output(matches: &ArgMatches) -> Result<Output, clap::Error> {
         }
         (true, None) => Ok(Output::Json),
         (false, Some("mermaid")) => Ok(Output::Mermaid),
-        (false, _) => Ok(Output::Text),
+        (false, _) => {
+            let key = commands::find(name).and_then(|command| command.prints);
+            Ok(key.map_or(Output::Text, Output::Document))
+        }
     }
 }
 
@@ -211,6 +239,42 @@ mod tests {
             "extra_vars": "k=v,w", "timeout": "-1", "_ansible_check_mode": true, "_ansible_verbosity": 3,
         });
         assert_eq!(Value::from(task.args), expected);
+    }
+
+    #[test]
+    fn positional_arguments_stand_for_flags() {
+        for (line, expected) in [
+            ("job-launch Deploy", json!({"name": "Deploy"})),
+            ("job-launch --wait Deploy", json!({"name": "Deploy", "wait": "true"})),
+            ("-v job-launch --wait no Deploy", json!({"name": "Deploy", "wait": "no"})),
+            ("job-launch --wait 1 --name Deploy", json!({"name": "Deploy", "wait": "1"})),
+            ("job-launch --wait -- --odd", json!({"name": "--odd", "wait": "true"})),
+            ("job-wait 7", json!({"job_id": "7"})),
+            ("job-wait --fail-fast 1 2", json!({"job_ids": ["1", "2"], "fail_fast": "true"})),
+            ("workflow-node-wait 7 Gate", json!({"workflow_job_id": "7", "name": "Gate"})),
+            ("workflow-node-wait 7 --name Gate", json!({"workflow_job_id": "7", "name": "Gate"})),
+            (
+                "workflow-node-wait 7 --identifier a",
+                json!({"workflow_job_id": "7", "identifier": "a"}),
+            ),
+            ("inventory-source-update Web", json!({"inventory": "Web"})),
+            ("inventory-source-update A --inventory Web", json!({"inventory": "Web", "name": "A"})),
+            ("api --all jobs", json!({"path": "jobs", "all": "true"})),
+        ] {
+            let mut task = task(&line.split(' ').collect::<Vec<_>>());
+            task.args.remove("_ansible_verbosity");
+            assert_eq!((Value::from(task.args), task.problems), (expected, vec![]), "{line}");
+        }
+    }
+
+    #[test]
+    fn an_argument_too_many_is_refused_and_not_quoted() {
+        for line in
+            ["job-launch Deploy hunter2", "job-launch hunter2 --name A", "job-wait 8 --job-id 7"]
+        {
+            let problem = &task(&line.split(' ').collect::<Vec<_>>()).problems[0].0;
+            assert!(problem.contains("do not fit 'bide job-") && !problem.contains("hunter2"));
+        }
     }
 
     #[test]

@@ -90,16 +90,27 @@ impl Flag {
         }
     }
 
-    /// Adds the flag's value to a module's arguments, if it was given.
-    pub fn read_into(
-        &self,
-        args: &mut Map<String, Value>,
-        matches: &ArgMatches,
-    ) -> Result<(), Invalid> {
-        let Some(texts) = matches.get_many::<String>(&self.long()) else { return Ok(()) };
+    /// None if the flag was not given.
+    pub fn value_in(&self, matches: &ArgMatches) -> Result<Option<Value>, Invalid> {
+        let Some(texts) = matches.get_many::<String>(&self.long()) else { return Ok(None) };
         let texts: Vec<&str> = texts.map(String::as_str).collect();
-        let value =
-            self.value(&texts).map_err(|why| Invalid(format!("--{} {why}.", self.long())))?;
+        self.value(&texts).map(Some).map_err(|why| self.problem(&why))
+    }
+
+    /// Each positional argument is one value, also if it holds a comma.
+    pub fn operand_value(&self, texts: &[&str]) -> Result<Value, Invalid> {
+        match self.option.kind {
+            Kind::List(_) => Ok(texts.into()),
+            _ => self.value(texts).map_err(|why| self.problem(&why)),
+        }
+    }
+
+    fn problem(&self, why: &str) -> Invalid {
+        Invalid(format!("--{} {why}.", self.long()))
+    }
+
+    /// Puts the flag's value in its place among a module's arguments.
+    pub fn insert(&self, args: &mut Map<String, Value>, value: Value) {
         let level = match self.parent {
             Some(parent) => args.entry(parent).or_insert_with(|| Map::new().into()).as_object_mut(),
             None => Some(args),
@@ -107,7 +118,6 @@ impl Flag {
         if let Some(level) = level {
             level.insert(self.option.name.into(), value);
         }
-        Ok(())
     }
 
     fn value(&self, texts: &[&str]) -> Result<Value, String> {

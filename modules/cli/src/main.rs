@@ -4,6 +4,7 @@ mod command;
 mod files;
 mod flags;
 mod help;
+mod operands;
 mod screen;
 mod task;
 

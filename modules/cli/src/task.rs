@@ -11,13 +11,15 @@ use bide_task::{Outcome, Report, Sink};
 use serde_json::{Map, Value};
 
 use crate::print;
-use crate::screen::{Live, Screen, mermaid, summary, view};
+use crate::screen::{Live, Screen, document, mermaid, summary, view};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Output {
     Text,
     Json,
     Mermaid,
+    /// This key of the result, alone.
+    Document(&'static str),
 }
 
 pub struct Task {
@@ -54,7 +56,7 @@ impl Task {
         };
         match self.output {
             Output::Json => print_result(report.to_json(), &secrets),
-            Output::Text | Output::Mermaid => self.show(&report, &secrets, stderr.is_broken()),
+            _ => self.show(&report, &secrets, stderr.is_broken()),
         }
         process::exit_code(&report)
     }
@@ -83,10 +85,14 @@ impl Task {
     fn show(&self, report: &Report, secrets: &Secrets, is_stderr_broken: bool) {
         let result = view::of_report(report, secrets);
         let text = match self.output {
-            Output::Mermaid => mermaid::draw(&result),
-            _ => summary::draw(&result, &Screen::of(&io::stdout())),
+            Output::Document(key) => {
+                let value = report.to_json().remove(key);
+                value.map(|value| document::draw(value, secrets)).unwrap_or_default()
+            }
+            Output::Mermaid => escape_ci_commands(&mermaid::draw(&result)),
+            _ => escape_ci_commands(&summary::draw(&result, &Screen::of(&io::stdout()))),
         };
-        print(io::stdout(), escape_ci_commands(&text));
+        print(io::stdout(), text);
         let mut diagnostics = summary::diagnostics(&result, &Screen::of(&io::stderr()));
         if report.outcome == Outcome::Invalid {
             diagnostics +=

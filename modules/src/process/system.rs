@@ -30,6 +30,7 @@ static EVENTS_FILE_ALONE: Spec = Spec {
     check_mode: "",
     examples: "",
     returns: &[],
+    positional: &[],
     tower_alias: false,
 };
 

@@ -1,5 +1,6 @@
 //! Requests to one controller: discovery, login, retries and paging.
 
+mod any_path;
 mod budget;
 mod discovery;
 mod links;

@@ -36,6 +36,7 @@ const SPEC: Spec = Spec {
     check_mode: "",
     examples: "",
     returns: &[],
+    positional: &[],
     tower_alias: false,
 };
 

@@ -1,5 +1,6 @@
 //! What a person sees: pure functions from a result to text, and one live view that redraws itself.
 
+pub mod document;
 mod live;
 pub mod summary;
 #[cfg(test)]

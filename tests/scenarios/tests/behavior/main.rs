@@ -6,6 +6,7 @@
     reason = "the helpers of tests may panic too"
 )]
 
+mod api;
 mod approvals;
 mod ascender;
 mod batches;

@@ -1,0 +1,13 @@
+//! The commands of `bide` that are not modules. Each is declared and run as one, so it has the same
+//! flags, connection, masking and exit codes.
+
+mod api;
+mod command;
+
+pub use command::Command;
+
+pub static ALL: &[&Command] = &[&api::COMMAND];
+
+pub fn find(name: &str) -> Option<&'static Command> {
+    ALL.iter().copied().find(|command| command.name == name)
+}
