@@ -137,6 +137,9 @@ impl View<'_> {
             (Model::Named(Family::Inventory), "ad_hoc_commands") => {
                 return Some(runs(&|run| run.values.id(Prompt::Inventory) == Some(id)));
             }
+            (Model::Named(Family::Inventory), "input_inventories") => {
+                return Some(world.catalog.members(Some(id)).unwrap_or_default().to_vec());
+            }
             (Model::Named(Family::Inventory), "inventory_sources") => {
                 let sources = world.catalog.templates.values().filter(|it| {
                     it.kind == Kind::InventoryUpdate && it.values.id(Prompt::Inventory) == Some(id)

@@ -191,7 +191,7 @@ pub fn update(world: &mut World, call: &Call, template: &Template) -> Answer {
 }
 
 pub fn update_sources(world: &mut World, call: &Call, inventory: Id) -> Answer {
-    if !call.user.has(Role::Admin, Family::Inventory, Some(inventory)) {
+    if !call.user.has(Role::Update, Family::Inventory, Some(inventory)) {
         return Err(forbidden());
     }
     let mut updates = Vec::new();

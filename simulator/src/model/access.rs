@@ -71,8 +71,9 @@ impl World {
 
     pub fn may_start(&self, user: &User, template: &Template) -> bool {
         user.has(Role::Execute, Family::Template, Some(template.object.id))
+            || user.has(Role::Update, Family::Template, Some(template.object.id))
             || (template.kind == Kind::InventoryUpdate
-                && user.has(Role::Admin, Family::Inventory, template.values.id(Prompt::Inventory)))
+                && user.has(Role::Update, Family::Inventory, template.values.id(Prompt::Inventory)))
     }
 
     /// Whether the user may use the objects that launch values name.

@@ -32,6 +32,10 @@ impl Run {
         if let Some(own) = position.and_then(|it| self.behavior.slice_artifacts.get(it)) {
             artifacts.extend(own.values.clone());
         }
+        for (artifact, variable) in &self.behavior.artifact_variables {
+            let value = self.values.vars.get(variable);
+            artifacts.extend(value.map(|value| (artifact.clone(), value.clone())));
+        }
         if self.behavior.no_log_artifacts {
             artifacts.insert("_ansible_no_log".into(), true.into());
         }

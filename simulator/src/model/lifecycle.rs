@@ -114,7 +114,12 @@ impl World {
                 rule.map(|rule| &rule.behavior)
             }
         };
-        Arc::clone(own.unwrap_or(&self.catalog.default_behavior))
+        let own = own.unwrap_or(&self.catalog.default_behavior);
+        let node = launch.node.filter(|_| launch.is_part()).and_then(|id| by_id(&self.nodes, id));
+        match node.and_then(|node| own.slices.get((node.id - node.first) as usize)) {
+            Some(slice) => Arc::new(slice.clone()),
+            None => Arc::clone(own),
+        }
     }
 
     fn plan_first_steps(&mut self, run: &Run, template: Option<&Template>) {

@@ -20,8 +20,12 @@ impl World {
         let timeout = run.values.id(Prompt::Timeout).map(|seconds| seconds as i64 * SECOND);
         let timeout = timeout.filter(|timeout| (1..length).contains(timeout));
 
-        let hosts = self.hosts_of(run);
-        let limit_matches_nothing = hosts.is_empty() && !run.values.text(Prompt::Limit).is_empty();
+        let targets = self.hosts_of(run);
+        let own = behavior.hosts.as_ref().map(|hosts| self.within_limit(run, hosts.iter()));
+        let has_limit = !run.values.text(Prompt::Limit).is_empty();
+        let limit_matches_nothing =
+            has_limit && targets.is_empty() && own.as_ref().is_none_or(Vec::is_empty);
+        let hosts = own.unwrap_or(targets);
         let stops =
             |host: &String| behavior.tasks.iter().any(|it| it.result_on(host).stops_the_host());
         let ending = match behavior.status {
@@ -56,8 +60,18 @@ impl World {
         }
         let (number, slices) = run.launch.slice.unwrap_or((1, 1));
         let hosts = self.catalog.hosts(run.values.id(Prompt::Inventory)).iter();
-        let limit = run.values.text(Prompt::Limit);
-        hosts.skip(number - 1).step_by(slices).filter(|host| within(limit, host)).cloned().collect()
+        self.within_limit(run, hosts.skip(number - 1).step_by(slices))
+    }
+
+    fn within_limit<'a>(&self, run: &Run, hosts: impl Iterator<Item = &'a String>) -> Vec<String> {
+        let (limit, inventory) = (run.values.text(Prompt::Limit), run.values.id(Prompt::Inventory));
+        let is_within = |host: &&String| {
+            within(limit, |pattern| {
+                fits(pattern, host)
+                    || self.catalog.groups_of(inventory, host).any(|group| fits(pattern, group))
+            })
+        };
+        hosts.filter(is_within).cloned().collect()
     }
 
     pub(super) fn end_play(&mut self, id: Id) -> Option<()> {
@@ -86,9 +100,9 @@ fn seconds(value: &Value) -> Option<Seconds> {
     value.as_f64().or_else(|| value.as_str()?.parse().ok())?.try_into().ok()
 }
 
-/// Ansible's host patterns, for inventories without groups.
-fn within(limit: &str, host: &str) -> bool {
-    let matches = |pattern: &str| pattern == "all" || fits(pattern, host);
+/// Ansible's host patterns. `names_host` says whether one pattern fits the host or a group of it.
+fn within(limit: &str, names_host: impl Fn(&str) -> bool) -> bool {
+    let matches = |pattern: &str| pattern == "all" || names_host(pattern);
     let (mut chosen, mut allowed) = (None, true);
     for pattern in limit.split([',', ':']).map(str::trim).filter(|it| !it.is_empty()) {
         if let Some(excluded) = pattern.strip_prefix('!') {

@@ -247,8 +247,13 @@ impl Catalog {
         let limit = values.text(Prompt::Limit).trim();
         let takes_all =
             matches!(limit, "" | "all" | "ungrouped") || limit.contains([':', '&', '!']);
-        let has_match =
-            |id: &&Id| self.hosts(Some(**id)).iter().any(|it| takes_all || fits(limit, it));
+        let has_match = |id: &&Id| {
+            self.hosts(Some(**id)).iter().any(|host| {
+                takes_all
+                    || fits(limit, host)
+                    || self.groups_of(Some(**id), host).any(|group| fits(limit, group))
+            })
+        };
         let chosen = members.iter().filter(has_match);
         Some(chosen.map(|id| Node { member: Some(*id), ..node.clone() }).collect())
     }

@@ -277,7 +277,9 @@ impl World {
             slice: (workflow.is_sliced() && node.spec.member.is_none()).then_some(slice),
             member: node.spec.member,
             unknown_type: node.spec.unknown_type.clone(),
-            behavior: node.spec.behavior.clone(),
+            behavior: node
+                .spec
+                .behavior_in(node.retried_jobs.len() + usize::from(node.job.is_some())),
             ..Launch::new(template.kind, node.spec.template, workflow.launch.user, prompts)
         })
     }

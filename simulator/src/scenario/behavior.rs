@@ -16,9 +16,15 @@ pub struct Behavior {
     pub duration: Seconds,
     pub duration_variable: Option<String>,
     pub status: Option<Ending>,
+    /// The hosts of the play, in place of those of the inventory or the slice.
+    pub hosts: Option<Vec<String>>,
     pub tasks: Vec<Task>,
     pub artifacts: Variables,
+    /// For each artifact that echoes a variable, the variable's name.
+    pub artifact_variables: BTreeMap<String, String>,
     pub slice_artifacts: Vec<Variables>,
+    /// What the first, second and later slices do instead.
+    pub slices: Vec<Behavior>,
     pub no_log_artifacts: bool,
     pub stdout: Option<String>,
     pub no_hosts_matched: bool,
@@ -49,9 +55,12 @@ impl Default for Behavior {
             duration: Seconds(SECOND),
             duration_variable: None,
             status: None,
+            hosts: None,
             tasks: Vec::new(),
             artifacts: Variables::default(),
+            artifact_variables: BTreeMap::new(),
             slice_artifacts: Vec::new(),
+            slices: Vec::new(),
             no_log_artifacts: false,
             stdout: None,
             no_hosts_matched: false,

@@ -76,6 +76,12 @@ impl Catalog {
     pub fn hosts(&self, inventory: Option<Id>) -> &[String] {
         inventory.and_then(|id| by_id(&self.inventories, id)).map_or(&[], |it| &it.hosts)
     }
+
+    pub fn groups_of(&self, inventory: Option<Id>, host: &str) -> impl Iterator<Item = &str> {
+        let inventory = inventory.and_then(|id| by_id(&self.inventories, id));
+        let groups = inventory.into_iter().flat_map(|it| &it.groups);
+        groups.filter(move |(_, hosts)| hosts.iter().any(|it| it == host)).map(|(name, _)| &**name)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -111,6 +117,7 @@ pub enum Role {
     Read,
     Execute,
     Approve,
+    Update,
     Use,
     Member,
     Admin,
@@ -120,6 +127,7 @@ pub enum Role {
 pub struct Inventory {
     pub object: Object,
     pub hosts: Vec<String>,
+    pub groups: BTreeMap<String, Vec<String>>,
     /// The inventories that a federated one stands for.
     pub members: Option<Vec<Id>>,
 }
@@ -217,6 +225,15 @@ pub struct Node {
     /// The member of a federated inventory that its job runs on.
     pub member: Option<Id>,
     pub behavior: Option<Arc<Behavior>>,
+    /// What the second and later attempts do. The last entry repeats.
+    pub reruns: Vec<Arc<Behavior>>,
+}
+
+impl Node {
+    /// What replaces the template's behavior in an attempt, counted from 0.
+    pub fn behavior_in(&self, attempt: usize) -> Option<Arc<Behavior>> {
+        self.reruns.iter().take(attempt).next_back().or(self.behavior.as_ref()).cloned()
+    }
 }
 
 #[derive(Debug)]

@@ -1,5 +1,7 @@
 //! The scenario file as users write it. `docs/simulator.md` describes every key.
 
+use std::collections::BTreeMap;
+
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -109,6 +111,8 @@ pub struct User {
     pub execute: Vec<Name>,
     #[serde(default)]
     pub approve: Vec<Name>,
+    #[serde(default)]
+    pub update: Vec<Name>,
     #[serde(default, rename = "use")]
     pub uses: Vec<Name>,
     #[serde(default)]
@@ -131,6 +135,8 @@ pub struct Inventory {
     pub hosts: Option<Vec<String>>,
     #[serde(default)]
     pub host_count: u16,
+    #[serde(default)]
+    pub groups: BTreeMap<String, Vec<Name>>,
     #[serde(default)]
     pub sources: Vec<Source>,
     pub federated: Option<Vec<Name>>,
@@ -341,6 +347,8 @@ with_launch_values! {
         pub all_parents_must_converge: bool,
         pub count: Option<u16>,
         pub run: Option<Behavior>,
+        #[serde(default)]
+        pub reruns: Vec<Behavior>,
     }
 }
 

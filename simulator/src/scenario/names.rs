@@ -32,9 +32,36 @@ impl Catalog {
         rest.is_empty() || rest.strip_prefix("++") == Some(organization.map_or("", |it| &it.name))
     }
 
+    /// Whether `text` is a credential's `name++type++organization`, or a source's
+    /// `name++inventory++organization`. Two of these may share a name in one organization.
+    fn is_called_in_full(&self, family: Family, object: &Object, text: &str) -> bool {
+        let qualifier = match family {
+            Family::Credential => by_id(&self.credentials, object.id).map(|it| &it.type_name),
+            Family::Template => (self.templates.get(&object.id))
+                .filter(|it| it.kind == Kind::InventoryUpdate)
+                .and_then(|it| by_id(&self.inventories, it.values.id(Prompt::Inventory)?))
+                .map(|it| &it.object.name),
+            _ => None,
+        };
+        qualifier.is_some_and(|qualifier| {
+            let name = format!("{}++{qualifier}", object.name);
+            self.is_called(&Object { name, ..*object }, text)
+        })
+    }
+
     /// The one object called `name`. Of several, the one in the organization `near` wins.
-    fn pick(&self, name: &Name, what: &str, among: &[&Object], near: Option<Id>) -> Result<Id> {
-        let mut found: Vec<_> = among.iter().filter(|it| self.is_called(it, &name.value)).collect();
+    fn pick(
+        &self,
+        family: Family,
+        name: &Name,
+        what: &str,
+        among: &[&Object],
+        near: Option<Id>,
+    ) -> Result<Id> {
+        let is_meant = |it: &&&Object| {
+            self.is_called(it, &name.value) || self.is_called_in_full(family, it, &name.value)
+        };
+        let mut found: Vec<_> = among.iter().filter(is_meant).collect();
         if found.is_empty() {
             return Err(unknown(name, what, among.iter().map(|it| it.name.as_str())));
         }
@@ -63,13 +90,14 @@ impl Catalog {
             Family::ExecutionEnvironment => "execution environment",
             Family::Template => "template",
         };
-        self.pick(name, what, &self.objects(family), near)
+        self.pick(family, name, what, &self.objects(family), near)
     }
 
     pub(super) fn find_template(&self, kind: Kind, name: &Name, near: Option<Id>) -> Result<Id> {
         let of_kind = self.templates.values().filter(|it| it.kind == kind);
         let what = kind.names().template_type.replace('_', " ");
-        self.pick(name, &what, &of_kind.map(|it| &it.object).collect::<Vec<_>>(), near)
+        let among: Vec<_> = of_kind.map(|it| &it.object).collect();
+        self.pick(Family::Template, name, &what, &among, near)
     }
 
     /// The templates that an entry's `job_template`, `workflow`, `project`, `inventory_source` and
@@ -158,8 +186,14 @@ impl Catalog {
 
     /// Checks that the hosts which a run's tasks name exist.
     pub(super) fn resolve_behavior(&self, behavior: &Behavior) -> Result<Arc<Behavior>> {
-        let hosts = || self.inventories.iter().flat_map(|it| &it.hosts).map(String::as_str);
+        for slice in &behavior.slices {
+            self.resolve_behavior(slice)?;
+        }
         let mut named = behavior.tasks.iter().flat_map(|task| &task.hosts);
+        let hosts = || {
+            let inventories = self.inventories.iter().filter(|_| behavior.hosts.is_none());
+            inventories.map(|it| &it.hosts).chain(&behavior.hosts).flatten().map(String::as_str)
+        };
         match named.find(|name| !hosts().any(|host| host == name.value)) {
             Some(name) => Err(unknown(name, "host", hosts())),
             None => Ok(Arc::new(behavior.clone())),

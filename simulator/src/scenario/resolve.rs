@@ -1,5 +1,7 @@
 //! Builds the catalog from a scenario file, and fills in what the file leaves out.
 
+use std::collections::BTreeMap;
+
 use serde_saphyr::Spanned;
 
 use super::ScenarioError;
@@ -10,6 +12,7 @@ use super::catalog::{
 use super::format::{self, File, LaunchType, Name};
 use super::names::{Result, unknown};
 use super::{templates, workflows};
+use crate::model::run::Kind;
 use crate::model::values::Prompt;
 
 /// Keeps the ids of events, which are built from their run's, inside JSON's exact integers.
@@ -135,11 +138,17 @@ fn grant_roles(catalog: &mut Catalog, user: &format::User) -> Result<()> {
         (Role::Read, &user.read, &anything),
         (Role::Execute, &user.execute, &[Template]),
         (Role::Approve, &user.approve, &[Template]),
+        (Role::Update, &user.update, &[Template, Inventory]),
         (Role::Use, &user.uses, &[Inventory, Credential, InstanceGroup]),
         (Role::Admin, &user.admin, &anything),
     ] {
         let of_family = |&family| catalog.objects(family).into_iter().map(move |it| (family, it));
-        let objects: Vec<_> = families.iter().flat_map(of_family).collect();
+        let mut objects: Vec<_> = families.iter().flat_map(of_family).collect();
+        if role == Role::Update {
+            let is_project =
+                |id| catalog.templates.get(id).is_some_and(|it| it.kind == Kind::ProjectUpdate);
+            objects.retain(|(family, it)| *family != Template || is_project(&it.id));
+        }
         for name in names {
             let before = grants.len();
             for (family, object) in &objects {
@@ -182,7 +191,8 @@ fn add_inventories(catalog: &mut Catalog, inventories: &[format::Inventory]) -> 
         if hosts.is_empty() && given.hosts.is_none() && given.federated.is_none() {
             hosts.push("localhost".into());
         }
-        catalog.inventories.push(Inventory { object, hosts, members: None });
+        let groups = resolve_groups(given, &hosts)?;
+        catalog.inventories.push(Inventory { object, hosts, groups, members: None });
     }
     for (given, id) in inventories.iter().zip(1..) {
         add_members(catalog, given, id, inventories)?;
@@ -192,10 +202,29 @@ fn add_inventories(catalog: &mut Catalog, inventories: &[format::Inventory]) -> 
         catalog.inventories.push(Inventory {
             object,
             hosts: vec!["localhost".into()],
+            groups: BTreeMap::new(),
             members: None,
         });
     }
     Ok(())
+}
+
+fn resolve_groups(
+    given: &format::Inventory,
+    hosts: &[String],
+) -> Result<BTreeMap<String, Vec<String>>> {
+    let host = |name: &Name| match hosts.contains(&name.value) {
+        true => Ok(name.value.clone()),
+        false => Err(unknown(name, "host", hosts.iter().map(String::as_str))),
+    };
+    let group = |(name, members): (&String, &Vec<Name>)| {
+        if matches!(name.as_str(), "all" | "_meta") {
+            let problem = format!("AWX reserves the group name `{name}`");
+            return Err(ScenarioError::at(&given.name, problem));
+        }
+        Ok((name.clone(), members.iter().map(host).collect::<Result<_>>()?))
+    };
+    given.groups.iter().map(group).collect()
 }
 
 fn add_members(

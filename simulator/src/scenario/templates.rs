@@ -154,7 +154,9 @@ fn add_workflow(catalog: &mut Catalog, it: &format::Workflow, id: Id) -> Result<
         let problem = format!("a workflow has no `{}`; set it on a node", prompt.field());
         return Err(ScenarioError::at(&it.name, problem));
     }
-    if it.run.status.is_some() || !it.run.tasks.is_empty() || !it.run.artifacts.values.is_empty() {
+    let has_artifacts =
+        !it.run.artifacts.values.is_empty() || !it.run.artifact_variables.is_empty();
+    if it.run.status.is_some() || !it.run.tasks.is_empty() || has_artifacts {
         let problem = "a workflow's `status`, `tasks` and `artifacts` come from its nodes";
         return Err(ScenarioError::at(&it.name, problem));
     }

@@ -137,6 +137,7 @@ fn resolve_node(
         retry_delay: it.retry_delay.unwrap_or_default().0,
         unknown_type: it.unknown_type.clone(),
         behavior: it.run.as_ref().map(|run| catalog.resolve_behavior(run)).transpose()?,
+        reruns: it.reruns.iter().map(|run| catalog.resolve_behavior(run)).collect::<Result<_>>()?,
         ..Node::default()
     })
 }
@@ -160,6 +161,8 @@ fn check_keys(catalog: &Catalog, entry: &Spanned<format::Node>) -> Result<()> {
         "`required_approvals` and `on_timeout` belong on an `approval`"
     } else if it.retry_delay.is_some() && it.max_retries.is_none() {
         "`retry_delay` needs `max_retries`"
+    } else if !it.reruns.is_empty() && it.max_retries.is_none() {
+        "a node's `reruns` need `max_retries`"
     } else if it.unknown_type.is_some() && it.job_template.is_none() {
         "`unknown_type` needs a `job_template`"
     } else {

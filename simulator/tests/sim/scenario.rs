@@ -78,6 +78,19 @@ fn mistakes_name_their_line_and_cause() {
             4,
             "not JSON serializable",
         ),
+        ("job_templates: [{name: A}]\nusers: [{name: bob, update: [A]}]", 3, "unknown name `A`"),
+        ("inventories:\n  - {name: A, groups: {web: [web9]}}", 3, "unknown host `web9`"),
+        ("inventories:\n  - {name: A, groups: {all: []}}", 3, "reserves the group name"),
+        (
+            "job_templates:\n  - name: A\n    run:\n      slices: [{hosts: [a], tasks: [{hosts: [localhost]}]}]",
+            5,
+            "unknown host `localhost`, expected one of `a`",
+        ),
+        (
+            "workflows:\n  - name: W\n    nodes:\n      - {approval: G, reruns: [{}]}",
+            5,
+            "`reruns` need `max_retries`",
+        ),
         ("faults:\n  - {status: 502, rate: 2}", 3, "a rate from 0 to 1"),
     ] {
         let error = format!("version: 1\n{text}").parse::<Scenario>().unwrap_err();
@@ -109,4 +122,53 @@ fn the_manuals_example_fails_at_its_last_node() {
     it.launch("workflow_job_templates/3", serde_json::json!({}));
     assert_eq!(it.at(60.0).node("gate").unwrap().decided_by.as_deref(), Some("alice"));
     assert_eq!(it.node("deploy").unwrap().status, Status::Failed);
+}
+
+#[test]
+fn the_update_role_starts_updates_and_nothing_else() {
+    let mut it = Client::new(
+        "users: [{name: bob, update: [Site, Cloud]}, {name: eve, read: ['*']}, {name: max, update: ['*']}]
+job_templates: [{name: Deploy}]
+projects: [{name: Site}, {name: Other}]
+inventories: [{name: Cloud, sources: [{name: EC2}]}]",
+    );
+    let paths = [
+        "projects/2/update/",
+        "projects/3/update/",
+        "inventory_sources/4/update/",
+        "inventories/1/update_inventory_sources/",
+        "job_templates/1/launch/",
+    ];
+    for (user, expected) in
+        [("bob", [202, 403, 202, 200, 403]), ("eve", [403; 5]), ("max", [202, 202, 202, 200, 403])]
+    {
+        it.user = user;
+        assert_eq!(paths.map(|path| it.status("POST", path)), expected, "{user}");
+    }
+}
+
+#[test]
+fn a_type_or_an_inventory_tells_apart_what_shares_a_name_in_one_organization() {
+    let mut it = Client::new(
+        "credentials: [{name: prod}, {name: prod, type: Vault}]
+inventories: [{name: A, sources: [{name: sync}]}, {name: B, sources: [{name: sync, id: 9}]}]
+job_templates: [{name: Deploy, credentials: [prod++Vault++Default]}]
+workflows: [{name: W, nodes: [{inventory_source: sync++B++Default}]}]",
+    );
+    assert_eq!(it.column("job_templates/1/credentials/", "kind"), serde_json::json!(["vault"]));
+    assert_eq!(it.column("workflow_job_template_nodes/", "unified_job_template")[0], 9);
+}
+
+#[test]
+fn a_node_may_have_a_run_for_each_attempt() {
+    let mut it = Client::new(
+        "controller: {mode: ascender}
+job_templates: [{name: A}]
+workflows:
+  - name: W
+    nodes: [{job_template: A, max_retries: 5, run: {status: failed}, reruns: [{status: error}, {}]}]",
+    );
+    it.launch("workflow_job_templates/2", serde_json::json!({}));
+    let statuses = it.at(60.0).column("jobs/", "status");
+    assert_eq!(statuses, serde_json::json!(["failed", "error", "successful"]));
 }

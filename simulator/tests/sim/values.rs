@@ -79,3 +79,77 @@ fn of_slices_that_set_one_artifact_the_last_wins() {
     assert_eq!(it.at(5.0).run(2).artifacts["own"], 1);
     assert_eq!(it.run(1).artifacts["own"], 3);
 }
+
+#[test]
+fn an_artifact_echoes_a_variable_from_the_launch_or_from_an_earlier_node() {
+    let mut it = Client::new(
+        "job_templates:
+  - name: Build
+    run: {artifacts: {built: none}, artifact_variables: {built: version, absent: nothing}}
+  - {name: Deploy, run: {artifact_variables: {deployed: built}}}
+workflows:
+  - name: W
+    ask: [variables]
+    nodes: [{job_template: Build, success: [deploy]}, {identifier: deploy, job_template: Deploy}]",
+    );
+    it.launch("workflow_job_templates/3", json!({"extra_vars": {"version": [1, "2"]}}));
+    it.at(5.0).launch("job_templates/1", json!({}));
+    assert_eq!(
+        it.at(10.0).column("jobs/", "artifacts"),
+        json!([{"built": [1, "2"]}, {"deployed": [1, "2"]}, {"built": "none"}])
+    );
+}
+
+const GROUPED: &str = "inventories:
+  - {name: Prod, hosts: [web1, web2, db1, lone], groups: {web: [web1, web2], eu: [web2, db1], none: []}}
+job_templates:
+  - {name: All, ask: [limit]}
+  - {name: Some, ask: [limit], run: {hosts: [localhost, web1]}}";
+
+#[test]
+fn a_limit_names_groups_and_narrows_the_hosts_of_a_play() {
+    for (template, limit, status, hosts) in [
+        (1, "web", Status::Successful, json!(["web1", "web2"])),
+        (1, "w*:&eu", Status::Successful, json!(["web2"])),
+        (1, "all:!web:!eu", Status::Successful, json!(["lone"])),
+        (1, "none", Status::Failed, json!([])),
+        (2, "", Status::Successful, json!(["localhost", "web1"])),
+        (2, "localhost", Status::Successful, json!(["localhost"])),
+        (2, "eu", Status::Successful, json!([])),
+        (2, "nobody", Status::Failed, json!([])),
+    ] {
+        let mut it = Client::new(GROUPED);
+        it.launch(&format!("job_templates/{template}"), json!({"limit": limit}));
+        let seen = it.at(5.0).column("jobs/1/job_host_summaries/?order_by=id", "host_name");
+        assert_eq!((it.run(1).status, seen), (status, hosts), "{template} {limit}");
+    }
+}
+
+#[test]
+fn the_script_of_an_inventory_lists_its_groups_and_its_ungrouped_hosts() {
+    assert_eq!(
+        Client::new(GROUPED).get("inventories/1/script/"),
+        json!({
+            "all": {"hosts": ["lone"], "children": ["eu", "none", "web"]},
+            "eu": {"hosts": ["web2", "db1"]},
+            "web": {"hosts": ["web1", "web2"]},
+        })
+    );
+}
+
+#[test]
+fn each_slice_may_have_a_run_of_its_own() {
+    let mut it = Client::new(
+        "inventories: [{name: Web, host_count: 3}]
+job_templates:
+  - name: A
+    job_slice_count: 3
+    run:
+      artifacts: {by: rest}
+      slices: [{duration: 3, artifacts: {by: first}}, {tasks: [{result: failed}]}]",
+    );
+    it.launch("job_templates/1", json!({}));
+    assert_eq!(it.at(5.0).column("jobs/", "status"), json!(["successful", "failed", "successful"]));
+    assert_eq!(it.column("jobs/", "artifacts"), json!([{"by": "first"}, {}, {"by": "rest"}]));
+    assert_eq!(it.run(1).artifacts["by"], "first");
+}

@@ -1,12 +1,14 @@
 //! Users, tokens, and the objects that launches refer to.
 
+use serde_json::{Value, json};
+
 use super::{Form, LONG_AGO, brief};
 use crate::api::View;
 use crate::api::json::Json;
 use crate::api::rows::Model;
 use crate::model::Token;
 use crate::model::survey::ENCRYPTED;
-use crate::scenario::catalog::{Credential, Family, Object, User, by_id};
+use crate::scenario::catalog::{Credential, Family, Id, Object, User, Vars, by_id};
 use crate::time::SECOND;
 
 impl View<'_> {
@@ -49,7 +51,7 @@ impl View<'_> {
                 "inventory",
                 concat!(
                     r#""description":"","host_filter":null,"variables":"","has_active_failures":false,"#,
-                    r#""hosts_with_active_failures":0,"total_groups":0,"inventory_sources_with_failures":0,"#,
+                    r#""hosts_with_active_failures":0,"inventory_sources_with_failures":0,"#,
                     r#""pending_deletion":false,"prevent_instance_group_fallback":false"#,
                 ),
             ),
@@ -114,9 +116,27 @@ impl View<'_> {
             let sources = self.related(model, object.id, "inventory_sources").len();
             json.put("kind", self.inventory_kind(object.id));
             json.put("total_hosts", self.world.catalog.hosts(Some(object.id)).len());
+            let inventory = by_id(&self.world.catalog.inventories, object.id);
+            json.put("total_groups", inventory.map_or(0, |it| it.groups.len()));
             json.put("has_inventory_sources", sources > 0);
             json.put("total_inventory_sources", sources);
         }
+    }
+
+    /// An inventory in Ansible's format. `all` lists only the hosts that are in no group, and an empty
+    /// group has no entry of its own.
+    pub fn inventory_script(&self, id: Id) -> Value {
+        let catalog = &self.world.catalog;
+        let groups = || by_id(&catalog.inventories, id).into_iter().flat_map(|it| &it.groups);
+        let is_ungrouped = |host: &&String| catalog.groups_of(Some(id), host).next().is_none();
+        let ungrouped: Vec<_> = catalog.hosts(Some(id)).iter().filter(is_ungrouped).collect();
+        let all = match groups().map(|(name, _)| name).collect::<Vec<_>>() {
+            children if children.is_empty() => json!({"hosts": ungrouped}),
+            children => json!({"hosts": ungrouped, "children": children}),
+        };
+        let filled = groups().filter(|(_, hosts)| !hosts.is_empty());
+        let entries = filled.map(|(name, hosts)| (name.clone(), json!({"hosts": hosts})));
+        [("all".into(), all)].into_iter().chain(entries).collect::<Vars>().into()
     }
 }
 

@@ -81,6 +81,9 @@ impl View<'_> {
                 self.launch_values(json, it.kind, &it.values, &JOB_VALUES);
                 json.put("project", it.project);
                 json.put("playbook", PLAYBOOK);
+                if world.is_ascender() {
+                    json.put("job_slice_pinned_hosts", "");
+                }
                 json.fixed(r#""force_handlers":false,"start_at_task":"","use_fact_cache":false,"host_config_key":"""#);
                 json.fixed(r#""become_enabled":false,"custom_virtualenv":null,"prevent_instance_group_fallback":false"#);
             }
