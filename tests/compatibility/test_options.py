@@ -8,7 +8,12 @@ from compatibility.cases import MODULES
 from support.collection import environment, run
 
 # The row "Alternatives" of docs/migration.md.
-NO_LONGER_REQUIRED = ["job_wait.job_id", "workflow_approval.name", "workflow_node_wait.name"]
+NO_LONGER_REQUIRED = [
+    "job_wait.job_id",
+    "workflow_approval.name",
+    "workflow_approval.workflow_job_id",
+    "workflow_node_wait.name",
+]
 # awx.awx documents these defaults and never applies them, as the bodies in the differential suite show.
 UNAPPLIED_DEFAULTS = ["bulk_job_launch.jobs.extra_data", "bulk_job_launch.jobs.job_slice_count"]
 

@@ -103,6 +103,12 @@ queued_reason:
   description: Why it is still pending, or null. The controller says so after about 30 seconds.
   returned: once the run is known
   type: str
+launched_by:
+  description: >-
+    The name of the user or the schedule that started the run or its outermost
+    workflow. Null if unknown.
+  returned: once the run is known
+  type: str
 ui_url:
   description: Its page in the web interface.
   returned: once the run is known

@@ -121,6 +121,12 @@ queued_reason:
   description: Why it is still pending, or null. The controller says so after about 30 seconds.
   returned: once the run is known
   type: str
+launched_by:
+  description: >-
+    The name of the user or the schedule that started the run or its outermost
+    workflow. Null if unknown.
+  returned: once the run is known
+  type: str
 ui_url:
   description: Its page in the web interface.
   returned: once the run is known
@@ -238,6 +244,13 @@ nodes:
       description: Whether it passed in the run that was resumed, and so has no job in this one.
       returned: always
       type: bool
+approvals:
+  description: >-
+    Every approval that it has reached, nested ones too, in the order of RV(nodes).
+    Each has the keys of RV(approval).
+  returned: for a workflow, once its nodes are read
+  type: list
+  elements: dict
 artifacts:
   description: >-
     What the run gave to C(set_stats). For a workflow, that of all its jobs, nested

@@ -108,6 +108,12 @@ queued_reason:
   description: Why it is still pending, or null. The controller says so after about 30 seconds.
   returned: once the run is known
   type: str
+launched_by:
+  description: >-
+    The name of the user or the schedule that started the run or its outermost
+    workflow. Null if unknown.
+  returned: once the run is known
+  type: str
 ui_url:
   description: Its page in the web interface.
   returned: once the run is known
@@ -128,7 +134,29 @@ approval:
       returned: always
       type: str
     path:
-      description: Its node's path; null if the task was given the approval's own id.
+      description: Its node's path; null unless the approval was reached through its workflow.
+      returned: always
+      type: str
+    description:
+      description: The text that its node has for approvers.
+      returned: always
+      type: str
+    workflow_job_id:
+      description: The workflow job that holds its node. That is the nested one, if it is in one.
+      returned: always
+      type: int
+    workflow_name:
+      description: That workflow's name.
+      returned: always
+      type: str
+    launched_by:
+      description: >-
+        The name of the user or the schedule that started the run or its outermost
+        workflow. Null if unknown.
+      returned: always
+      type: str
+    requested_at:
+      description: When the workflow got to it.
       returned: always
       type: str
     outcome:
@@ -253,6 +281,13 @@ nodes:
       description: Whether it passed in the run that was resumed, and so has no job in this one.
       returned: always
       type: bool
+approvals:
+  description: >-
+    Every approval that it has reached, nested ones too, in the order of RV(nodes).
+    Each has the keys of RV(approval).
+  returned: for a workflow, once its nodes are read
+  type: list
+  elements: dict
 artifacts:
   description: >-
     What the run gave to C(set_stats). For a workflow, that of all its jobs, nested

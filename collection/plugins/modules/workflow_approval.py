@@ -12,6 +12,9 @@ description:
   Waits until the approval is pending, and decides it. An approval that was
   already decided the same way leaves the task unchanged. One that ended any other way
   fails it, so O(action=deny) passes on V(denied) alone.
+- >-
+  Give the approval's own O(approval_id), or O(workflow_job_id) with O(name) or
+  O(identifier).
 - "On Ascender an approval can need several votes. A vote that leaves it pending passes as V(awaiting_approval), with a warning: the gate is still shut."
 - >-
   Nested workflows are searched unless an approval of the outer workflow matches.
@@ -20,11 +23,14 @@ description:
 author:
 - The bide contributors (!UNKNOWN)
 options:
+  approval_id:
+    description:
+    - The approval, by the id in its link or from C(approval_list).
+    type: int
   workflow_job_id:
     description:
-    - The workflow job that holds the node.
+    - The workflow job that holds the node. Give this or O(approval_id).
     type: int
-    required: true
   name:
     description:
     - The name of the node's job or template. Give this or O(identifier).
@@ -43,6 +49,12 @@ options:
     choices:
     - approve
     - deny
+  comment:
+    description:
+    - >-
+      A comment on the vote. Ascender keeps it. Other controllers have no place for
+      it, which gives a warning.
+    type: str
   timeout:
     description:
     - "Seconds from the task's start, login and look-ups included, after which it fails as V(wait_timeout). It limits waiting and retrying: while the controller answers, the task still launches, polls once and decides. 0 means no limit. Ignored when the task does not wait."
@@ -82,6 +94,11 @@ EXAMPLES = r"""
     workflow_job_id: "{{ run.id }}"
     identifier: inner/gate
     action: deny
+
+- name: Approve by the id in the approval's link
+  bide.awx.workflow_approval:
+    approval_id: 1108
+    comment: Change 4711 is reviewed
 """
 
 RETURN = r"""
@@ -137,6 +154,12 @@ queued_reason:
   description: Why it is still pending, or null. The controller says so after about 30 seconds.
   returned: once the run is known
   type: str
+launched_by:
+  description: >-
+    The name of the user or the schedule that started the run or its outermost
+    workflow. Null if unknown.
+  returned: once the run is known
+  type: str
 ui_url:
   description: Its page in the web interface.
   returned: once the run is known
@@ -157,7 +180,29 @@ approval:
       returned: always
       type: str
     path:
-      description: Its node's path; null if the task was given the approval's own id.
+      description: Its node's path; null unless the approval was reached through its workflow.
+      returned: always
+      type: str
+    description:
+      description: The text that its node has for approvers.
+      returned: always
+      type: str
+    workflow_job_id:
+      description: The workflow job that holds its node. That is the nested one, if it is in one.
+      returned: always
+      type: int
+    workflow_name:
+      description: That workflow's name.
+      returned: always
+      type: str
+    launched_by:
+      description: >-
+        The name of the user or the schedule that started the run or its outermost
+        workflow. Null if unknown.
+      returned: always
+      type: str
+    requested_at:
+      description: When the workflow got to it.
       returned: always
       type: str
     outcome:

@@ -30,6 +30,7 @@ fn run(status: Status) -> RunView {
         started_at: Some("2026-01-05T10:00:00.5Z".into()),
         finished_at: status.is_final().then(|| "2026-01-05T10:03:07.7Z".into()),
         queued_reason: None,
+        launched_by: None,
         status,
         ui_url: "https://awx.test/7".into(),
     }
@@ -71,6 +72,12 @@ fn approval(outcome: Outcome, decided_by: Option<&str>) -> ApprovalView {
         timed_out: Some(false),
         required_votes: Some(1),
         votes: None,
+        votes_received: None,
+        description: None,
+        workflow_job_id: None,
+        workflow_name: None,
+        launched_by: None,
+        requested_at: None,
         ui_url: "https://awx.test/9".into(),
     }
 }

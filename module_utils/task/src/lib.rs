@@ -23,7 +23,7 @@ mod view;
 mod wait;
 
 pub use api::ApiAnswer;
-pub use approve::{Decision, approve};
+pub use approve::{Answer, Decision, approve, approve_by_id};
 pub use cancel::{Ownership, cancel_and_wait};
 pub use connection::{ConnectionOptions, ConnectionSources};
 pub use details::{Cause, Details, Effort, Failure, describe_run};

@@ -60,6 +60,24 @@ impl Report {
         self.keys.insert(key.to_owned(), to_value(value));
     }
 
+    /// Makes the keys of a run null, until there is one.
+    pub(crate) fn set_no_run(&mut self) {
+        for key in [
+            "id",
+            "type",
+            "name",
+            "status",
+            "elapsed",
+            "started_at",
+            "finished_at",
+            "queued_reason",
+            "launched_by",
+            "ui_url",
+        ] {
+            self.set(key, Value::Null);
+        }
+    }
+
     pub(crate) fn add_details(&mut self, mut details: Details) {
         self.nodes = details.nodes.take();
         if let Some(earlier) = self.details.take() {

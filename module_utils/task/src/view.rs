@@ -22,6 +22,7 @@ pub struct RunView {
     pub started_at: Option<String>,
     pub finished_at: Option<String>,
     pub queued_reason: Option<String>,
+    pub launched_by: Option<String>,
     pub ui_url: String,
 }
 
@@ -37,6 +38,7 @@ impl RunView {
             started_at: run.started.clone(),
             finished_at: run.finished.clone(),
             queued_reason: run.queued_reason().map(str::to_owned),
+            launched_by: run.launched_by().map(str::to_owned),
             ui_url: links.ui_url(run.reference()),
         }
     }
@@ -49,17 +51,27 @@ pub struct ApprovalView {
     /// Null when the approval was reached by its id rather than through its workflow.
     pub path: Option<String>,
     pub outcome: Outcome,
+    pub description: Option<String>,
+    /// The workflow job that holds its node, which may be a nested one.
+    pub workflow_job_id: Option<u64>,
+    pub workflow_name: Option<String>,
+    pub launched_by: Option<String>,
+    pub requested_at: Option<String>,
     pub decided_by: Option<String>,
     pub expires_at: Option<String>,
     /// These three are null where they could not be read.
     pub timed_out: Option<bool>,
     pub required_votes: Option<u64>,
     pub votes: Option<Vec<Vote>>,
+    /// The controller's count of the votes in favor. Only a controller that lists votes has one.
+    #[serde(skip)]
+    pub votes_received: Option<u64>,
     pub ui_url: String,
 }
 
 impl ApprovalView {
     pub fn new(approval: &Run, path: Option<&str>, links: &Links) -> Self {
+        let workflow = approval.workflow();
         let decider = approval.summary_fields.approved_or_denied_by.as_ref();
         let decided_by = decider.map(|user| user.username.clone());
         // Where the controller counts no votes, the one decision is the only vote.
@@ -79,6 +91,12 @@ impl ApprovalView {
             name: approval.name.clone(),
             path: path.map(str::to_owned),
             outcome: approval.outcome(),
+            description: approval.description.clone(),
+            workflow_job_id: workflow.map(|workflow| workflow.id),
+            workflow_name: workflow.map(|it| it.name.clone()).filter(|name| !name.is_empty()),
+            launched_by: approval.launched_by().map(str::to_owned),
+            requested_at: approval.created.clone(),
+            votes_received: approval.approvals_received,
             expires_at: approval.approval_expiration.clone(),
             timed_out: approval.timed_out,
             required_votes: approval.required_approvals.or(takes_one_vote.then_some(1)),
@@ -91,7 +109,15 @@ impl ApprovalView {
     /// None unless the node is an approval that has spawned.
     pub(crate) fn of_node(tree: &Tree, node: &NodeRef<'_>, links: &Links) -> Option<Self> {
         let job = node.node.job().filter(|job| job.kind == RunKind::WorkflowApproval)?;
-        Some(Self::new(&tree.run_or_summary(job), Some(&node.path), links))
+        let view = Self::new(&tree.run_or_summary(job), Some(&node.path), links);
+        Some(Self { workflow_job_id: Some(node.workflow), ..view })
+    }
+
+    /// How many users have approved so far, if that is known.
+    pub fn votes_in_favor(&self) -> Option<u64> {
+        let is_in_favor = |vote: &&Vote| vote.vote.as_deref() != Some("deny");
+        let listed = self.votes.as_ref().map(|votes| votes.iter().filter(is_in_favor).count());
+        listed.map(|count| count as u64).or(self.votes_received)
     }
 
     pub fn is_approved_by_timeout(&self) -> bool {
@@ -115,12 +141,13 @@ impl ApprovalView {
     /// How it stands, as in "denied by alice".
     pub fn summary(&self) -> String {
         let is_pending = matches!(self.outcome, Outcome::AwaitingApproval | Outcome::Unfinished);
-        match (self.required_votes.filter(|required| is_pending && *required > 1), &self.votes) {
+        let required = self.required_votes.filter(|required| is_pending && *required > 1);
+        match (required, self.votes_in_favor()) {
             _ if self.is_approved_by_timeout() => "approved by its timeout".to_owned(),
             (Some(required), Some(votes)) => {
-                format!("awaiting a decision, with {} of {required} votes", votes.len())
+                format!("awaiting a decision, with {votes} of {required} votes")
             }
-            (Some(required), None) => format!("awaiting {required} votes"),
+            (Some(required), None) => format!("awaiting a decision, which takes {required} votes"),
             (None, _) => decision_summary(self.outcome, self.decided_by.as_deref()),
         }
     }

@@ -4,6 +4,7 @@ use bide_protocol::{Kind, Returned};
 
 const KNOWN: &str = "once the run is known";
 const INCLUDED: &str = "when included";
+const LAUNCHED_BY: &str = "The name of the user or the schedule that started the run or its outermost workflow. Null if unknown.";
 
 pub const OUTCOME: &[Returned] = &[
     Returned::new(
@@ -42,6 +43,7 @@ pub const RUN: &[Returned] = &[
         KNOWN,
         "Why it is still pending, or null. The controller says so after about 30 seconds.",
     ),
+    Returned::new("launched_by", Kind::Str, KNOWN, LAUNCHED_BY),
     Returned::new("ui_url", Kind::Str, KNOWN, "Its page in the web interface."),
 ];
 
@@ -58,15 +60,27 @@ pub const APPROVAL: &[Returned] = &[Returned::new(
     "when there is one",
     "The approval that was waited on or decided, or that the run is held at or was stopped by.",
 )
-.contains(&[
+.contains(APPROVAL_KEYS)];
+
+pub const APPROVAL_KEYS: &[Returned] = &[
     Returned::new("id", Kind::Int, "always", "The approval's id."),
     Returned::new("name", Kind::Str, "always", "Its name."),
     Returned::new(
         "path",
         Kind::Str,
         "always",
-        "Its node's path; null if the task was given the approval's own id.",
+        "Its node's path; null unless the approval was reached through its workflow.",
     ),
+    Returned::new("description", Kind::Str, "always", "The text that its node has for approvers."),
+    Returned::new(
+        "workflow_job_id",
+        Kind::Int,
+        "always",
+        "The workflow job that holds its node. That is the nested one, if it is in one.",
+    ),
+    Returned::new("workflow_name", Kind::Str, "always", "That workflow's name."),
+    Returned::new("launched_by", Kind::Str, "always", LAUNCHED_BY),
+    Returned::new("requested_at", Kind::Str, "always", "When the workflow got to it."),
     Returned::new(
         "outcome",
         Kind::Str,
@@ -109,7 +123,7 @@ pub const APPROVAL: &[Returned] = &[Returned::new(
         ),
     ]),
     Returned::new("ui_url", Kind::Str, "always", "Its page in the web interface."),
-])];
+];
 
 pub const WORKFLOW_JOB_ID: &[Returned] = &[Returned::new(
     "workflow_job_id",
@@ -173,6 +187,7 @@ pub const DETAILS: &[Returned] = &[Returned::new(
     Returned::new("attempts", Kind::Int, "always", "How many jobs it has started. Ascender can retry a node."),
     Returned::new("carried_over", Kind::Bool, "always", "Whether it passed in the run that was resumed, and so has no job in this one."),
 ]),
+Returned::new("approvals", Kind::List(&Kind::Dict), "for a workflow, once its nodes are read", "Every approval that it has reached, nested ones too, in the order of RV(nodes). Each has the keys of RV(approval)."),
 Returned::new("artifacts", Kind::Dict, INCLUDED, "What the run gave to C(set_stats). For a workflow, that of all its jobs, nested ones too; the job that \
      finished last wins a key. Artifacts marked C(no_log) are left out."),
 Returned::new("failures", Kind::List(&Kind::Dict), INCLUDED, "What went wrong, at most 50 entries, unhandled ones first. Ignored and rescued errors are not failures.").contains(&[

@@ -18,6 +18,8 @@ pub struct Run {
     pub name: String,
     #[serde(default, deserialize_with = "or_default")]
     pub elapsed: f64,
+    pub description: Option<String>,
+    pub created: Option<String>,
     pub started: Option<String>,
     pub finished: Option<String>,
     /// Set as soon as a cancel is accepted, while the run may still be running.
@@ -43,6 +45,7 @@ pub struct Run {
     pub required_approvals: Option<u64>,
     pub approvals_received: Option<u64>,
     pub user_has_voted: Option<bool>,
+    launched_by: Option<Launcher>,
     #[serde(default, deserialize_with = "or_default")]
     pub summary_fields: RunSummaries,
     /// The object as it came, for the fields that only one kind has.
@@ -99,6 +102,12 @@ pub struct Vote {
     pub comment: Option<String>,
 }
 
+/// What started the outermost run. It is `{}` where the controller cannot say.
+#[derive(Clone, Debug, Deserialize)]
+struct Launcher {
+    name: Option<String>,
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct RunSummaries {
     pub approved_or_denied_by: Option<User>,
@@ -144,6 +153,18 @@ impl Run {
         Some(self.job_explanation.as_str()).filter(|why| self.status.is_queued() && !why.is_empty())
     }
 
+    /// The name of the user who started it or its outermost workflow, or of the schedule that did.
+    pub fn launched_by(&self) -> Option<&str> {
+        let launcher = self.launched_by.as_ref().and_then(|launcher| launcher.name.as_deref());
+        let creator = self.summary_fields.created_by.as_ref().map(|user| user.username.as_str());
+        launcher.or(creator).filter(|name| !name.is_empty())
+    }
+
+    /// The workflow job that spawned it.
+    pub fn workflow(&self) -> Option<&Named> {
+        self.summary_fields.source_workflow_job.as_ref().filter(|workflow| workflow.id != 0)
+    }
+
     /// Whether this approval is on a controller that counts votes.
     pub fn counts_votes(&self) -> bool {
         self.required_approvals.or(self.approvals_received).is_some()
@@ -166,6 +187,9 @@ impl From<&NodeJob> for Run {
             status: job.status.clone(),
             name: job.name.clone(),
             elapsed: job.elapsed,
+            description: None,
+            created: None,
+            launched_by: None,
             started: None,
             finished: None,
             canceled_on: None,

@@ -13,6 +13,7 @@ mod retry;
 mod runs;
 mod session;
 mod settings;
+mod votes;
 
 pub use budget::{Budget, LAST_READ_TIME};
 pub use links::Links;

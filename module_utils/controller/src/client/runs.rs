@@ -3,11 +3,10 @@
 use serde::de::DeserializeOwned;
 
 use super::session::Client;
-use crate::api::{Endpoint, Page, Run, RunKind, RunRef, User, Vote};
+use crate::api::{Endpoint, Page, Run, RunKind, RunRef, User};
 use crate::error::Error;
 
 pub const MAX_NODES: usize = 20_000;
-const MAX_VOTES: usize = 1000;
 
 impl Client<'_> {
     pub fn run(&self, run: RunRef) -> Result<Run, Error> {
@@ -85,11 +84,6 @@ impl Client<'_> {
     pub fn me(&self) -> Result<Option<User>, Error> {
         let me: Page<User> = self.get(&Endpoint::new("me"))?;
         Ok(me.results.into_iter().find(|user| user.id != 0))
-    }
-
-    /// The votes on an approval, oldest first. Only for one that [`Run::counts_votes`].
-    pub fn votes(&self, approval: RunRef) -> Result<Vec<Vote>, Error> {
-        self.list(approval.below("votes").with("order_by", "id"), MAX_VOTES)
     }
 
     /// The run of any kind that has this id. Trying the likely kind first saves two requests.

@@ -29,6 +29,7 @@ fn run(status: RunStatus) -> RunView {
         started_at: None,
         finished_at: None,
         queued_reason: None,
+        launched_by: None,
         ui_url: "run".into(),
     }
 }
@@ -175,6 +176,12 @@ fn without_details_no_host_message_or_user_is_named() {
         timed_out: Some(false),
         required_votes: Some(1),
         votes: None,
+        votes_received: None,
+        description: None,
+        workflow_job_id: None,
+        workflow_name: None,
+        launched_by: None,
+        requested_at: None,
         ui_url: "gate".into(),
     });
     let descriptions = |details| {

@@ -7,6 +7,7 @@ use super::cause::Failure;
 use super::fetcher::{DetailsFetcher, Effort};
 use super::incomplete::CARRIED_OVER;
 use super::result::{Details, Wanted};
+use super::votes::read_votes;
 use crate::{ApprovalView, Context, Detail, HasOutcome, NodeView, Outcome, Task, explain};
 
 /// Describes a run, over or not. Gives the sentence that says why it did not succeed, with a link.
@@ -31,18 +32,18 @@ pub fn describe_node(
         fetcher.incomplete.note(Detail::Artifacts, workflow.id, CARRIED_OVER);
     }
     let details = fetcher.node(workflow, tree, focus, Wanted::by(task.options));
-    add_graph(task, tree, focus.map(|(path, _)| format!("{path}/")));
+    add_graph(task, tree, focus.map(|(path, _)| format!("{path}/")), effort);
     if let Some((path, job)) = focus {
-        describe_node_job(task, path, job, effort);
+        describe_node_job(task, Some(path), job, effort);
     }
     add_details(task, focus.map_or(workflow, |(_, job)| job), details)
 }
 
 /// Reports a node's job as the task's run.
-pub fn describe_node_job(task: &mut Task<'_>, path: &str, job: &Run, effort: Effort) {
+pub fn describe_node_job(task: &mut Task<'_>, path: Option<&str>, job: &Run, effort: Effort) {
     task.set_run(job);
     if job.kind == RunKind::WorkflowApproval {
-        add_approval(task, job, Some(path), effort);
+        add_approval(task, job, path, effort);
     }
 }
 
@@ -73,8 +74,8 @@ pub(super) fn report_run(
     match run.kind {
         RunKind::WorkflowApproval => add_approval(task, run, None, effort),
         RunKind::WorkflowJob => {
-            add_graph(task, tree, Some(String::new()));
-            add_workflow_approval(task, tree, effort);
+            add_graph(task, tree, Some(String::new()), effort);
+            task.report.approval = decisive_approval(&task.report.approvals).cloned();
         }
         _ => {}
     }
@@ -91,51 +92,40 @@ fn add_details(task: &mut Task<'_>, run: &Run, details: Details) -> String {
 }
 
 /// Also warns of the approvals that timed out, among those whose paths start with `prefix`.
-fn add_graph(task: &mut Task<'_>, tree: &Tree, prefix: Option<String>) {
-    let links = task.cx.client.links();
-    task.report.graph = NodeView::all(tree, &links);
-    for entry in tree.entries() {
-        let Some(approval) = ApprovalView::of_node(tree, &entry, &links) else { continue };
-        let is_within = prefix.as_ref().is_some_and(|prefix| entry.path.starts_with(prefix));
-        approval
-            .timeout_warning()
-            .filter(|_| is_within)
-            .into_iter()
-            .for_each(|text| task.cx.warn(text));
-        task.report.approvals.push(approval);
+fn add_graph(task: &mut Task<'_>, tree: &Tree, prefix: Option<String>, effort: Effort) {
+    let (cx, entries) = (task.cx, tree.entries());
+    let links = cx.client.links();
+    let mut approvals: Vec<ApprovalView> =
+        entries.iter().filter_map(|entry| ApprovalView::of_node(tree, entry, &links)).collect();
+    if effort != Effort::NoRequests {
+        let rows = entries.iter().filter_map(|entry| tree.run(entry.node.job()?));
+        read_votes(cx.for_details(), rows, &mut approvals);
     }
+    let is_within = |approval: &&ApprovalView| {
+        approval.path.as_ref().zip(prefix.as_ref()).is_some_and(|(path, it)| path.starts_with(it))
+    };
+    let warnings = approvals.iter().filter(is_within).filter_map(ApprovalView::timeout_warning);
+    warnings.for_each(|text| cx.warn(text));
+    if tree.is_read() {
+        task.report.set("approvals", &approvals);
+    }
+    task.report.graph = NodeView::all(tree, &links);
+    task.report.approvals = approvals;
 }
 
-/// Reports the approval that holds a workflow, or else the one that stopped a branch of it.
-fn add_workflow_approval(task: &mut Task<'_>, tree: &Tree, effort: Effort) {
-    let entries = tree.entries();
-    let approvals = || {
-        entries.iter().filter_map(|entry| {
-            Some((entry, entry.node.job().filter(|job| job.kind == RunKind::WorkflowApproval)?))
-        })
-    };
-    let with =
-        |outcomes: &[Outcome]| approvals().find(|(_, job)| outcomes.contains(&job.outcome()));
-    let found = with(&[Outcome::AwaitingApproval])
+/// The approval that holds a workflow, or else the one that stopped a branch of it.
+fn decisive_approval(approvals: &[ApprovalView]) -> Option<&ApprovalView> {
+    let with = |outcomes: &[Outcome]| approvals.iter().find(|it| outcomes.contains(&it.outcome));
+    with(&[Outcome::AwaitingApproval])
         .or(with(&[Outcome::Denied, Outcome::Expired]))
-        .or(with(&[Outcome::Canceled]));
-    if let Some((entry, job)) = found {
-        add_approval(task, &tree.run_or_summary(job), Some(&entry.path), effort);
-    }
+        .or(with(&[Outcome::Canceled]))
 }
 
 fn add_approval(task: &mut Task<'_>, approval: &Run, path: Option<&str>, effort: Effort) {
     let cx = task.cx;
     let mut view = ApprovalView::new(approval, path, &cx.client.links());
-    if approval.counts_votes() && effort != Effort::NoRequests {
-        match cx.for_details().client.votes(approval.reference()) {
-            Ok(votes) => view.votes = Some(votes),
-            Err(error) => cx.warn(format!(
-                "The votes on {} could not be read. {}",
-                approval.reference(),
-                explain(&error)
-            )),
-        }
+    if effort != Effort::NoRequests {
+        read_votes(cx.for_details(), [approval], std::slice::from_mut(&mut view));
     }
     view.timeout_warning().into_iter().for_each(|text| cx.warn(text));
     task.report.approval = Some(view);

@@ -15,6 +15,7 @@ mod run;
 mod stdout;
 mod subtree;
 mod text;
+mod votes;
 
 pub use batch::{BatchEntry, describe_batch};
 pub use cause::{Cause, Failure};

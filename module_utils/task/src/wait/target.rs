@@ -113,19 +113,7 @@ impl NodeTarget {
         task.cx.emit(Event::Target(Target::Node(selector.to_string())));
         let id = Some(options.workflow_job_id.0).filter(|&id| id != 0);
         task.report.set("workflow_job_id", id);
-        for key in [
-            "id",
-            "type",
-            "name",
-            "status",
-            "elapsed",
-            "started_at",
-            "finished_at",
-            "queued_reason",
-            "ui_url",
-        ] {
-            task.report.set(key, None::<u64>);
-        }
+        task.report.set_no_run();
         let kind = if goal == NodeGoal::Finished { "Workflow Node" } else { "Workflow Approval" };
         let openings = Openings::new(kind, &selector);
         Ok(id.map(|id| Self { workflow: RunRef::workflow(id), selector, openings, goal }))
@@ -229,9 +217,7 @@ impl NodeTarget {
 }
 
 fn what_id_is(run: &Run) -> String {
-    let workflow =
-        run.summary_fields.source_workflow_job.as_ref().filter(|workflow| workflow.id != 0);
-    let advice = workflow.map(|workflow| format!(" Its workflow_job_id is {}.", workflow.id));
+    let advice = run.workflow().map(|it| format!(" Its workflow_job_id is {}.", it.id));
     format!(
         " That id belongs to {} ('{}').{}",
         run.reference(),

@@ -32,6 +32,7 @@ fn run(name: &str) -> RunView {
         started_at: None,
         finished_at: None,
         queued_reason: None,
+        launched_by: None,
         ui_url: "https://awx.test/7".into(),
     }
 }
@@ -88,6 +89,12 @@ fn gate(outcome: Outcome) -> Event {
         timed_out: Some(false),
         required_votes: Some(1),
         votes: None,
+        votes_received: None,
+        description: None,
+        workflow_job_id: None,
+        workflow_name: None,
+        launched_by: None,
+        requested_at: None,
         ui_url: "https://awx.test/9".into(),
     })
 }

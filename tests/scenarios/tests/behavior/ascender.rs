@@ -64,6 +64,38 @@ fn the_first_of_two_votes_leaves_the_gate_shut_and_says_so() {
 }
 
 #[test]
+fn a_deny_after_ones_own_vote_reports_the_votes_that_stand() {
+    let world = ascender("[{approval: Gate, required_approvals: 2}]");
+    world.task("workflow_approval", vote("alice", "approve"));
+    let ran = world.task("workflow_approval", vote("alice", "deny"));
+    let votes = &ran.fails_as("refused").result["approval"]["votes"];
+    assert_eq!(*votes, json!([{"user": "alice", "vote": "approve", "comment": ""}]));
+
+    // Progress reads no votes, and has the controller's count.
+    let waited = world.task("job_wait", json!({"job_id": 7, "timeout": 5}));
+    let shown = waited.events.iter().find_map(|(_, event)| match event {
+        bide_task::Event::Approval(approval) => Some(approval.summary()),
+        _ => None,
+    });
+    assert_eq!(shown.unwrap(), "awaiting a decision, with 1 of 2 votes");
+}
+
+#[test]
+fn comments_are_kept_and_one_request_reads_the_votes_of_a_whole_workflow() {
+    let world = ascender("[{approval: Gate, count: 3}]");
+    world.pass(5.0);
+    for id in 8..=10 {
+        let args = json!({"approval_id": id, "comment": format!("Change {id}")});
+        assert!(world.task("workflow_approval", args).passes_as("approved").warnings().is_empty());
+    }
+    let ran = world.task("job_wait", json!({"job_id": 7}));
+    let approvals = ran.result["approvals"].as_array().unwrap().iter();
+    let comments = Value::from_iter(approvals.map(|it| it["votes"][0]["comment"].clone()));
+    assert_eq!(comments, json!(["Change 8", "Change 9", "Change 10"]));
+    assert_eq!(ran.requests.iter().filter(|request| request.path.contains("votes")).count(), 1);
+}
+
+#[test]
 fn a_vote_whose_answer_is_lost_is_counted_once() {
     let world = ascender("[{approval: Gate, required_approvals: 2}]");
     world.fault("{method: POST, path: /approve/, status: 504, acted: true}");

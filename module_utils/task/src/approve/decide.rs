@@ -1,4 +1,4 @@
-//! Approving and denying. Whatever the answer to the write, the approval itself says what happened.
+//! Deciding an approval. Whatever the answer to the write, the approval itself says what happened.
 
 use std::time::Duration;
 
@@ -6,15 +6,19 @@ use bide_controller::api::Run;
 use bide_controller::{Error, WriteResult};
 use bide_polling::Pace;
 use bide_protocol::choices;
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use crate::details::{Effort, describe_node_job, read_detail};
-use crate::wait::{NodeGoal, NodeOptions, NodeTarget, NodeVerdict, watch_node};
-use crate::{ApprovalView, Context, HasOutcome, Outcome, Task, TaskError, Verdict, sentences};
+use crate::{
+    ApprovalView, Context, HasOutcome, Openings, Outcome, Task, TaskError, Verdict, filled,
+    sentences,
+};
 
 const READ_BACK_TIME: Duration = Duration::from_secs(30);
 const PAUSE: Duration = Duration::from_secs(1);
 const MAX_SENDS: usize = 10;
+pub(super) const NOTHING_DECIDED: &str = "Nothing was decided, and the workflow goes on.";
 
 choices! {
     pub enum Decision { Approve = "approve", Deny = "deny" }
@@ -29,6 +33,19 @@ impl Decision {
     }
 }
 
+/// What a task says to an approval.
+#[derive(Deserialize)]
+pub struct Answer {
+    pub action: Decision,
+    pub comment: Option<String>,
+}
+
+impl Answer {
+    fn body(&self) -> Value {
+        filled(&self.comment).map_or_else(|| json!({}), |comment| json!({"comment": comment}))
+    }
+}
+
 /// Whether this user's decision stands on the approval, as a final status or as one vote of several.
 fn is_recorded(approval: &Run, decision: Decision) -> bool {
     if approval.status.is_final() {
@@ -39,63 +56,76 @@ fn is_recorded(approval: &Run, decision: Decision) -> bool {
 }
 
 /// Why the controller would refuse this decision on a pending approval, as far as its detail shows.
-fn predicted_refusal(approval: &Run, decision: Decision) -> Option<&'static str> {
+fn predicted_refusal(approval: &Run, decision: Decision) -> Option<String> {
     if approval.can_approve_or_deny == Some(false) {
-        Some("This user needs the Approve role on its workflow.")
+        Some(needs_role(approval))
     } else if decision == Decision::Deny && approval.user_has_voted == Some(true) {
-        Some("This user has already voted to approve it.")
+        Some("This user has already voted to approve it.".to_owned())
     } else {
         None
     }
 }
 
-/// The whole work of `workflow_approval`.
-pub fn approve(task: &mut Task<'_>, node: &NodeOptions, decision: Decision) -> Verdict {
-    let cx = task.cx;
-    let Some(target) = NodeTarget::new(task, node, NodeGoal::Decidable)? else {
-        return task.without_run("workflow_job_id");
-    };
-    let watched = watch_node(task, &target)?;
-    let undecided = |error: Error| {
-        let mut parts = vec![target.openings.stopped(&error)];
-        if matches!(error, Error::OutOfTime) {
-            let note = "Nothing was decided, and the workflow goes on.".to_owned();
-            parts.extend([target.unmatched(&watched), note, cx.ui_url(target.workflow)]);
+/// A role on an outer workflow does not cover a nested one, so the workflow is named.
+fn needs_role(approval: &Run) -> String {
+    let named = approval.workflow().filter(|workflow| !workflow.name.is_empty());
+    let workflow =
+        named.map_or_else(|| "its workflow".to_owned(), |it| format!("the workflow '{}'", it.name));
+    format!("This user needs the Approve role on {workflow}.")
+}
+
+/// The fix for a decision that the controller refused.
+fn advice(approval: &Run, decision: Decision, error: &Error) -> String {
+    if !error.is_refused_with(403) {
+        return predicted_refusal(approval, decision).unwrap_or_default();
+    }
+    match approval.can_approve_or_deny {
+        Some(true) => {
+            "This user has the Approve role. Check that the token's scope is write.".into()
         }
-        TaskError::new(error.outcome(), sentences(parts))
-    };
-    let (path, mut approval) =
-        match (watched.end.clone().map_err(undecided)?, watched.focus.clone()) {
-            (NodeVerdict::Reached, Some(focus)) => focus,
-            (NodeVerdict::CarriedOver, _) => {
-                let (outcome, msg) = watched.carried_over();
-                if decision == Decision::Deny {
-                    return Err(TaskError::new(
-                        outcome,
-                        format!("The approval can no longer be denied: {msg}"),
-                    ));
-                }
-                task.report.msg = Some(msg);
-                return Ok(outcome);
-            }
-            (verdict, _) => return Err(target.error(cx, verdict, &watched)),
-        };
+        _ => needs_role(approval),
+    }
+}
+
+/// Decides an approval that is pending or over, and fills the report.
+pub(super) fn decide(
+    task: &mut Task<'_>,
+    mut approval: Run,
+    path: Option<&str>,
+    answer: &Answer,
+    openings: &Openings,
+) -> Verdict {
+    let cx = task.cx;
     let changed = if approval.status.is_final() || task.options.check_mode {
         read_detail(cx, &mut approval);
         Ok(!approval.status.is_final() && approval.user_has_voted != Some(true))
     } else {
-        decide(cx, &mut approval, decision)
+        send(cx, &mut approval, answer)
     };
-    describe_node_job(
-        task,
-        &path,
-        &approval,
-        changed.as_ref().err().map_or(Effort::Full, Effort::after),
-    );
-    let changed = changed.map_err(undecided)?;
-    let verdict = judge(task, &approval, decision);
-    task.report.changed = changed && verdict.is_ok();
-    verdict
+    let effort = match &changed {
+        Ok(_) => Effort::Full,
+        Err(Error::Refused(_)) => {
+            read_detail(cx, &mut approval);
+            Effort::Full
+        }
+        Err(error) => Effort::after(error),
+    };
+    describe_node_job(task, path, &approval, effort);
+    let changed = changed.map_err(|error| {
+        let more = match error {
+            Error::OutOfTime => NOTHING_DECIDED.to_owned(),
+            Error::Refused(_) => advice(&approval, answer.action, &error),
+            _ => String::new(),
+        };
+        let link = cx.ui_url(approval.reference());
+        TaskError::new(error.outcome(), sentences([openings.stopped(&error), more, link]))
+    })?;
+    let outcome = judge(task, &approval, answer.action)?;
+    task.report.changed = changed;
+    if changed && filled(&answer.comment).is_some() && !approval.counts_votes() {
+        cx.warn("This controller has no place for a comment on an approval, so it is not kept.");
+    }
+    Ok(outcome)
 }
 
 fn judge(task: &Task<'_>, approval: &Run, decision: Decision) -> Verdict {
@@ -132,8 +162,8 @@ fn judge(task: &Task<'_>, approval: &Run, decision: Decision) -> Verdict {
 
 /// Decides or votes on a pending approval, and brings it up to date. Says whether this task's
 /// request took effect. Sending twice is safe, because the controller takes one from each user.
-fn decide(cx: Context<'_>, approval: &mut Run, decision: Decision) -> Result<bool, Error> {
-    let reference = approval.reference();
+fn send(cx: Context<'_>, approval: &mut Run, answer: &Answer) -> Result<bool, Error> {
+    let (reference, decision) = (approval.reference(), answer.action);
     let mut read_back = |cx: Context<'_>| {
         *approval = cx.client.run(reference)?;
         let is_ours = is_recorded(approval, decision);
@@ -148,7 +178,7 @@ fn decide(cx: Context<'_>, approval: &mut Run, decision: Decision) -> Result<boo
                 return Err(Error::OutOfTime);
             }
             sent.push(
-                match cx.client.post(&reference.below(&decision.to_string()), json!({}))? {
+                match cx.client.post(&reference.below(&decision.to_string()), answer.body())? {
                     WriteResult::Done(_) => "was accepted".to_owned(),
                     WriteResult::InDoubt(cause) => format!("got no answer ({cause})"),
                 },

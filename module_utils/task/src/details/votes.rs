@@ -1,0 +1,24 @@
+//! Adding the votes to approvals.
+
+use bide_controller::api::Run;
+
+use crate::{ApprovalView, Context, explain};
+
+/// Reads the votes on those of `views` whose row is among `rows` and says that the controller
+/// counts them. If that fails, they stay unknown, with a warning.
+pub fn read_votes<'r>(
+    cx: Context<'_>,
+    rows: impl IntoIterator<Item = &'r Run>,
+    views: &mut [ApprovalView],
+) {
+    let ids: Vec<u64> =
+        rows.into_iter().filter(|row| row.counts_votes()).map(|row| row.id).collect();
+    match cx.client.votes(&ids) {
+        Ok(mut votes) => {
+            for view in views {
+                view.votes = votes.remove(&view.id).or(view.votes.take());
+            }
+        }
+        Err(error) => cx.warn(format!("The votes could not be read. {}", explain(&error))),
+    }
+}
