@@ -48,5 +48,25 @@ pub fn requests_before(ran: &Ran, seconds: u64) -> usize {
 
 /// The seconds that a mute socket may add to a wait of this length.
 pub fn allowed_delay(seconds: u32) -> f64 {
-    (f64::from(seconds) / 3.0).clamp(2.0, 30.0)
+    (f64::from(seconds) / 3.0).clamp(3.0, 30.0)
+}
+
+/// The seconds that each wait costs a controller with the default `capacity`, from its first request to its last.
+pub fn controller_times(seconds: u32, socket: &str) -> impl Iterator<Item = f64> {
+    waits().into_iter().map(move |(module, args)| {
+        let world = world(seconds, &format!("{socket}\ncontroller: {{capacity: {{}}}}"));
+        world.pass(0.5);
+        let ran = world.task(module, args);
+        assert!(!ran.failed(), "{:#}", ran.result);
+        world.sim(|sim| sim.controller_time()).as_secs_f64()
+    })
+}
+
+/// The same for a client that reads a job's detail every 2 s, as awx.awx does.
+pub fn controller_time_of_polling(seconds: u32) -> f64 {
+    let world = world(seconds, "{}\ncontroller: {capacity: {}}");
+    while world.call("GET", "jobs/7/", &Value::Null)["finished"].is_null() {
+        world.pass(2.0);
+    }
+    world.sim(|sim| sim.controller_time()).as_secs_f64()
 }

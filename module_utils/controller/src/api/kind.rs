@@ -3,6 +3,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::endpoint::Endpoint;
+use super::status::Status;
 
 /// The kinds of run. They share one sequence of ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -21,6 +22,11 @@ pub enum RunKind {
 }
 
 impl RunKind {
+    /// The status that a run of this kind keeps until it ends.
+    pub fn last_active_status(self) -> Status {
+        if self == Self::WorkflowApproval { Status::Pending } else { Status::Running }
+    }
+
     pub const ALL: [Self; 7] = [
         Self::Job,
         Self::WorkflowJob,

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use super::session::Client;
-use crate::api::{Endpoint, Page, Run, RunKind, RunRef, User};
+use crate::api::{Endpoint, Page, Run, RunKind, RunRef, Status, User};
 use crate::error::Error;
 
 pub const MAX_NODES: usize = 20_000;
@@ -20,6 +20,19 @@ impl Client<'_> {
     fn unified_row(&self, id: u64) -> Result<Option<Run>, Error> {
         let listed: Page<Run> = self.get(&Endpoint::new("unified_jobs").with("id", id))?;
         Ok(listed.results.into_iter().find(|row| row.id == id))
+    }
+
+    /// The status in the run's list row. None if the list has no row for it, or its status is `unless`.
+    /// An answer with no rows costs the controller about half as much as a detail.
+    pub fn listed_status(
+        &self,
+        run: RunRef,
+        unless: Option<&Status>,
+    ) -> Result<Option<Status>, Error> {
+        let list = Endpoint::new(run.kind.collection()).with("id", run.id);
+        let list = unless.into_iter().fold(list, |list, status| list.with("not__status", status));
+        let listed: Page<Run> = self.get(&list)?;
+        Ok(listed.results.into_iter().find(|row| row.id == run.id).map(|row| row.status))
     }
 
     /// The list rows of these runs, as far as the user may see them. Jobs have their artifacts if

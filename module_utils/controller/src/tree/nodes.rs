@@ -19,6 +19,10 @@ pub struct Tree {
     pub(super) asked: BTreeMap<u64, Asked>,
     /// The jobs whose detail was read for the artifacts that their row lacks.
     pub(super) read_in_detail: BTreeSet<u64>,
+    /// When the list of all nodes last returned every node that can change. Until it has, an empty answer means nothing.
+    pub(super) listed_at: Option<Duration>,
+    /// When the last refresh that read all these nodes began.
+    pub(super) refreshed_at: Option<Duration>,
 }
 
 /// One workflow job's own nodes.
@@ -31,6 +35,23 @@ pub(super) struct Level {
     /// When the user was last refused this nested workflow's nodes.
     pub(super) refused_at: Option<Duration>,
     pub(super) depth: usize,
+}
+
+impl Level {
+    /// The nodes that can still change.
+    pub(super) fn open_nodes(&self) -> impl Iterator<Item = &Node> {
+        let nodes = self.nodes.iter();
+        nodes.filter(|node| !node.is_settled() && (!self.is_closed || node.job().is_some()))
+    }
+
+    /// Whether nothing here can change until a job ends. A node starts or is skipped only once all its parents are over.
+    pub(super) fn is_steady(&self) -> bool {
+        let held: BTreeSet<u64> = self.open_nodes().flat_map(Node::followers).collect();
+        self.open_nodes().all(|node| match node.job() {
+            Some(job) => job.kind.last_active_status() == job.status && !node.has_retries_left(),
+            None => node.template().is_some() && held.contains(&node.id),
+        })
+    }
 }
 
 /// When a job's row was last asked for.
@@ -139,6 +160,11 @@ impl Tree {
     pub fn is_busy(&self) -> bool {
         let nodes = self.levels.get(&self.root).into_iter().flat_map(|level| &level.nodes);
         nodes.filter_map(Node::job).any(|job| !job.status.is_final())
+    }
+
+    /// Whether the next change can only be the end of a job that is under way.
+    pub fn is_steady(&self) -> bool {
+        self.is_busy() && self.levels.values().all(Level::is_steady)
     }
 
     /// Whether this run is one of the tree's workflows.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::nodes::{Asked, Level, MAX_DEPTH, Tree};
-use crate::api::{Endpoint, Node, NodeJob, RunKind};
+use crate::api::{Endpoint, Node, NodeJob, RunKind, Status};
 use crate::client::{Client, MAX_NODES};
 use crate::error::Error;
 
@@ -14,6 +14,7 @@ const QUEUE_REASON_DELAY: Duration = Duration::from_secs(35);
 const MAX_QUEUE_REASON_READS: u32 = 2;
 /// A role may be granted during the wait, so a refusal holds only this long.
 const REFUSAL_RECHECK: Duration = Duration::from_secs(60);
+const FRESH_FOR: Duration = Duration::from_secs(1);
 
 /// A nested workflow whose nodes are to be read.
 #[derive(Clone, Copy)]
@@ -51,7 +52,55 @@ impl Tree {
         now: Duration,
         is_over: bool,
     ) -> Result<(), Error> {
-        if !self.is_read() || !self.refresh_unsettled(client)? {
+        self.refresh_rest(client, now, is_over, Vec::new())
+    }
+
+    /// Like [`Self::refresh`], unless that was done a moment ago and the workflow has not ended since.
+    pub fn refresh_if_stale(
+        &mut self,
+        client: &Client<'_>,
+        now: Duration,
+        is_over: bool,
+    ) -> Result<(), Error> {
+        let was_over = self.levels.get(&self.root).is_some_and(|root| root.is_closed);
+        if was_over == is_over && self.refreshed_at.is_some_and(|then| now < then + FRESH_FOR) {
+            return Ok(());
+        }
+        self.refresh(client, now, is_over)
+    }
+
+    /// Like [`Self::refresh`] for a workflow that goes on. A steady tree that was listed within
+    /// `max_age` is first asked for the nodes whose job has ended, and mostly there are none.
+    pub fn poll(
+        &mut self,
+        client: &Client<'_>,
+        now: Duration,
+        max_age: Duration,
+    ) -> Result<(), Error> {
+        if !self.is_steady() || self.listed_at.is_none_or(|then| now >= then + max_age) {
+            return self.refresh(client, now, false);
+        }
+        let spawned = self.open_nodes().filter(|node| node.job().is_some());
+        let ids: Vec<u64> = spawned.map(|node| node.id).collect();
+        let list = Endpoint::new("workflow_job_nodes")
+            .with_any("not__job__status__in", [Status::Pending, Status::Running]);
+        let ended = client.list_by_id(&list, &ids)?;
+        if ended.is_empty() {
+            return self.read_inner_workflows(client, now);
+        }
+        self.refresh_rest(client, now, false, ended)
+    }
+
+    /// `fresh` has the nodes that were just read.
+    fn refresh_rest(
+        &mut self,
+        client: &Client<'_>,
+        now: Duration,
+        is_over: bool,
+        fresh: Vec<Node>,
+    ) -> Result<(), Error> {
+        self.refreshed_at = None;
+        if !self.is_read() || !self.refresh_open(client, now, fresh)? {
             let nodes = client.nodes(self.root)?;
             self.levels.retain(|_, level| level.is_closed);
             self.set_nodes(self.root, 0, nodes, is_over);
@@ -59,28 +108,41 @@ impl Tree {
         if let Some(root) = self.levels.get_mut(&self.root) {
             root.is_closed |= is_over;
         }
+        self.read_inner_workflows(client, now)?;
+        self.refreshed_at = Some(now);
+        Ok(())
+    }
+
+    fn read_inner_workflows(&mut self, client: &Client<'_>, now: Duration) -> Result<(), Error> {
         loop {
             match self.inner_workflows_to_read(now).as_slice() {
                 [] => return Ok(()),
                 inner => self.read_inner(client, now, inner)?,
             }
+            // The list of all nodes has yet to show that it holds these.
+            self.listed_at = None;
             self.check_limits()?;
         }
     }
 
+    fn open_nodes(&self) -> impl Iterator<Item = &Node> {
+        self.levels.values().flat_map(Level::open_nodes)
+    }
+
     /// False if nodes have gone missing, so that all must be read again.
-    fn refresh_unsettled(&mut self, client: &Client<'_>) -> Result<bool, Error> {
-        let may_change = |level: &Level, node: &Node| {
-            !node.is_settled() && (!level.is_closed || node.job().is_some())
-        };
-        let nodes = self
-            .levels
-            .values()
-            .flat_map(|level| level.nodes.iter().filter(move |node| may_change(level, node)));
-        let ids: Vec<u64> = nodes.map(|node| node.id).collect();
-        let rows: Vec<Node> = client.list_by_id(&Endpoint::new("workflow_job_nodes"), &ids)?;
-        let mut fresh: BTreeMap<u64, Node> = rows.into_iter().map(|node| (node.id, node)).collect();
+    fn refresh_open(
+        &mut self,
+        client: &Client<'_>,
+        now: Duration,
+        fresh: Vec<Node>,
+    ) -> Result<bool, Error> {
+        let by_id = |nodes: Vec<Node>| nodes.into_iter().map(|node| (node.id, node));
+        let mut fresh: BTreeMap<u64, Node> = by_id(fresh).collect();
+        let ids: Vec<u64> =
+            self.open_nodes().map(|node| node.id).filter(|id| !fresh.contains_key(id)).collect();
+        fresh.extend(by_id(client.list_by_id(&Endpoint::new("workflow_job_nodes"), &ids)?));
         let is_whole = ids.iter().all(|id| fresh.contains_key(id));
+        self.listed_at = is_whole.then_some(now);
         for node in self.levels.values_mut().flat_map(|level| &mut level.nodes) {
             if let Some(row) = fresh.remove(&node.id) {
                 *node = row;
@@ -114,9 +176,21 @@ impl Tree {
         now: Duration,
         workflows: &[Inner],
     ) -> Result<(), Error> {
-        let ids: Vec<u64> = workflows.iter().map(|inner| inner.id).collect();
+        let mut unread = Vec::new();
+        for &inner in workflows {
+            match self.levels.get_mut(&inner.id) {
+                // It has ended, and its nodes were settled before.
+                Some(level)
+                    if level.refused_at.is_none() && level.open_nodes().next().is_none() =>
+                {
+                    level.is_closed = true;
+                }
+                _ => unread.push(inner),
+            }
+        }
+        let ids: Vec<u64> = unread.iter().map(|inner| inner.id).collect();
         let mut listed = list_together(client, &ids)?;
-        for &Inner { id, depth, is_over } in workflows {
+        for Inner { id, depth, is_over } in unread {
             // Only a workflow's own list tells an empty one from one that the user may not see.
             match listed.remove(&id).map_or_else(|| client.nodes(id), Ok) {
                 Ok(nodes) => self.set_nodes(id, depth, nodes, is_over),
@@ -155,7 +229,7 @@ impl Tree {
         for job in self.levels.values().flat_map(|level| &level.nodes).filter_map(Node::job) {
             let asked = self.asked.get(&job.id).filter(|asked| asked.status == job.status);
             let is_wanted = if job.status.is_final() || job.kind == RunKind::WorkflowApproval {
-                asked.is_none()
+                asked.is_none() && self.run(job).is_none()
             } else if let Some(asked) = asked {
                 let has_reason =
                     self.runs.get(&job.id).is_some_and(|run| !run.job_explanation.is_empty());

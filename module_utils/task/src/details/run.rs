@@ -69,7 +69,7 @@ impl DetailsFetcher<'_> {
 
     fn update<'t>(&mut self, tree: &'t mut Tree, workflow: &Run) -> Nodes<'t> {
         let read = self.try_to(|cx| {
-            tree.refresh(&cx.client, cx.now(), workflow.status.is_final())?;
+            tree.refresh_if_stale(&cx.client, cx.now(), workflow.status.is_final())?;
             tree.read_runs(&cx.client, cx.now())
         });
         Nodes { tree, fault: read.err().map(|error| incomplete::reason(&error)) }

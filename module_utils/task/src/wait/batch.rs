@@ -58,17 +58,13 @@ impl BatchWatch<'_> {
             };
             now.saturating_sub(then) >= pace.delay(0.0)
         });
-        if !(is_sweep_due
-            || pending.everything
-            || pending.ids.is_empty()
-            || cx.deadline().has_passed(now))
-        {
+        let is_audit_due = self.audited_at.is_none_or(|then| now >= then + AUDIT_PERIOD)
+            || cx.deadline().has_passed(now);
+        if !(is_sweep_due || is_audit_due || pending.everything || pending.ids.is_empty()) {
             return self.run_set.collect(cx, &pending.ids);
         }
         self.swept_at = Some(now);
-        if self.audited_at.is_none_or(|then| now >= then + AUDIT_PERIOD)
-            || cx.deadline().has_passed(now)
-        {
+        if is_audit_due {
             self.audited_at = Some(now);
             return self.run_set.audit(cx);
         }
@@ -105,7 +101,7 @@ impl Watch for BatchWatch<'_> {
     fn pace(&self) -> Pace {
         let requests =
             u32::try_from(self.run_set.open().len() / IDS_PER_REQUEST).unwrap_or(u32::MAX);
-        match self.schedule.pace() {
+        match self.schedule.steady_pace() {
             pace @ Pace::Adaptive { .. } if pace.delay(0.0) < PAUSE_PER_REQUEST * requests => {
                 Pace::Every(PAUSE_PER_REQUEST * requests)
             }

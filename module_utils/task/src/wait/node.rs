@@ -140,6 +140,11 @@ pub fn watch_node(task: &Task<'_>, target: &NodeTarget) -> Result<NodeWaitResult
     if goal == NodeGoal::Finished && end.is_ok() {
         if let Some((_, run)) = &mut focus {
             settle_or_warn(cx, run, grace);
+            read_detail(cx, run);
+            // The detail holds all that the job's list row would.
+            if let Some(tree) = poller.tree.as_mut().filter(|_| !run.is_summary) {
+                tree.set_runs([run.clone()]);
+            }
         }
         poller.finish_output(Some(&selection.paths()), grace);
         poller.report_end();
@@ -167,7 +172,9 @@ pub fn wait_for_node(task: &mut Task<'_>, node: &NodeOptions) -> Verdict {
     let end = watched.end.clone().map_err(|error| {
         stopped_early(task, &mut watched.workflow, &error, &target.openings, Ownership::Certain)
     });
-    if let Some((_, job)) = watched.focus.as_mut().filter(|_| effort == Effort::Full) {
+    if let Some((_, job)) =
+        watched.focus.as_mut().filter(|_| end.is_err() && effort == Effort::Full)
+    {
         // After a cancel the job has moved on, and the newer status is the one to report.
         match task.report.changed.then(|| cx.for_details().client.run(job.reference())) {
             Some(Ok(detail)) => *job = detail,

@@ -16,6 +16,11 @@ use crate::{Context, HasOutcome, Options, Outcome, explain};
 /// A workflow cannot end while one of its jobs goes on, so its detail is then read only this often.
 const RECHECK_WHEN_POLLING: Duration = Duration::from_secs(60);
 const RECHECK_WITH_SOCKET: Duration = Duration::from_secs(900);
+/// A poll that asks only for changes cannot see that a run was deleted, so all is read this often.
+const FULL_READ_WHEN_POLLING: Duration = Duration::from_secs(30);
+const FULL_READ_WITH_SOCKET: Duration = Duration::from_secs(120);
+/// After its last job, a workflow gets this long to announce its end or its next job.
+const NEXT_FRAME_TIME: Duration = Duration::from_secs(2);
 const STALE_AFTER: Duration = Duration::from_millis(250);
 /// How long nodes that only feed progress are left alone after a failed read.
 const PAUSE_AFTER_FAILED_PROGRESS: Duration = Duration::from_secs(15);
@@ -30,6 +35,12 @@ pub struct RunPoller<'c> {
     needs_nodes: bool,
     /// None until the first poll, which uses the run that it was given.
     run_read_at: Option<Duration>,
+    /// Whether a list holds the run, once that was tried. None holds an ordinary user's bulk launch.
+    is_listed: Option<bool>,
+    /// The current poll asks only for changes to what was read in full within this time.
+    max_age: Duration,
+    /// Whether the current poll left the run unread, though none of its jobs goes on.
+    awaits_frame: bool,
     /// Whether the current poll has tried to read the nodes.
     has_read_nodes: bool,
     progress_resumes_at: Duration,
@@ -48,6 +59,9 @@ impl<'c> RunPoller<'c> {
             run,
             needs_nodes,
             run_read_at: None,
+            is_listed: None,
+            max_age: Duration::ZERO,
+            awaits_frame: false,
             has_read_nodes: false,
             progress_resumes_at: Duration::ZERO,
             schedule: PollSchedule::new(options, cx.now()),
@@ -60,16 +74,27 @@ impl<'c> RunPoller<'c> {
     /// Reads what the verdict needs, and nothing else.
     pub fn poll(&mut self) -> Result<(), Error> {
         let (pending, now) = (self.schedule.take_pending(), self.cx.now());
-        let recheck =
-            if self.schedule.trusts_socket() { RECHECK_WITH_SOCKET } else { RECHECK_WHEN_POLLING };
+        let trusts_socket = self.schedule.trusts_socket();
+        let (recheck, max_age) = if trusts_socket {
+            (RECHECK_WITH_SOCKET, FULL_READ_WITH_SOCKET)
+        } else {
+            (RECHECK_WHEN_POLLING, FULL_READ_WHEN_POLLING)
+        };
+        let is_routine = pending.ids.is_empty() && !self.cx.is_out_of_time();
+        self.max_age = if is_routine { max_age } else { Duration::ZERO };
+        let is_node_frame = trusts_socket && !pending.everything && !pending.ids.is_empty();
         // A workflow cannot end while one of its jobs runs, so once it has left the queue its nodes are polled instead.
-        let nodes_suffice =
-            self.is_busy() && !self.run.status.is_queued() && !pending.ids.contains(&self.run.id);
-        self.has_read_nodes = false;
+        let nodes_suffice = (self.is_busy() || is_node_frame)
+            && !self.run.status.is_queued()
+            && !pending.ids.contains(&self.run.id);
+        (self.has_read_nodes, self.awaits_frame) = (false, false);
         match self.run_read_at {
             None => self.run_read_at = Some(now),
             Some(then) if nodes_suffice && now < then + recheck => {
-                if !self.read_nodes()? || !self.is_busy() {
+                let is_read = self.read_nodes()?;
+                let is_idle = is_read && !self.is_busy();
+                self.awaits_frame = is_idle && is_node_frame && !self.cx.is_out_of_time();
+                if !is_read || is_idle && !self.awaits_frame {
                     self.read_run()?;
                     self.has_read_nodes = !self.run.status.is_final();
                 } else if self.cx.is_out_of_time() {
@@ -101,10 +126,36 @@ impl<'c> RunPoller<'c> {
         self.tree.as_ref().is_some_and(Tree::is_busy)
     }
 
+    /// Whether the next change can only be an end: of the run, or of a job in it.
+    fn is_steady(&self) -> bool {
+        self.run.status == self.run.kind.last_active_status()
+            && self.tree.as_ref().is_none_or(|tree| !tree.is_read() || tree.is_steady())
+    }
+
     fn read_run(&mut self) -> Result<(), Error> {
-        self.run = self.cx.client.run(self.run.reference())?;
-        self.run_read_at = Some(self.cx.now());
+        if !self.is_run_unchanged()? {
+            self.run = self.cx.client.run(self.run.reference())?;
+            self.run_read_at = Some(self.cx.now());
+        }
         Ok(())
+    }
+
+    /// Asks the run's list, where that is the cheaper way. False also if it was not asked.
+    fn is_run_unchanged(&mut self) -> Result<bool, Error> {
+        let is_recent = self.run_read_at.is_some_and(|then| self.cx.now() < then + self.max_age);
+        if !is_recent || !self.is_steady() {
+            return Ok(false);
+        }
+        let (client, run, status) = (&self.cx.client, self.run.reference(), &self.run.status);
+        match self.is_listed {
+            Some(true) => Ok(client.listed_status(run, Some(status))?.is_none()),
+            Some(false) => Ok(false),
+            None => {
+                let listed = client.listed_status(run, None)?;
+                self.is_listed = Some(listed.is_some());
+                Ok(listed.as_ref() == Some(status))
+            }
+        }
     }
 
     /// Says whether the nodes are now up to date.
@@ -114,8 +165,10 @@ impl<'c> RunPoller<'c> {
         let Some(tree) = &mut self.tree else { return Ok(false) };
         if self.needs_nodes {
             // Nothing spawns while a workflow is queued.
-            if !(status.is_queued() && tree.is_read()) {
-                tree.refresh(&cx.client, cx.now(), status.is_final())?;
+            if status.is_final() {
+                tree.refresh(&cx.client, cx.now(), true)?;
+            } else if !(status.is_queued() && tree.is_read()) {
+                tree.poll(&cx.client, cx.now(), self.max_age)?;
             }
             return Ok(true);
         }
@@ -128,7 +181,7 @@ impl<'c> RunPoller<'c> {
         {
             return Ok(false);
         }
-        let is_read = tree.refresh(&cx.for_progress().client, cx.now(), false).is_ok();
+        let is_read = tree.poll(&cx.for_progress().client, cx.now(), self.max_age).is_ok();
         if !is_read {
             self.progress_resumes_at = cx.now() + PAUSE_AFTER_FAILED_PROGRESS;
         }
@@ -187,8 +240,11 @@ impl<'c> RunPoller<'c> {
         let mut events = Vec::new();
         if let Some(tree) = self.tree.as_mut().filter(|_| cx.events.wants_progress()) {
             let (details, now) = (&cx.for_details().client, cx.now());
-            let refreshed =
-                if self.run.status.is_final() { tree.refresh(details, now, true) } else { Ok(()) };
+            let refreshed = if self.run.status.is_final() {
+                tree.refresh_if_stale(details, now, true)
+            } else {
+                Ok(())
+            };
             // What could not be read is reported with the result's details.
             let _ = refreshed.and_then(|()| tree.read_runs(details, now));
             events = self.changes.tree_events(tree, &links);
@@ -210,8 +266,11 @@ impl<'c> RunPoller<'c> {
         let cx = self.cx;
         let is_stale = !self.needs_nodes && cx.events.wants_output();
         if let Some(tree) = self.tree.as_mut().filter(|_| is_stale)
-            && let Err(error) =
-                tree.refresh(&cx.for_details().client, cx.now(), self.run.status.is_final())
+            && let Err(error) = tree.refresh_if_stale(
+                &cx.for_details().client,
+                cx.now(),
+                self.run.status.is_final(),
+            )
         {
             return cx.warn(format!("Not all of the output was shown. {}", explain(&error)));
         }
@@ -220,7 +279,12 @@ impl<'c> RunPoller<'c> {
     }
 
     pub fn pace(&self) -> Pace {
-        self.schedule.pace()
+        match if self.is_steady() { self.schedule.steady_pace() } else { self.schedule.pace() } {
+            pace if self.awaits_frame && pace.delay(0.0) > NEXT_FRAME_TIME => {
+                Pace::Every(NEXT_FRAME_TIME)
+            }
+            pace => pace,
+        }
     }
 
     pub fn cued(&mut self) -> bool {

@@ -13,6 +13,13 @@ use crate::Options;
 
 /// How long we keep polling for a change that was announced early, or that has no announcement.
 const EXPECTATION_TIME: Duration = Duration::from_secs(30);
+/// A socket that has announced one of our runs needs a safety read only after as long as the wait has lasted, within these.
+const MIN_PROVEN_GAP: Duration = Duration::from_secs(10);
+const MAX_PROVEN_GAP: Duration = Duration::from_secs(45);
+/// The first safety reads are spaced as in a wait of this length: 3 s apart.
+const MIN_SAFETY_WAIT: Duration = Duration::from_secs(9);
+/// A silence of this length gives a poll each second.
+const MIN_STEADY_SILENCE: Duration = Duration::from_secs(6);
 
 /// What the next poll should read.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -28,6 +35,8 @@ pub struct PollSchedule {
     polled_at: Duration,
     changed_at: Duration,
     is_subscribed: bool,
+    /// This connection has announced a change of one of our runs. Other runs' frames may take another way through a cluster.
+    is_proven: bool,
     /// The next poll may find changes from before the subscription.
     has_gap: bool,
     read: BTreeMap<u64, Status>,
@@ -48,6 +57,7 @@ impl PollSchedule {
             polled_at: now,
             changed_at: now,
             is_subscribed: false,
+            is_proven: false,
             has_gap: true,
             read: BTreeMap::new(),
             announced: BTreeMap::new(),
@@ -70,12 +80,15 @@ impl PollSchedule {
                 Hint::Subscribed => {
                     (self.is_subscribed, self.has_gap, self.pending.everything) =
                         (true, true, true);
+                    self.is_proven = false;
                     self.unannounced.clear();
                 }
                 Hint::Dropped => self.pending.everything |= std::mem::take(&mut self.is_subscribed),
                 Hint::Changed { id, status, workflow } => {
                     self.unannounced.remove(&id);
-                    if is_ours(id, workflow) && self.read.get(&id) != Some(&status) {
+                    let is_ours = is_ours(id, workflow);
+                    self.is_proven |= is_ours;
+                    if is_ours && self.read.get(&id) != Some(&status) {
                         if status.is_final() || !self.read.contains_key(&id) {
                             self.unconfirmed.insert(id, now);
                             self.changed_at = now;
@@ -135,7 +148,26 @@ impl PollSchedule {
     }
 
     pub fn safety_pace(&self, now: Duration) -> Pace {
-        Pace::Safety { waited: now.saturating_sub(self.began) }
+        let waited = now.saturating_sub(self.began);
+        if self.is_proven {
+            Pace::Every(waited.clamp(MIN_PROVEN_GAP, MAX_PROVEN_GAP))
+        } else {
+            Pace::Safety { waited: waited.max(MIN_SAFETY_WAIT) }
+        }
+    }
+
+    /// The pace while only an end can come. No quick series of changes is under way, so polls slow down sooner.
+    pub fn steady_pace(&self) -> Pace {
+        match self.pace() {
+            Pace::Adaptive { quiet_for } if !self.expects_change() => {
+                Pace::Adaptive { quiet_for: (quiet_for * 3 / 2).max(MIN_STEADY_SILENCE) }
+            }
+            pace => pace,
+        }
+    }
+
+    fn expects_change(&self) -> bool {
+        !self.unconfirmed.is_empty() || self.polled_at < self.poll_until
     }
 
     pub fn pace(&self) -> Pace {
@@ -144,8 +176,7 @@ impl PollSchedule {
         if !self.trusts_socket() {
             return self.interval.map_or(adaptive, Pace::Every);
         }
-        let expects_change = !self.unconfirmed.is_empty() || self.polled_at < self.poll_until;
-        if expects_change { adaptive } else { safety }
+        if self.expects_change() { adaptive } else { safety }
     }
 }
 
@@ -183,7 +214,7 @@ mod tests {
             "a read must close the gap"
         );
         look(&mut schedule, &Status::Pending, at(0));
-        assert_eq!(schedule.pace(), Pace::Safety { waited: at(0) });
+        assert_eq!(schedule.pace(), Pace::Safety { waited: at(9) });
         schedule
     }
 
@@ -198,7 +229,7 @@ mod tests {
         look(&mut schedule, &Status::Running, at(60));
         assert_eq!(schedule.pace(), Pace::Every(at(4)));
         assert!(!schedule.receive(changed(7, Status::Running), at(61), only_seven));
-        assert_eq!(schedule.pace(), Pace::Safety { waited: at(60) });
+        assert_eq!(schedule.pace(), Pace::Every(at(45)));
     }
 
     #[test]
@@ -208,7 +239,19 @@ mod tests {
         look(&mut schedule, &Status::Pending, at(90));
         assert_eq!(schedule.pace(), Pace::Adaptive { quiet_for: at(0) });
         look(&mut schedule, &Status::Pending, at(120));
-        assert_eq!(schedule.pace(), Pace::Safety { waited: at(120) });
+        assert_eq!(schedule.pace(), Pace::Every(at(45)));
+    }
+
+    #[test]
+    fn only_a_frame_of_our_own_spares_safety_reads_and_only_on_its_connection() {
+        let mut schedule = subscribed();
+        schedule.receive(changed(8, Status::Running), at(1), only_seven);
+        assert_eq!(schedule.pace(), Pace::Safety { waited: at(9) });
+        schedule.receive(changed(7, Status::Running), at(1), only_seven);
+        look(&mut schedule, &Status::Running, at(1));
+        assert_eq!(schedule.pace(), Pace::Every(at(10)));
+        schedule.receive(vec![Hint::Dropped, Hint::Subscribed], at(2), only_seven);
+        assert_eq!(schedule.pace(), Pace::Safety { waited: at(9) });
     }
 
     #[test]

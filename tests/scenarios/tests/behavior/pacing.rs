@@ -1,13 +1,15 @@
 //! How soon an end is noticed, and at what cost, in simulated time.
 
+use std::collections::BTreeSet;
+
 use bide_scenarios::World;
 use bide_scenarios::quiet::{self, allowed_delay, requests_before, run_each};
 use serde_json::json;
 
 #[test]
-fn with_the_socket_a_quiet_ten_minutes_cost_35_requests_or_36_if_nested() {
+fn with_the_socket_a_quiet_ten_minutes_cost_34_requests_or_35_if_nested() {
     // A nested workflow's nodes take one more, when they are first read.
-    for (ran, most) in run_each(600, "{noise_every: 1}").zip([35, 35, 35, 35, 36, 36]) {
+    for (ran, most) in run_each(600, "{noise_every: 1}").zip([34, 34, 34, 34, 35, 35]) {
         let requests = requests_before(ran.takes(599.0..600.5), 600);
         assert!(requests <= most, "{requests} for {:#}", ran.result);
     }
@@ -78,4 +80,74 @@ faults: [{path: workflow_nodes, status: 429, retry_after: 10, count: 1}]
             assert_eq!(world.task(module, args).takes(end - 1.0..end + 3.0).outcome(), "approved");
         }
     }
+}
+
+#[test]
+fn a_short_wait_costs_the_controller_no_more_than_polling_and_a_long_one_a_tenth() {
+    for (seconds, socket, most) in [(25, "{}", 1.0), (25, "{refuse: true}", 1.5), (600, "{}", 0.1)]
+    {
+        let polling = quiet::controller_time_of_polling(seconds);
+        let shares: Vec<f64> =
+            quiet::controller_times(seconds, socket).map(|time| time / polling).collect();
+        // The last two waits have a nested workflow to read, which a short wait does not make up for.
+        let held = if seconds == 25 { &shares[..4] } else { &shares[..] };
+        assert!(held.iter().all(|share| *share <= most), "{seconds} s, {socket}: {shares:?}");
+    }
+}
+
+#[test]
+fn nothing_is_read_twice_at_the_end() {
+    for ran in run_each(25, "{}") {
+        let late = ran.requests.iter().filter(|request| request.time.as_secs() >= 25);
+        let paths: Vec<&str> = late.map(|request| request.path.as_str()).collect();
+        let approval_reads =
+            paths.iter().filter(|path| path.contains("workflow_approvals")).count();
+        assert!(approval_reads <= 1 && !paths.is_empty(), "{paths:?}");
+        assert_eq!(paths.iter().collect::<BTreeSet<_>>().len(), paths.len(), "{paths:?}");
+    }
+}
+
+#[test]
+fn a_socket_that_announced_the_start_spares_safety_reads_and_a_lost_end_costs_45_s_at_most() {
+    let scenario = "job_templates: [{name: Deploy, run: {queued: 1, duration: 600}}]";
+    let ran = World::new(scenario).task("job_launch", json!({"name": "Deploy", "wait": true}));
+    let times: Vec<u64> =
+        ran.takes(601.0..602.0).requests.iter().map(|request| request.time.as_secs()).collect();
+    let reads = times.iter().filter(|time| (2..600).contains(*time)).count();
+    assert_eq!(
+        (reads, times.windows(2).map(|pair| pair[1] - pair[0]).max()),
+        (15, Some(45)),
+        "{times:?}"
+    );
+}
+
+#[test]
+fn a_run_that_ends_and_is_deleted_between_two_polls_is_missed_within_35_s() {
+    for (id, path) in [(7, "jobs/7/"), (9, "workflow_jobs/9/")] {
+        let world = quiet::world(100, "{refuse: true}");
+        let delete = world.clone();
+        let ran = world.side_by_side(&[0.5, 100.5], |index| {
+            if index == 1 {
+                delete.call("DELETE", path, &json!({}));
+                return None;
+            }
+            // Asleep while the run ends and goes.
+            Some(world.plan("job_wait", json!({"job_id": id})).suspended(98.0, 102.0).run())
+        });
+        ran[0].as_ref().unwrap().fails_as("not_found").takes(100.0..137.0);
+    }
+}
+
+#[test]
+fn a_node_that_starts_while_another_runs_on_is_seen_at_the_next_poll() {
+    let scenario = "
+websocket: {refuse: true}
+job_templates: [{name: Long, run: {duration: 500}}, {name: Build, run: {duration: 41}}]
+workflows:
+  - name: Wide
+    nodes: [{job_template: Long}, {job_template: Build, success: [gate]}, {identifier: gate, approval: Gate}]
+runs: [{workflow: Wide, id: 7}]
+";
+    let args = json!({"job_id": 7, "wait_for": "approval", "interval": 1});
+    World::new(scenario).task("job_wait", args).passes_as("awaiting_approval").takes(41.0..43.5);
 }

@@ -90,7 +90,18 @@ impl Network for Script {
             );
         }
         let mut answers = self.answers.lock().unwrap();
-        let status = match if answers.len() > 1 { answers.remove(0) } else { answers[0].clone() } {
+        let is_filtered_out = |status: &str| {
+            request.url.split(['?', '&']).filter_map(|filter| filter.split_once('=')).any(
+                |(field, values)| {
+                    field.starts_with("not__") && values.split("%2C").any(|value| value == status)
+                },
+            )
+        };
+        // A run's list row gives no verdict, and the detail that follows it shows the same status.
+        let is_row = request.url.contains("?id=7")
+            && matches!(answers[0], Answer::Status(status) if !status.is_empty() && !is_filtered_out(status));
+        let is_kept = answers.len() == 1 || is_row;
+        let status = match if is_kept { answers[0].clone() } else { answers.remove(0) } {
             Answer::Status(status) => {
                 self.served.lock().unwrap().push((status, self.world.now().as_secs_f64()));
                 Value::from(status)
@@ -106,15 +117,14 @@ impl Network for Script {
         let run = json!({"id": 7, "type": self.kind, "name": "Gate", "status": status, "failed": false,
             "finished": "2026-01-01T00:00:00Z", "event_processing_finished": true});
         let node = json!({"id": 3, "identifier": "gate", "summary_fields": {"job": run}});
-        reply(
-            200,
-            if request.url.contains("nodes") {
-                json!({"next": null, "results": [node]})
-            } else {
-                run
-            }
-            .to_string(),
-        )
+        let list = |rows: &[Value]| json!({"next": null, "results": rows});
+        let body = match () {
+            () if status.as_str().is_some_and(is_filtered_out) => list(&[]),
+            () if request.url.contains("nodes") => list(&[node]),
+            () if request.url.contains("?id=7") => list(&[run]),
+            () => run,
+        };
+        reply(200, body.to_string())
     }
 
     fn open_socket(&self, request: SocketRequest) -> Box<dyn Socket> {
