@@ -63,8 +63,8 @@ impl Invocation {
                 Work::OnController(work) => {
                     let connection = ConnectionSources {
                         all: params.get()?,
-                        task: params.only_from(Source::Task).get()?,
-                        environment: params.only_from(Source::Environment).get()?,
+                        task: params.get_from(Source::Task)?,
+                        environment: params.get_from(Source::Environment)?,
                     };
                     on_controller(environment, &connection, options, events, report, |task| {
                         work(task, params)

@@ -47,7 +47,12 @@ impl Script {
     }
 
     pub fn posts(&self) -> Vec<Value> {
-        self.requests.lock().unwrap().iter().filter_map(|request| request.body.clone()).collect()
+        self.requests
+            .lock()
+            .unwrap()
+            .iter()
+            .filter_map(|request| request.body.as_deref().cloned())
+            .collect()
     }
 }
 

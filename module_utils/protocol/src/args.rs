@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use bide_yaml::{MAX_VALUES, has_too_many_values};
 use serde_json::{Map, Value};
 
 use crate::Invalid;
@@ -26,6 +27,9 @@ fn decode(bytes: &[u8]) -> Result<Map<String, Value>, String> {
     const WANTED: &str = r#"It must hold one JSON object of options, such as {"job_id": 7}"#;
     if bytes.len() as u64 > MAX_ARGS_BYTES {
         return Err(format!("is larger than the limit of {} MiB", MAX_ARGS_BYTES >> 20));
+    }
+    if has_too_many_values(bytes) {
+        return Err(format!("has more than the limit of {MAX_VALUES} list items and dict entries"));
     }
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     if is_malformed {

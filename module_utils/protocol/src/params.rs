@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde::de::value::MapDeserializer;
+use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -27,8 +28,7 @@ impl Params {
     /// Deserializes the converted values under their canonical names. Defaults are applied, unset
     /// options are absent, and `T` may pick any subset.
     pub fn get<T: DeserializeOwned>(&self) -> Result<T, Invalid> {
-        T::deserialize(&self.values)
-            .map_err(|error| Invalid(format!("The options cannot be used: {error}")))
+        T::deserialize(&self.values).map_err(unusable)
     }
 
     /// Whether the task itself set the option. A sub-option is named `outer.inner`.
@@ -36,14 +36,17 @@ impl Params {
         self.sources.get(name) == Some(&Source::Task)
     }
 
-    /// The same options, without those that have another source.
-    #[must_use]
-    pub fn only_from(&self, source: Source) -> Self {
+    /// Like [`Self::get`], without the options that have another source.
+    pub fn get_from<T: DeserializeOwned>(&self, source: Source) -> Result<T, Invalid> {
         let values = self.values.as_object().into_iter().flatten();
         let values = values.filter(|(name, _)| self.sources.get(*name) == Some(&source));
-        let values: Map<_, _> = values.map(|(name, value)| (name.clone(), value.clone())).collect();
-        Self { values: values.into(), ..self.clone() }
+        let values = values.map(|(name, value)| (name.as_str(), value));
+        T::deserialize(MapDeserializer::new(values)).map_err(unusable)
     }
+}
+
+fn unusable(error: serde_json::Error) -> Invalid {
+    Invalid(format!("The options cannot be used: {error}"))
 }
 
 /// Leaves the values out, since some are secret.

@@ -90,7 +90,7 @@ pub struct Request {
     pub authorization: Authorization,
     pub accept: &'static str,
     /// Sent as JSON.
-    pub body: Option<serde_json::Value>,
+    pub body: Option<std::sync::Arc<serde_json::Value>>,
     /// Bounds the whole exchange, from the name look-up to the body's last byte, redirects included.
     pub timeout: Duration,
     pub limit: BodyLimit,

@@ -2,6 +2,7 @@
 
 use crate::node::{MAX_DEPTH, MAX_REPEATED_BYTES};
 use crate::number::MAX_DIGITS;
+use crate::size::MAX_VALUES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line} {problem}")]
@@ -25,6 +26,8 @@ pub enum Problem {
     UnknownAlias,
     #[error("has aliases that repeat more than the limit of {} MiB", MAX_REPEATED_BYTES >> 20)]
     TooManyRepeats,
+    #[error("is past the limit of {MAX_VALUES} list items and mapping entries")]
+    TooManyValues,
     #[error("is encrypted with Ansible Vault, which only Ansible can decrypt")]
     Vault,
     #[error("has an unknown tag; text that starts with ! needs quotes")]

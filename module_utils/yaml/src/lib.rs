@@ -7,19 +7,25 @@ mod error;
 mod node;
 mod number;
 mod scalar;
+mod size;
 mod timestamp;
 
 use serde_json::Value;
 
 pub use error::{Error, Problem};
 use node::{Content, Node};
+pub use size::{MAX_VALUES, has_too_many_values};
 
 /// Reads JSON or else YAML, in that order as Ansible and AWX do: `1e3` is a number only in JSON.
 ///
 /// What JSON lacks becomes what a playbook's task sends: keys, dates and infinities become text.
 pub fn load(text: &str) -> Result<Value, Error> {
-    serde_json::from_str(text)
-        .or_else(|_| node::parse(text)?.map_or(Ok(Value::Null), |root| data::value(&root)))
+    // The YAML reader has the same limit, and knows what is a comment or plain text.
+    let json = (!has_too_many_values(text.as_bytes())).then(|| serde_json::from_str(text).ok());
+    match json.flatten() {
+        Some(value) => Ok(value),
+        None => node::parse(text)?.map_or(Ok(Value::Null), |root| data::value(&root)),
+    }
 }
 
 /// An entry of the top-level mapping.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput, Tag};
 
 use crate::scalar::{Scalar, Type};
+use crate::size::MAX_VALUES;
 use crate::{Error, Problem};
 
 /// The same as serde_json's bound.
@@ -57,7 +58,7 @@ pub fn parse(text: &str) -> Result<Option<Rc<Node>>, Error> {
         block_scalar_eof_without_line_feed: true,
     };
     let events = Parser::new_from_str_with_options(text, options);
-    let mut reader = Reader { events, anchors: HashMap::new(), repeated_bytes: 0 };
+    let mut reader = Reader { events, anchors: HashMap::new(), repeated_bytes: 0, half_values: 0 };
     let mut root = None;
     while let Some((event, line)) = reader.next_event()? {
         if !event.is_node() {
@@ -76,6 +77,8 @@ struct Reader<'a> {
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Rc<Node>>,
     repeated_bytes: usize,
+    /// A list's item counts as two, and a mapping's key and value as one each.
+    half_values: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -105,17 +108,17 @@ impl<'a> Reader<'a> {
                 Content::Scalar(Scalar { text: value.to_string(), kind })
             }
             (Event::SequenceStart { .. }, None | Some("!" | "!unsafe" | "!!seq")) => {
-                Content::List(self.collection(line, depth, false)?)
+                Content::List(self.collection(&event, line, depth, false)?)
             }
             (Event::SequenceStart { .. }, Some("!!omap" | "!!pairs")) => {
-                Content::List(self.collection(line, depth, true)?)
+                Content::List(self.collection(&event, line, depth, true)?)
             }
             (
                 Event::MappingStart { .. },
                 None | Some("!" | "!unsafe" | "!!map" | "!!python/dict"),
-            ) => Content::Mapping(self.collection(line, depth, false)?),
+            ) => Content::Mapping(self.collection(&event, line, depth, false)?),
             (Event::MappingStart { .. }, Some("!!set")) => {
-                Content::Mapping(self.collection(line, depth, true)?)
+                Content::Mapping(self.collection(&event, line, depth, true)?)
             }
             (_, Some(_)) => return Err(error(Problem::UnknownTag)),
             (_, None) => return Err(error(Problem::Syntax)),
@@ -135,6 +138,7 @@ impl<'a> Reader<'a> {
 
     fn collection(
         &mut self,
+        start: &Event<'a>,
         line: usize,
         depth: usize,
         is_tagged: bool,
@@ -142,8 +146,13 @@ impl<'a> Reader<'a> {
         if depth >= MAX_DEPTH {
             return Err(Error { line, problem: Problem::TooDeep });
         }
+        let is_mapping = matches!(start, Event::MappingStart { .. });
         let mut children = Vec::new();
         while let Some((event, line)) = self.next_event()?.filter(|(event, _)| event.is_node()) {
+            self.half_values += if is_mapping { 1 } else { 2 };
+            if self.half_values > 2 * MAX_VALUES {
+                return Err(Error { line, problem: Problem::TooManyValues });
+            }
             children.push(self.node(event, line, depth + 1)?);
         }
         Ok(Collection { children, is_tagged })

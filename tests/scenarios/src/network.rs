@@ -86,7 +86,7 @@ impl Network for SimulatedNetwork {
         for (name, value) in request.headers() {
             sent = sent.with_header(name, value);
         }
-        if let Some(body) = &request.body {
+        if let Some(body) = request.body.as_deref() {
             sent = sent.with_json(body);
         }
         sent.connection = self.connection;

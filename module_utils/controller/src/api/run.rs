@@ -171,6 +171,13 @@ impl Run {
             || self.user_has_voted.is_some()
     }
 
+    /// A copy that gets the raw object and the artifacts, which may be large. This one is left without them.
+    #[must_use]
+    pub fn take(&mut self) -> Self {
+        let (raw, artifacts) = (self.raw.take(), std::mem::take(&mut self.artifacts));
+        Self { raw, artifacts, ..self.clone() }
+    }
+
     /// The same run without its raw object, for keeping many.
     #[must_use]
     pub fn slim(self) -> Self {

@@ -62,7 +62,7 @@ impl Client<'_> {
     /// None where the server has no tokens, or none for this user.
     fn make_token(&self, list: &str) -> Result<Option<NewToken>, Error> {
         let body = json!({"description": self.session.login.borrow().description, "application": null, "scope": "write"});
-        let request = Request { body: Some(body), ..self.with_password(Method::Post, list) };
+        let request = Request { body: Some(body.into()), ..self.with_password(Method::Post, list) };
         let mut lost_answers = 0;
         self.retry(&self.path_of(&request), Access::AsGiven, || {
             let sent = self.session.clock.now();

@@ -51,7 +51,7 @@ impl Client<'_> {
         prepare: impl FnMut() -> Result<ControlFlow<S>, Error>,
     ) -> Result<ControlFlow<S, WriteResult>, Error> {
         let request = self.request(Method::Post, endpoint)?;
-        self.write(Request { body: Some(body), ..request }, prepare)
+        self.write(Request { body: Some(body.into()), ..request }, prepare)
     }
 
     /// Opens the controller's websocket with the present login. None before the first request.

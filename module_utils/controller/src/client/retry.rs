@@ -4,7 +4,8 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use bide_polling::Deadline;
-use bide_transport::{Fault, FaultKind, Method, Request, Response};
+use bide_transport::{BodyLimit, Fault, FaultKind, Method, Request, Response};
+use bide_yaml::{MAX_VALUES, has_too_many_values};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -85,6 +86,14 @@ impl Client<'_> {
         parse: impl Fn(Response) -> Result<T, String>,
     ) -> Result<T, AttemptError> {
         let response = self.attempt(request, Access::LoggedIn)?;
+        let is_json = matches!(request.limit, BodyLimit::Whole(_));
+        if is_json && has_too_many_values(&response.body) {
+            return Err(AttemptError::Final(Error::TooLarge(format!(
+                "{}: The answer has more than {MAX_VALUES} list items and dict entries, which is the limit. \
+                 The usual cause is very large artifacts.",
+                self.path_of(request)
+            ))));
+        }
         let parsed = parse(response)
             .map_err(|what| AttemptError::transient(self.unexpected(request, &what)))?;
         self.note_good_answer(Access::LoggedIn);

@@ -112,7 +112,7 @@ impl Api<'_> {
     fn send(&self, method: Method, path: &str, body: Option<Value>) -> Result<Response, Error> {
         Ok(self.network.send(&Request {
             authorization: Authorization::Bearer(self.commit.token.clone()),
-            body,
+            body: body.map(Into::into),
             limit: BodyLimit::Whole(MAX_ANSWER),
             ..Request::new(method, self.commit.url(path), REQUEST_TIMEOUT)
         })?)

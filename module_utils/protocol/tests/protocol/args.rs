@@ -41,4 +41,7 @@ fn the_limits_are_the_stated_ones() {
     let padded = |size: u64| "{}".to_owned() + &" ".repeat(size as usize - 2);
     assert!(read(&padded(MAX_ARGS_BYTES)).is_ok());
     assert!(read(&padded(MAX_ARGS_BYTES + 1)).unwrap_err().contains("limit of 16 MiB"));
+
+    let many = format!(r#"{{"extra_vars": {{"a": [{}1]}}}}"#, "1,".repeat(500_000));
+    assert!(read(&many).unwrap_err().contains("limit of 500000 list items"));
 }

@@ -78,10 +78,7 @@ fn refuses_numbers_that_json_or_an_id_cannot_hold() {
 fn the_task_beats_the_environment_and_null_is_unset() {
     let params = parse(json!({"host": null, "timeout": null, "str": null})).unwrap();
     assert_eq!(params.get::<Value>().unwrap(), json!({"host": "awx", "timeout": 10}));
-    assert_eq!(
-        params.only_from(Source::Environment).get::<Value>().unwrap(),
-        json!({"host": "awx"})
-    );
+    assert_eq!(params.get_from::<Value>(Source::Environment).unwrap(), json!({"host": "awx"}));
     assert!(!params.given("host") && !params.given("timeout"));
 
     let params = parse(json!({"tower_host": "old"})).unwrap();

@@ -72,7 +72,7 @@ impl Details {
     pub fn to_json(&self) -> Map<String, Value> {
         let lines = self.stdout.as_ref().map(|text| text.lines().collect::<Vec<_>>());
         let keys = [
-            ("artifacts", json!(self.artifacts)),
+            ("artifacts", self.artifacts.clone().into()),
             ("failures", json!(self.failures.as_ref().map(|failures| &failures.listed))),
             ("failures_omitted", json!(self.failures.as_ref().map(|failures| failures.omitted))),
             ("hosts", json!(self.hosts)),

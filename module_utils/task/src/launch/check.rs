@@ -43,11 +43,11 @@ pub(super) fn check(
 }
 
 /// `values` without those that the run would go without.
-pub(super) fn effective(values: &Values, ignored: &[Ignored]) -> Values {
+pub(super) fn effective(values: Values, ignored: &[Ignored]) -> Values {
     let is_kept = |field: &String| ignored.iter().all(|one| !one.fields.contains(field));
     let given = values.filled().into_iter().map(|(prompt, value)| (prompt.field.to_owned(), value));
     let kept: Value = given.filter(|(field, _)| is_kept(field)).collect();
-    let mut extra_vars = values.extra_vars.clone();
+    let mut extra_vars = values.extra_vars;
     extra_vars.retain(|name, _| is_kept(&variable_field(name)));
     Values { extra_vars, ..serde_json::from_value(kept).unwrap_or_default() }
 }
@@ -167,7 +167,7 @@ pub(super) mod tests {
             rest.remove(off.field);
             assert_eq!(checked.body, rest);
             assert_eq!(reasons(&checked), [not_prompted(TemplateKind::Job, off.field)]);
-            let kept = effective(&values(&all), &checked.ignored);
+            let kept = effective(values(&all), &checked.ignored);
             let everywhere = config(&prompts, json!([]));
             assert_eq!(check(&everywhere, TemplateKind::Job, &kept, |field| field).body, rest);
         }

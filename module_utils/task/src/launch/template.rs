@@ -74,7 +74,7 @@ impl TemplateLaunch {
 
         let Checked { mut body, ignored, wrong, faults } =
             self.check(kind, &config, &values, &credentials);
-        let values = effective(&values, &ignored);
+        let values = effective(values, &ignored);
         if !config.asks(Prompt::CREDENTIALS) {
             credentials.clone_from(&config.defaults.credentials);
         }

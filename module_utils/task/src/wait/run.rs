@@ -84,7 +84,7 @@ fn watch(
 ) -> (Result<Outcome, Error>, Option<Tree>) {
     let needs_nodes = goal == Goal::Approval && run.kind == RunKind::WorkflowJob;
     let mut watch =
-        RunWatch { poller: RunPoller::new(task.cx, run.clone(), needs_nodes, task.options), goal };
+        RunWatch { poller: RunPoller::new(task.cx, run.take(), needs_nodes, task.options), goal };
     let end = task.cx.wait(&mut watch);
     let mut poller = watch.poller;
     if matches!(end, Ok(Outcome::AwaitingApproval)) {

@@ -35,5 +35,9 @@ fn get(url: &str) -> Request {
 }
 
 fn post(url: &str) -> Request {
-    Request { method: Method::Post, body: Some(serde_json::json!({"limit": "web"})), ..get(url) }
+    Request {
+        method: Method::Post,
+        body: Some(serde_json::json!({"limit": "web"}).into()),
+        ..get(url)
+    }
 }

@@ -238,7 +238,10 @@ fn a_refusal_is_read_though_the_server_hangs_up_while_we_write() {
     let config = self_signed().serve_with(&TLS13, Some(&authority("corp")));
     let server = Server::replying(Some(config), |_| ok(""));
     let more_than_sockets_buffer = "x".repeat(16 << 20);
-    let request = Request { body: Some(more_than_sockets_buffer.into()), ..post(&server.url) };
+    let request = Request {
+        body: Some(serde_json::Value::from(more_than_sockets_buffer).into()),
+        ..post(&server.url)
+    };
     assert_refused(client_with(&trusting_all(), &[]).send(&request).map(drop), "client_cert");
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bide_scenarios::{Ran, World};
+use bide_scenarios::{Ran, World, rewriting};
 use bide_transport::{Fault, Network, Request, Response, Socket, SocketRequest};
 use serde_json::{Value, json};
 
@@ -86,4 +86,18 @@ fn a_key_tells_long_numbers_apart_by_their_last_digit() {
     let again = launch(&EXACT.replace("952.4673882682695", "9.5246738826826950e2"));
     assert_eq!((again.failed(), again.id()), (false, first.id()));
     launch(&EXACT.replace("890,", "891,")).fails_as("refused").says("extra_vars.long");
+}
+
+#[test]
+fn artifacts_past_the_limit_on_values_are_refused_by_name() {
+    let world =
+        World::new("job_templates: [{name: Gives}]\nruns: [{job_template: Gives, id: 7, age: 60}]");
+    let enlarge = |request: &Request, body: &mut Value| {
+        if request.url.ends_with("/jobs/7/") {
+            body["artifacts"] = json!({"a": vec![1; 500_000]});
+        }
+    };
+    let plan = world.plan("job_wait", json!({"job_id": 7}));
+    let ran = plan.wrap_network(move |network| rewriting(network, enlarge)).run();
+    ran.fails_as("refused").says("more than 500000 list items and dict entries");
 }
