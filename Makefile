@@ -60,9 +60,9 @@ test-live: env-dev ## Run the playbook suites on the controller in CONTROLLER_HO
 	$(PYTEST) --live -rsfE tests/playbooks
 
 bench: PLATFORMS = linux-$(shell uname -m)
-bench: release env-dev env-awx ## Measure bide.awx beside awx.awx; needs Linux
+bench: release env-dev env-awx ## Measure bide.awx beside awx.awx, with LIVE=1 on CONTROLLER_HOST; needs Linux
 	cargo build --locked --release -p bide-scenarios --bin pacing
-	BIDE_TARBALL=$(TARBALL) PYTHONPATH=tests $(DEV)/python -m benchmarks $(MEASURES)
+	BIDE_TARBALL=$(TARBALL) PYTHONPATH=tests $(DEV)/python -m benchmarks $(if $(LIVE),--live) $(MEASURES)
 
 fuzz: ## Fuzz each parser for FUZZ_SECONDS; needs a C++ compiler
 	scripts/fuzz.sh $(FUZZ_SECONDS) $(FUZZ_TARGETS)

@@ -1,20 +1,14 @@
 """One `job_wait` on many runs, as the module's own process."""
 
-import fcntl
-import json
-import os
-import subprocess
-import time
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.bench import peak_memory
+from benchmarks.bench import run_module
 from benchmarks.table import Row, megabytes, milliseconds, multiple
 
 ROUNDS = 3
 ENDING = {"run": {"duration": 3}, "spread": 10}
 ENDED = {"age": 60}
-PAGE = 4096
 
 
 class Cost(NamedTuple):
@@ -45,32 +39,8 @@ def wait_once(bench, count, runs):
     sim = bench.simulate({"job_templates": [{"name": "Patch"}], "runs": [entry]})
     # Brings the simulator up to date, so that its own start is not timed.
     sim.tokens()
-    arguments = bench.directory / "arguments.json"
-    arguments.write_text(json.dumps({"_bide_module": "job_wait", "job_ids": list(range(1, count + 1))}))
-
-    # The result is larger than this pipe, so the process is still there when its peak is read.
-    reader, writer = os.pipe()
-    fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, PAGE)
-    began = time.monotonic()
-    process = subprocess.Popen(
-        [bench.collection.bide, "module", arguments],
-        env=sim.environment,
-        cwd=bench.directory,
-        stdout=writer,
-        stderr=subprocess.DEVNULL,
-    )
-    os.close(writer)
-    output, memory = bytearray(), 0
-    while chunk := os.read(reader, PAGE):
-        if not output:
-            seconds = time.monotonic() - began
-        output += chunk
-        memory = max(memory, peak_memory(process.pid))
-    os.close(reader)
-    _, _, usage = os.wait4(process.pid, 0)
-
-    result = json.loads(output)
-    assert (result["outcome"], len(result["jobs"])) == ("successful", count), result.get("msg")
+    ran = run_module(bench, {"_bide_module": "job_wait", "job_ids": list(range(1, count + 1))}, sim.environment)
+    assert (ran.result["outcome"], len(ran.result["jobs"])) == ("successful", count), ran.result.get("msg")
     rows = sum(request["rows"] for request in sim.requests())
     sim.stop()
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, memory, rows / count)
+    return Cost(ran.seconds, ran.cpu, ran.memory, rows / count)

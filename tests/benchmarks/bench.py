@@ -1,18 +1,28 @@
 """What a measure works with: Ansible with both collections, and simulators."""
 
 import contextlib
+import fcntl
+import json
+import os
 import ssl
+import subprocess
+import time
 from pathlib import Path
+from typing import NamedTuple
 
+from benchmarks import controller
 from support.collection import install
 from support.playbook import Ansible
-from support.simulator import Simulator
+from support.simulator import Simulator, wait_until
+
+PAGE = 4096
 
 
 class Bench(contextlib.ExitStack):
-    def __init__(self, directory):
+    def __init__(self, directory, real):
+        """`real` is the real controller, or None."""
         super().__init__()
-        self.directory = directory
+        self.directory, self._real, self.is_live = directory, real, real is not None
         self.collection = install()
         self.ansible = Ansible(None, self.collection, directory)
         self.ansible.add_awx()
@@ -20,6 +30,10 @@ class Bench(contextlib.ExitStack):
         (directory / "ansible.cfg").write_text("[defaults]\n")
         self.callback(self.ansible.stop)
         self._simulators = 0
+
+    def controller(self, tls=False, capacity=None):
+        """The real controller, or else a new simulator with these settings."""
+        return self._real or controller.simulated(self, tls, capacity)
 
     def simulate(self, scenario, tls=False):
         self._simulators += 1
@@ -44,6 +58,32 @@ def passed(play):
     """Like `play.wait()`, but with nothing printed."""
     assert play.process.wait() == 0, play.output
     return play
+
+
+class Ran(NamedTuple):
+    result: dict
+    seconds: float
+    cpu: float
+    memory: int
+
+
+def run_module(bench, arguments, environment):
+    """Run a module's own process, without Ansible."""
+    path = bench.directory / "arguments.json"
+    path.write_text(json.dumps(arguments))
+    # The pipe is full from the start, so the process is still there when its peak is read.
+    reader, writer = os.pipe()
+    os.write(writer, b" " * fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, PAGE))
+    began = time.monotonic()
+    command = [bench.collection.bide, "module", path]
+    process = subprocess.Popen(command, env=environment, cwd=bench.directory, stdout=writer, stderr=subprocess.DEVNULL)
+    os.close(writer)
+    wait_until(lambda: "pipe_write" in Path(f"/proc/{process.pid}/wchan").read_text(), every=0.002)
+    seconds, memory = time.monotonic() - began, peak_memory(process.pid)
+    with open(reader, "rb") as output:
+        result = json.load(output)
+    _, _, usage = os.wait4(process.pid, 0)
+    return Ran(result, seconds, usage.ru_utime + usage.ru_stime, memory)
 
 
 def peak_memory(pid):

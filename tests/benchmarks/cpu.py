@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from benchmarks.table import Row, fraction, milliseconds, multiple
 
-SCENARIO = {"job_templates": [{"name": "Deploy"}], "runs": [{"job_template": "Deploy", "id": 7, "age": 60}]}
 LOOP = 50
 ROUNDS = 5
 # Cheap plays vary more for their size, so a round has this many before awx.awx's play and again after it.
@@ -19,8 +18,6 @@ def looped(module, args):
 
 
 DEBUG = looped("ansible.builtin.debug", {"msg": "floor"})
-BIDE = looped("bide.awx.job_wait", {"job_id": 7})
-AWX = looped("awx.awx.job_wait", {"job_id": 7})
 
 
 class Round(NamedTuple):
@@ -30,39 +27,40 @@ class Round(NamedTuple):
 
 
 def measure(bench):
-    for protocol in ("HTTP", "HTTPS"):
-        sim = bench.simulate(SCENARIO, tls=protocol == "HTTPS")
-        title = f"CPU per task, {protocol}"
+    for tls in (True,) if bench.is_live else (False, True):
+        controller = bench.controller(tls=tls)
+        title, args = f"CPU per task, {controller.protocol}", {"job_id": controller.finished_job()}
+        ours, theirs = looped("bide.awx.job_wait", args), looped("awx.awx.job_wait", args)
         # A machine's speed drifts, so costs are compared only within a round.
-        rounds = [play_round(bench, sim) for _ in range(ROUNDS)]
+        rounds = [play_round(bench, controller, ours, theirs) for _ in range(ROUNDS)]
         middle = sorted(rounds, key=lambda cost: cost.bide / cost.awx)[ROUNDS // 2]
         yield fraction(title, milliseconds, middle.bide, middle.awx, 25)
         middle = sorted(rounds, key=lambda cost: cost.bide / cost.debug)[ROUNDS // 2]
-        yield multiple(title, milliseconds, middle.bide, "`debug`", middle.debug, 2)
-        yield Row(f"Share of CPU that reloads the CA store, {protocol}", "", f"awx.awx {ca_share(bench, sim):.0%}")
+        yield multiple(title, milliseconds, middle.bide, "`debug`", middle.debug, 1.5)
+        share = ca_share(bench, controller, theirs)
+        yield Row(f"Share of CPU that reloads the CA store, {controller.protocol}", "", f"awx.awx {share:.0%}")
 
 
-def play_round(bench, sim):
+def play_round(bench, controller, ours, theirs):
     def cheap_plays():
-        return [[cpu_of_play(bench, tasks, sim) for tasks in ([], DEBUG, BIDE)] for _ in range(CHEAP_REPEATS)]
+        return [[cpu_of_play(bench, tasks, controller) for tasks in ([], DEBUG, ours)] for _ in range(CHEAP_REPEATS)]
 
-    before, awx, after = cheap_plays(), cpu_of_play(bench, AWX, sim), cheap_plays()
+    before, awx, after = cheap_plays(), cpu_of_play(bench, theirs, controller), cheap_plays()
     start_up, debug, bide = map(median, zip(*before, *after))
     return Round(*((seconds - start_up) / LOOP for seconds in (debug, bide, awx)))
 
 
-def ca_share(bench, sim):
+def ca_share(bench, controller, theirs):
     loads = bench.directory / "ca_loads"
     loads.write_text("")
     meter = {"PYTHONPATH": str(Path(__file__).with_name("ca_meter")), "CA_METER_FILE": str(loads)}
-    total = cpu_of_play(bench, AWX, sim, meter) - cpu_of_play(bench, [], sim)
+    total = cpu_of_play(bench, theirs, controller, meter) - cpu_of_play(bench, [], controller)
     return sum(map(float, loads.read_text().split())) / total
 
 
-def cpu_of_play(bench, tasks, sim, env=None):
-    variables = {**bench.trust(sim), **(env or {})}
+def cpu_of_play(bench, tasks, controller, env=None):
     before = cpu_of_ended_children()
-    bench.run(tasks, sim, variables)
+    bench.run(tasks, controller, env)
     return cpu_of_ended_children() - before
 
 

@@ -9,20 +9,19 @@ import psutil
 from benchmarks.bench import passed, peak_memory
 from benchmarks.table import fraction, megabytes
 
-SCENARIO = {"job_templates": [{"name": "Deploy", "run": {"duration": 8}}]}
+SECONDS = 8
 ROUNDS = 3
 
 
 def measure(bench):
-    sim = bench.simulate(SCENARIO, tls=True)
-    rounds = [[peak_of_module(bench, sim, prefix) for prefix in ("bide", "awx")] for _ in range(ROUNDS)]
+    controller = bench.controller(tls=True)
+    rounds = [[peak_of_module(bench, controller, prefix) for prefix in ("bide", "awx")] for _ in range(ROUNDS)]
     ours, theirs = map(median, zip(*rounds))
-    yield fraction("Peak memory of a waiting module, HTTPS", megabytes, ours, theirs, 6)
+    yield fraction(f"Peak memory of a waiting module, {controller.protocol}", megabytes, ours, theirs, 7)
 
 
-def peak_of_module(bench, sim, prefix):
-    job = sim.call("POST", "/api/v2/job_templates/1/launch/", {})
-    play = bench.ansible.start([{f"{prefix}.awx.job_wait": {"job_id": job["id"]}}], sim, bench.trust(sim))
+def peak_of_module(bench, controller, prefix):
+    play = bench.ansible.start([{f"{prefix}.awx.job_wait": {"job_id": controller.start_job(SECONDS)}}], controller)
     playbook, peak = psutil.Process(play.process.pid), 0
     while play.process.poll() is None:
         with contextlib.suppress(psutil.NoSuchProcess):

@@ -85,11 +85,15 @@ def live_network():
     return {name: value for name, value in os.environ.items() if name.upper() in PASSED_ON}
 
 
-def live_api(host, login):
+def live_tls():
     tls = ssl.create_default_context()
     if not verifies(live_network()):
         tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
-    return Api(host, tls, login)
+    return tls
+
+
+def live_api(host, login):
+    return Api(host, live_tls(), login)
 
 
 @contextlib.contextmanager

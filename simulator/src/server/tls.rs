@@ -12,6 +12,8 @@ use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa,
     Issuer, KeyPair, KeyUsagePurpose, date_time_ymd,
 };
+use rustls::crypto::CryptoProvider;
+use rustls::crypto::ring::kx_group;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig};
@@ -39,11 +41,11 @@ fn generate(
     let mut authority = params("bide-sim CA", Vec::new())?;
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     authority.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
-    let authority_key = KeyPair::generate()?;
+    let authority_key = new_key()?;
     let root = authority.self_signed(&authority_key)?;
     let issuer = Issuer::new(authority, authority_key);
     let issue = |name, hosts, purpose| {
-        let (mut leaf, key) = (params(name, hosts)?, KeyPair::generate()?);
+        let (mut leaf, key) = (params(name, hosts)?, new_key()?);
         leaf.extended_key_usages = vec![purpose];
         leaf.use_authority_key_identifier_extension = true;
         leaf.signed_by(&key, &issuer).map(|certificate| (certificate, key))
@@ -55,7 +57,10 @@ fn generate(
         issue("bide-sim client", Vec::new(), ExtendedKeyUsagePurpose::ClientAuth)?;
 
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which loopback can spare")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let defaults = rustls::crypto::ring::default_provider();
+    // The order of nginx with OpenSSL.
+    let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
+    let provider = Arc::new(CryptoProvider { kx_groups, ..defaults });
     let mut verifier = WebPkiClientVerifier::no_client_auth();
     if options.require_client_cert {
         let mut roots = RootCertStore::empty();
@@ -74,6 +79,11 @@ fn generate(
         ("client.key", client_key.serialize_pem(), 0o600),
     ];
     Ok((config, files))
+}
+
+/// P-256, as on an ordinary server.
+fn new_key() -> Result<KeyPair, rcgen::Error> {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)
 }
 
 fn params(name: &str, hosts: Vec<String>) -> Result<CertificateParams, rcgen::Error> {

@@ -1,12 +1,10 @@
 //! Prints the benchmark's figures that come from a simulated clock, as JSON.
 
 use bide_scenarios::crowd;
-use bide_scenarios::quiet::{allowed_delay, requests_before, run_each};
+use bide_scenarios::quiet::{
+    allowed_delay, controller_time_of_polling, controller_times, run_each,
+};
 use serde_json::json;
-
-fn requests_in_ten_minutes(socket: &str) -> Vec<usize> {
-    run_each(600, socket).map(|ran| requests_before(&ran, 600)).collect()
-}
 
 /// How much later than with a working socket a task ends, for the kind of wait that suffers most.
 fn mute_delay(seconds: u32) -> f64 {
@@ -24,8 +22,9 @@ fn main() {
     });
     let figures = json!({
         "crowds": crowds,
-        "with_socket": requests_in_ten_minutes("{noise_every: 1}"),
-        "without_socket": requests_in_ten_minutes("{refuse: true}"),
+        "with_socket": controller_times(600, "{noise_every: 1}").collect::<Vec<_>>(),
+        "without_socket": controller_times(600, "{refuse: true}").collect::<Vec<_>>(),
+        "polling": controller_time_of_polling(600),
         "mute": mute.collect::<Vec<_>>(),
     });
     println!("{figures}");
