@@ -10,11 +10,17 @@ RUSTFMT_MODULES := rustfmt --edition 2024 modules/src/*.rs
 PLATFORMS ?= linux-x86_64 linux-aarch64 darwin-aarch64
 CORES ?= 2.14 2.16 2.19 2.22
 FUZZ_SECONDS ?= 180
+MERMAID := 11.17.2
 # The playbook tests mostly wait, so there are more workers than cores.
 WORKERS ?= 4
 PYTEST := $(DEV)/pytest -n $(WORKERS) $(PYTEST_ARGS)
 
-.PHONY: help demo quick test test-rust campaign campaign-sockets test-playbooks test-cores test-gitea test-hosts test-release test-live bench fuzz lint format generate dist release clean
+define from-conda-forge
+@command -v micromamba >/dev/null || { echo "$(1) is installed with micromamba, which is not on PATH." >&2; exit 1; }
+micromamba create -qy -p "$(CURDIR)/.cache/$(1)" -c conda-forge $(1)=$(2)
+endef
+
+.PHONY: help demo quick test test-rust campaign campaign-sockets test-playbooks test-cores test-gitea test-ci test-hosts test-release test-live bench fuzz lint format generate dist release clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-18s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -47,8 +53,20 @@ test-gitea: env-dev .cache/gitea/bin/gitea ## Test commit statuses on a real Git
 	$(DEV)/pytest -m gitea tests/forges $(PYTEST_ARGS)
 
 .cache/gitea/bin/gitea:
-	@command -v micromamba >/dev/null || { echo "Gitea is installed with micromamba, which is not on PATH." >&2; exit 1; }
-	micromamba create -qy -p "$(CURDIR)/.cache/gitea" -c conda-forge gitea=1.25.5
+	$(call from-conda-forge,gitea,1.25.5)
+
+# act and Chromium try outside addresses whatever their flags say, so they get a network with only loopback.
+test-ci: env-dev env-readers .cache/act/bin/act .cache/mermaid/mermaid.min.js ## Test the action under act, and the report files; needs root, micromamba, npm and Chromium
+	cargo build --locked --workspace --bins
+	unshare --net sh -c 'ip link set lo up && exec "$$@"' - $(PYTEST) -m ci tests/ci
+
+.cache/act/bin/act:
+	$(call from-conda-forge,act,0.2.87)
+
+.cache/mermaid/mermaid.min.js:
+	mkdir -p $(@D)
+	cd $(@D) && npm pack --loglevel=error mermaid@$(MERMAID)
+	tar -xzf $(@D)/mermaid-$(MERMAID).tgz -C $(@D) --strip-components=2 package/dist/mermaid.min.js
 
 test-hosts: env-dev $(CORES:%=env-core-%) ## Test become and SSH; needs root, sudo and sshd
 	$(PYTEST) -m hosts $(CORES:%=--core %)

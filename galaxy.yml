@@ -40,6 +40,7 @@ build_ignore:
   # tests/scenarios stays: it is a member of the cargo workspace, which does not load without it.
   - tests/README.md
   - tests/benchmarks
+  - tests/ci
   - tests/collection
   - tests/compatibility
   - tests/conftest.py

@@ -14,7 +14,10 @@ jobs:
   test:
     runs-on: ubuntu-24.04
     # As root in Debian, which .ci/run needs for the become and SSH tests.
-    container: rust:1.95-bookworm
+    container:
+      image: rust:1.95-bookworm
+      # For the network namespace of `make test-ci`.
+      options: --cap-add=SYS_ADMIN --cap-add=NET_ADMIN
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4

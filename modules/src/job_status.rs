@@ -15,7 +15,13 @@ static SPEC: Spec = Spec {
         "Reads a run of any kind and returns at once. The task passes whatever became of the run; RV(outcome) is the \
          run's, and V(unfinished) while it goes on. If a workflow is held at an approval, RV(approval) names it.",
     ],
-    options: &[opt!(Args.job_id, "The run to read.").required(), report::INCLUDE],
+    options: &[
+        opt!(Args.job_id, "The run to read.").required(),
+        report::INCLUDE,
+        report::SUMMARY_FILE,
+        report::JUNIT_FILE,
+        report::OUTPUTS_FILE,
+    ],
     groups: &[&CONNECTION],
     rules: &[],
     check_mode: "Reads as usual. Skipped if the launch before it was in check mode too.",

@@ -8,12 +8,10 @@ from pathlib import Path
 import pytest
 
 from support import ROOT
-from support.collection import environment, run
+from support.collection import GIT, environment, run
 from support.gate import assert_gate_held, gate_tasks
 
 pytestmark = pytest.mark.release
-
-GIT = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
 
 
 def test_the_tarball_fits_galaxy_and_passes_the_gate(ansible, sim, collection):

@@ -13,6 +13,7 @@ from pathlib import Path
 from support import ROOT
 
 TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
+GIT = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
 PLATFORM = f"{platform.system()}_{platform.machine()}".lower().replace("arm64", "aarch64")
 
 
@@ -67,6 +68,7 @@ def install():
             inputs = [
                 TARGET / "debug/bide",
                 TARGET / "debug/bide-sim",
+                ROOT / "action.yml",
                 ROOT / "galaxy.yml",
                 ROOT / "scripts/package.py",
             ]

@@ -37,6 +37,25 @@ options:
     description:
     - A file to append the task's events to, as JSON Lines.
     type: path
+  summary_file:
+    description:
+    - >-
+      A file to append a Markdown summary to when the task ends, such as the one in
+      E(GITHUB_STEP_SUMMARY).
+    type: path
+  junit_file:
+    description:
+    - >-
+      A file to replace with a JUnit report when the task ends, with a test case for
+      each node or run.
+    type: path
+  outputs_file:
+    description:
+    - >-
+      A file to append C(id), C(outcome), C(status), C(ui_url) and C(artifacts) to
+      when the task ends, as C(key=value) lines for E(GITHUB_OUTPUT) or GitLab's dotenv
+      report.
+    type: path
   commit_status:
     description:
     - "Mirror the run onto a commit. This is best effort: a forge that fails gives a warning."

@@ -26,7 +26,7 @@ pub struct Params {
 
 impl Params {
     /// Deserializes the converted values under their canonical names. Defaults are applied, unset
-    /// options are absent, and `T` may pick any subset.
+    /// options are absent, and `T` may pick any subset. Our own `_bide_` keys are there as they were given.
     pub fn get<T: DeserializeOwned>(&self) -> Result<T, Invalid> {
         T::deserialize(&self.values).map_err(unusable)
     }

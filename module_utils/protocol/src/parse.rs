@@ -38,7 +38,7 @@ impl Spec {
             warnings: Vec::new(),
             problems: stranded_defaults(&options, &args, &private),
         };
-        let values = checker.options(&options, self.rules, &args, None);
+        let mut values = checker.options(&options, self.rules, &args, None);
         let mut flag = |key: &str| match ansible.get(key).filter(|value| !value.is_null()) {
             // Guessing "no" for check mode would launch for real.
             Some(value) => convert::boolean(value).unwrap_or_else(|why| {
@@ -55,6 +55,9 @@ impl Spec {
         if !problems.is_empty() {
             problems.truncate(MAX_PROBLEMS);
             return Err(Invalid(problems.join("; ")));
+        }
+        if let Value::Object(values) = &mut values {
+            values.extend(private);
         }
         let verbosity = ansible.get("_ansible_verbosity").and_then(Value::as_u64).unwrap_or(0);
         let verbosity = u8::try_from(verbosity).unwrap_or(u8::MAX);

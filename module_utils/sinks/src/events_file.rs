@@ -1,10 +1,7 @@
 //! `events_file`: a task's events as JSON Lines, in a file that other tasks may be writing too.
 
 use std::cell::Cell;
-use std::fs::File;
-use std::io::{self, Write};
-use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use bide_protocol::{Secrets, escape_unprintable};
@@ -12,6 +9,7 @@ use bide_task::{Event, Report, Sink, filled_path};
 use chrono::{SecondsFormat, Utc};
 use serde_json::{Map, Value};
 
+use crate::appender::Appender;
 use crate::{BackgroundWriter, EventFormatter, Line, SinkOptions};
 
 pub struct EventsFile {
@@ -27,7 +25,7 @@ impl EventsFile {
     /// Writes the `version` line, if the task asks for a file.
     pub fn begin(module: &str, options: &SinkOptions, secrets: &Secrets) -> Option<Self> {
         let path = filled_path(&options.events_file)?;
-        let mut appender = Appender { path: path.clone(), file: None };
+        let mut appender = Appender::new(&path);
         let sink = Self {
             path,
             formatter: EventFormatter::new(secrets, options.file_filter()),
@@ -79,37 +77,4 @@ impl Sink for EventsFile {
         let warning = |why| format!("events_file {} is incomplete: {why}.", self.path.display());
         trouble.map(warning).into_iter().collect()
     }
-}
-
-/// Runs on the writer's thread, since even opening a FIFO or a network file can block.
-struct Appender {
-    path: PathBuf,
-    file: Option<File>,
-}
-
-impl Appender {
-    fn append(&mut self, line: &[u8]) -> io::Result<()> {
-        let is_first = self.file.is_none();
-        let file = match &mut self.file {
-            Some(file) => file,
-            unopened => {
-                unopened.insert(File::options().append(true).create(true).open(&self.path)?)
-            }
-        };
-        // Appends are whole on a local disk anyway. The lock is for NFS and FIFOs, where they allow one.
-        let _ = file.lock();
-        let gap = if is_first && ends_mid_line(&self.path, file) { "\n" } else { "" };
-        let written = file.write_all(&[gap.as_bytes(), line].concat());
-        let _ = file.unlock();
-        written
-    }
-}
-
-/// As a writer leaves it when the disk fills up.
-fn ends_mid_line(path: &Path, file: &File) -> bool {
-    let size = file.metadata().ok().filter(|file| file.is_file()).map_or(0, |file| file.len());
-    let mut last = [b'\n'];
-    size > 0
-        && File::open(path).and_then(|file| file.read_at(&mut last, size - 1)).is_ok()
-        && last != *b"\n"
 }

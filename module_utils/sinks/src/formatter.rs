@@ -4,11 +4,11 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use bide_controller::api::{RunKind, Status};
-use bide_protocol::{Secrets, escape_ci_commands, printable};
+use bide_protocol::{Secrets, escape_ci_commands};
 use bide_task::{ApprovalView, Event, NodeView, Outcome, Report, RunView, duration};
 use serde_json::{Map, Value, json};
 
-use crate::{Filter, Record, SCHEMA};
+use crate::{Filter, Record, SCHEMA, view};
 
 /// In characters. A job's own output is never cut.
 const MAX_MESSAGE: usize = 1000;
@@ -175,9 +175,8 @@ impl EventFormatter {
         Line { level, message: escape_ci_commands(&message), record: fields(record) }
     }
 
-    /// Masks twice: taking out a color code can join the halves of a secret.
     fn clean(&self, text: &str) -> String {
-        self.secrets.mask(&printable(&self.secrets.mask(text)))
+        view::clean(text, &self.secrets)
     }
 }
 

@@ -1,5 +1,6 @@
-//! The readers of a task's events: progress lines, the event file, the request log and commit statuses.
+//! The readers of a task's events: progress lines, the event file, the request log, commit statuses and report files.
 
+mod appender;
 mod commit_status;
 mod events_file;
 mod formatter;
@@ -7,6 +8,7 @@ pub mod mermaid;
 mod options;
 mod progress;
 mod record;
+mod reports;
 mod request_log;
 #[cfg(test)]
 mod tests;
@@ -18,6 +20,7 @@ pub use events_file::EventsFile;
 pub use formatter::{EventFormatter, Level};
 pub use options::{Filter, Progress, REQUEST_VERBOSITY, SinkOptions};
 pub use progress::{Format, ProgressLines};
+pub use reports::{ReportFiles, annotations};
 pub use request_log::RequestLog;
 pub use writer::BackgroundWriter;
 

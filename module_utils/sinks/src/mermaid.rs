@@ -13,9 +13,9 @@ const CLASSES: [(RowStyle, &str, &str); 6] = [
     (RowStyle::Skipped, "skipped", "fill:#f6f8fa,stroke:#59636e,color:#59636e,stroke-dasharray:4"),
 ];
 
-/// Empty if no run was read. A run without nodes is one box.
+/// Empty if nothing was read. A run without nodes is one box.
 pub fn draw(result: &TaskResult) -> String {
-    if result.run.status.is_none() {
+    if result.run.status.is_none() && result.nodes.is_empty() {
         return String::new();
     }
     let (run, nodes) = (&result.run, &result.nodes);
@@ -26,7 +26,7 @@ pub fn draw(result: &TaskResult) -> String {
         styles.push(run.state().row_style);
     }
     boxes(nodes, &mut lines);
-    edges(nodes, &mut lines);
+    lines.extend(edges(nodes));
     for (row_style, class, style) in CLASSES {
         let members = styles.iter().enumerate().filter(|(_, own)| **own == row_style);
         let ids: Vec<String> = members.map(|(index, _)| format!("n{index}")).collect();
@@ -61,7 +61,9 @@ fn boxes(nodes: &[Node], lines: &mut Vec<String>) {
     }
 }
 
-fn edges(nodes: &[Node], lines: &mut Vec<String>) {
+/// A line for each.
+pub(crate) fn edges(nodes: &[Node]) -> Vec<String> {
+    let mut lines = Vec::new();
     let indexes: BTreeMap<_, _> =
         nodes.iter().enumerate().map(|(index, node)| (&node.path, index)).collect();
     for (from, node) in nodes.iter().enumerate() {
@@ -80,6 +82,7 @@ fn edges(nodes: &[Node], lines: &mut Vec<String>) {
             );
         }
     }
+    lines
 }
 
 fn caption(label: &str, gap: &str, state: State<'_>) -> String {

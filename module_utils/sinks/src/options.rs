@@ -19,6 +19,9 @@ choices! {
 pub struct SinkOptions {
     pub progress: Option<Progress>,
     pub events_file: Option<PathBuf>,
+    pub summary_file: Option<PathBuf>,
+    pub junit_file: Option<PathBuf>,
+    pub outputs_file: Option<PathBuf>,
     pub commit_status: Option<MirrorOptions>,
     #[serde(skip)]
     pub no_log: bool,

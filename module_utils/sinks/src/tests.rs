@@ -14,13 +14,13 @@ use crate::writer::BackgroundWriter;
 
 const EVERYTHING: Filter = Filter { status: true, output: true, requests: true };
 
-fn options(args: Value) -> SinkOptions {
+pub(crate) fn options(args: Value) -> SinkOptions {
     let (no_log, verbosity) =
         (args["_ansible_no_log"] == true, args["_ansible_verbosity"].as_u64().unwrap_or(0) as u8);
     SinkOptions { no_log, verbosity, waits: true, ..serde_json::from_value(args).unwrap() }
 }
 
-fn run(status: Status) -> RunView {
+pub(crate) fn run(status: Status) -> RunView {
     RunView {
         id: 7,
         kind: RunKind::WorkflowJob,
@@ -36,7 +36,7 @@ fn run(status: Status) -> RunView {
     }
 }
 
-fn node(path: &str, kind: RunKind, job: Option<(u64, Status)>) -> NodeView {
+pub(crate) fn node(path: &str, kind: RunKind, job: Option<(u64, Status)>) -> NodeView {
     let (job_id, status) = job.unzip();
     NodeView {
         path: path.into(),
@@ -61,7 +61,7 @@ fn node(path: &str, kind: RunKind, job: Option<(u64, Status)>) -> NodeView {
     }
 }
 
-fn approval(outcome: Outcome, decided_by: Option<&str>) -> ApprovalView {
+pub(crate) fn approval(outcome: Outcome, decided_by: Option<&str>) -> ApprovalView {
     ApprovalView {
         id: 9,
         name: "Go live".into(),

@@ -1,4 +1,4 @@
-//! The parts of a result that screens show. All text in them is masked, and safe on a terminal.
+//! The parts of a result that screens and reports show. All text in them is masked, and safe on a terminal.
 
 use std::collections::BTreeMap;
 
@@ -36,6 +36,25 @@ pub fn of_report(report: &Report, secrets: &Secrets) -> TaskResult {
     let mut result: TaskResult = of(json, secrets);
     result.run.outcome = report.run.as_ref().map(|run| run.outcome.to_string()).unwrap_or_default();
     result
+}
+
+/// One line. It is masked twice, because taking out a color code can join the halves of a secret.
+pub(crate) fn clean(text: &str, secrets: &Secrets) -> String {
+    secrets.mask(&printable(&secrets.mask(text)))
+}
+
+/// Text as it is, and any other value as JSON.
+pub fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// As in "workflow job 7", for a run of this `type`.
+pub(crate) fn reference(kind: &str, id: u64) -> String {
+    match kind {
+        "" => format!("run {id}"),
+        "workflow_approval" => format!("approval {id}"),
+        kind => format!("{} {id}", kind.replace('_', " ")),
+    }
 }
 
 fn make_printable(value: &mut Value) {
@@ -103,16 +122,22 @@ pub struct Run {
     pub queued_reason: Option<String>,
     #[serde(deserialize_with = "or_default")]
     pub ui_url: String,
+    /// Why it failed, for an entry of `jobs`.
+    #[serde(deserialize_with = "or_default")]
+    pub msg: Option<String>,
 }
 
 impl Run {
     /// As in "workflow job 7 'Release'".
     pub fn title(&self) -> String {
         match self.kind.as_str() {
-            "" => format!("run {}", self.id),
-            "workflow_approval" => format!("approval {} '{}'", self.id, self.name),
-            kind => format!("{} {} '{}'", kind.replace('_', " "), self.id, self.name),
+            "" => self.reference(),
+            _ => format!("{} '{}'", self.reference(), self.name),
         }
+    }
+
+    pub(crate) fn reference(&self) -> String {
+        reference(&self.kind, self.id)
     }
 
     pub fn state(&self) -> State<'_> {
@@ -134,6 +159,8 @@ pub struct Node {
     pub always_nodes: Vec<String>,
     pub condition_nodes: Vec<String>,
     pub carried_over: bool,
+    pub job_id: Option<u64>,
+    pub ui_url: Option<String>,
 }
 
 impl Node {

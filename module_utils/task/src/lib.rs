@@ -35,7 +35,7 @@ pub use execute::{execute, on_controller};
 pub use find::find_run;
 pub use launch::{
     AdHocCommand, BulkJob, BulkLaunch, InventorySourceUpdate, ProjectUpdate, Relaunch,
-    TemplateKind, TemplateLaunch, Values, follow_launch, launch, launch_and_follow,
+    TemplateKind, TemplateLaunch, Values, digest_of, follow_launch, launch, launch_and_follow,
 };
 pub use messages::{Openings, and_more, duration};
 pub use options::{Options, filled_path};

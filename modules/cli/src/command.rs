@@ -9,7 +9,7 @@ use clap_complete::Shell;
 
 use crate::flags::{Flag, dashed};
 use crate::task::{Output, Task};
-use crate::{help, operands};
+use crate::{github, help, operands};
 
 pub const MODULE: &str = "module";
 const WATCH: &str = "watch";
@@ -75,6 +75,10 @@ pub fn command() -> Command {
                 .arg(Arg::new("SHELL").required(true).value_parser(value_parser!(Shell))),
         )
         .subcommand(
+            Command::new(github::COMMAND)
+                .about("Run a step of the GitHub action, with the inputs in the environment"),
+        )
+        .subcommand(
             Command::new(MODULE)
                 .about("Run a module from a file of JSON arguments, as Ansible does")
                 .arg(Arg::new("ARGS_FILE").required(true).value_parser(value_parser!(OsString))),
@@ -130,6 +134,7 @@ pub fn parse(mut args: Vec<OsString>) -> Result<Request, clap::Error> {
             return matches.remove_one("SHELL").map(Request::Completions).ok_or_else(incomplete);
         }
         MODULE => return Ok(Request::Module(matches.remove_one("ARGS_FILE"))),
+        github::COMMAND => return Ok(Request::Task(github::from_environment())),
         WATCH => (&job_wait::MODULE, watch_flags()),
         name => {
             let module = find(name).ok_or_else(incomplete)?;

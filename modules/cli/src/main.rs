@@ -3,6 +3,7 @@
 mod command;
 mod files;
 mod flags;
+mod github;
 mod help;
 mod operands;
 mod screen;

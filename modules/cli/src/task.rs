@@ -20,6 +20,8 @@ pub enum Output {
     Mermaid,
     /// This key of the result, alone.
     Document(&'static str),
+    /// Text, with annotations in place of the warnings and the error.
+    GitHub,
 }
 
 pub struct Task {
@@ -93,6 +95,9 @@ impl Task {
             _ => escape_ci_commands(&summary::draw(&result, &Screen::of(&io::stdout()))),
         };
         print(io::stdout(), text);
+        if self.output == Output::GitHub {
+            return print(io::stdout(), bide_sinks::annotations(report, secrets));
+        }
         let mut diagnostics = summary::diagnostics(&result, &Screen::of(&io::stderr()));
         if report.outcome == Outcome::Invalid {
             diagnostics +=

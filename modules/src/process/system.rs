@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bide_controller::config_file::Search;
 use bide_polling::SystemClock;
 use bide_protocol::{Invalid, Secrets, Spec, guard};
-use bide_sinks::{EventsFile, SinkOptions};
+use bide_sinks::{EventsFile, ReportFiles, SinkOptions};
 use bide_task::{Environment, Outcome, Report, Sink, finish_sinks};
 use bide_transport::{Http, Network, TlsSettings};
 use secrecy::ExposeSecret;
@@ -14,17 +14,17 @@ use serde_json::{Map, Value};
 
 use super::interrupts::{self, Caller, Interrupts};
 use crate::module::{Invocation, Module};
-use crate::options::report::EVENTS_FILE;
+use crate::options::report::{EVENTS_FILE, JUNIT_FILE, OUTPUTS_FILE, SUMMARY_FILE};
 
 /// Makes the sink that shows a task to whoever started it.
 pub type Display<'a> = &'a dyn Fn(&SinkOptions) -> Option<Box<dyn Sink>>;
 
-/// The one option that is honored even when others are invalid.
-static EVENTS_FILE_ALONE: Spec = Spec {
+/// The options that are honored even when others are invalid.
+static FILES_ALONE: Spec = Spec {
     name: "",
     summary: "",
     description: &[],
-    options: &[EVENTS_FILE],
+    options: &[EVENTS_FILE, SUMMARY_FILE, JUNIT_FILE, OUTPUTS_FILE],
     groups: &[],
     rules: &[],
     check_mode: "",
@@ -43,7 +43,7 @@ pub fn run(
     display: Display<'_>,
 ) -> Report {
     let clock = Arc::new(SystemClock::start());
-    let spare_args = events_file_args(module, &args);
+    let spare_args = file_args(module, &args);
     let mut invocation = match guard(|| module.parse(args, &env, secrets)) {
         Ok(Ok(invocation)) => invocation,
         Ok(Err(Invalid(msg))) => {
@@ -63,7 +63,7 @@ pub fn run(
     let mut sinks = Vec::new();
     let report = guard(|| {
         sinks.extend(display(&invocation.sinks));
-        sinks.extend(events_file(module, &invocation.sinks, secrets));
+        sinks.extend(files(module, &invocation.sinks, secrets));
         execute_here(&invocation, &clock, secrets, &interrupts, &sinks)
     });
     report.unwrap_or_else(|panic| {
@@ -71,32 +71,33 @@ pub fn run(
     })
 }
 
-/// Ends a task that cannot start, and closes its event file with `report` if `args` name one.
+/// Ends a task that cannot start, and writes `report` to the files that `args` name.
 pub fn refuse(
     module: &Module,
     args: &Map<String, Value>,
     secrets: &Secrets,
     report: Report,
 ) -> Report {
-    let params = EVENTS_FILE_ALONE.parse(events_file_args(module, args), &env, secrets);
+    let params = FILES_ALONE.parse(file_args(module, args), &env, secrets);
     let options =
         params.and_then(|params| Ok(SinkOptions { no_log: params.no_log, ..params.get()? }));
     // The report already says what is wrong with these options.
-    finish_sinks(
-        report,
-        options.ok().and_then(|options| events_file(module, &options, secrets)).as_deref(),
-    )
+    let sinks = options.map(|options| files(module, &options, secrets)).unwrap_or_default();
+    finish_sinks(report, sinks.iter().map(Box::as_ref))
 }
 
-fn events_file_args(module: &Module, args: &Map<String, Value>) -> Map<String, Value> {
-    let has_option = module.spec.all_options().any(|option| option.name == EVENTS_FILE.name);
-    let keys =
-        [EVENTS_FILE.name, "_ansible_no_log", "_bide_no_log"].into_iter().filter(|_| has_option);
+fn file_args(module: &Module, args: &Map<String, Value>) -> Map<String, Value> {
+    let is_file = |name: &&str| FILES_ALONE.options.iter().any(|file| file.name == *name);
+    let keys = module.spec.all_options().map(|option| option.name).filter(is_file);
+    let keys = keys.chain(["_ansible_no_log", "_bide_no_log"]);
     keys.filter_map(|key| Some((key.to_owned(), args.get(key)?.clone()))).collect()
 }
 
-fn events_file(module: &Module, options: &SinkOptions, secrets: &Secrets) -> Option<Box<dyn Sink>> {
-    Some(Box::new(EventsFile::begin(module.spec.name, options, secrets)?))
+fn files(module: &Module, options: &SinkOptions, secrets: &Secrets) -> Vec<Box<dyn Sink>> {
+    let events =
+        EventsFile::begin(module.spec.name, options, secrets).map(|sink| Box::new(sink) as _);
+    let reports = ReportFiles::new(options, secrets).map(|sink| Box::new(sink) as _);
+    events.into_iter().chain(reports).collect()
 }
 
 fn execute_here(

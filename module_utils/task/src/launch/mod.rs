@@ -37,6 +37,7 @@ mod variables;
 
 pub use ad_hoc::AdHocCommand;
 pub use bulk::{BulkJob, BulkLaunch};
+pub use key::digest_of;
 pub use relaunch::Relaunch;
 pub use start::{follow_launch, launch, launch_and_follow};
 pub use template::TemplateLaunch;

@@ -12,7 +12,7 @@ use super::error::LaunchError;
 use super::recovery::RunSearch;
 use super::requirements;
 use super::requirements::Requirement;
-use crate::launch::key::{Claim, IdempotencyKey, KeyDecision};
+use crate::launch::key::{Claim, IdempotencyKey, KeyDecision, KeyOrigin};
 use crate::{Context, Event, RunView};
 
 const READ_BACK_TIME: Duration = Duration::from_secs(5);
@@ -107,9 +107,16 @@ impl PreparedLaunch {
     /// Starts the run, at most once. After any error but [`LaunchError::Unknown`], this task started none.
     pub(super) fn launch(mut self, cx: Context<'_>) -> Result<Launched, LaunchError> {
         let mut body = std::mem::take(&mut self.body);
+        if let Some(key) = self.key.take() {
+            self.key = key.unless_dropped(cx)?;
+        }
         let Some(key) = &self.key else {
             return Ok(self.announce(cx, self.send(cx, body, None, None)?));
         };
+        if key.origin == KeyOrigin::FirstAttempt {
+            key.store(cx, &mut body)?;
+            return Ok(self.announce(cx, self.send(cx, body, None, None)?));
+        }
         let attached = |run| Ok(self.announce(cx, Launched::found(run, Origin::Attached)));
         let (high_water_id, expected) = (self.search.high_water_id(cx)?, &self.search.expected);
         let last_failed = match key.decide(cx, expected)? {

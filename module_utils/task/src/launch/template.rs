@@ -17,7 +17,7 @@ use super::requirements::{Requirement, Role, needs_role};
 use super::template_kind::TemplateKind;
 use super::values::{JobType, Prompt, Values};
 use super::{credentials, prompt_propagation};
-use crate::launch::key::{IdempotencyKey, OnFailedKey, VARIABLE};
+use crate::launch::key::{IdempotencyKey, KeyOrigin, OnFailedKey, VARIABLE};
 use crate::{Context, Event, Target, filled};
 
 /// The options of `job_launch` and `workflow_launch`. Objects are given by name or id.
@@ -48,6 +48,8 @@ pub struct TemplateLaunch {
     pub job_timeout: Option<i64>,
     pub idempotency_key: Option<String>,
     pub on_failed_key: OnFailedKey,
+    #[serde(rename = "_bide_key_origin")]
+    pub key_origin: KeyOrigin,
     pub on_ignored: OnIgnored,
 }
 
@@ -95,9 +97,9 @@ impl TemplateLaunch {
         warnings.into_iter().for_each(|warning| cx.warn(warning));
         let expected = Expected::of_template(&config, &values)
             .with_hidden("credential_passwords", has_passwords);
-        let key = self.idempotency_key.as_ref();
-        let key =
-            key.map(|key| IdempotencyKey::new(key, self.on_failed_key, kind, &template, &config));
+        let key = self.idempotency_key.as_ref().map(|key| {
+            IdempotencyKey::new(key, self.on_failed_key, self.key_origin, kind, &template, &config)
+        });
         let mut requirements = requirements(kind, &template, &config, &values);
         requirements.extend(
             key.iter().filter(|key| key.needs_label()).map(|_| Requirement::AnyOrganization),

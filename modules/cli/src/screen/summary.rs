@@ -21,8 +21,7 @@ pub fn draw(result: &TaskResult, screen: &Screen) -> String {
         (result.failures_omitted > 0).then(|| bide_task::and_more(result.failures_omitted)),
     );
     let artifact = |(key, value): (&String, &Value)| {
-        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        screen.fit(&format!("{key}: {text}"), MAX_ARTIFACT)
+        screen.fit(&format!("{key}: {}", super::view::text_of(value)), MAX_ARTIFACT)
     };
     let mut sections: Vec<Vec<String>> = vec![
         result.stdout_lines.clone(),

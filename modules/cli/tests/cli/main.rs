@@ -7,5 +7,6 @@ mod commands;
 mod harness;
 mod interrupts;
 mod module;
+mod reports;
 mod secrets;
 mod sinks;

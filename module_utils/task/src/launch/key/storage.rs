@@ -4,6 +4,7 @@ use bide_controller::Error;
 use bide_controller::lookup::Object;
 use bide_protocol::choices;
 use ring::digest::{SHA256, digest};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::labels::{Creation, LabelMaker};
@@ -25,6 +26,18 @@ choices! {
     pub enum OnFailedKey { Attach = "attach", Launch = "launch" }
 }
 
+/// Who chose a key. The GitHub action makes one for each step, unasked, so its key must not stop a launch.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum KeyOrigin {
+    #[default]
+    User,
+    /// The action, in a CI run's first attempt. No run can have the key yet, and no other task competes for it.
+    FirstAttempt,
+    /// The action, in a later attempt.
+    Rerun,
+}
+
 pub struct IdempotencyKey {
     pub(super) text: String,
     /// Stands for the text where only some characters are allowed.
@@ -32,6 +45,7 @@ pub struct IdempotencyKey {
     /// The labels that may hold the key, the preferred one first.
     pub(super) labels: [String; 2],
     pub(super) on_failed: OnFailedKey,
+    pub origin: KeyOrigin,
     pub(super) kind: TemplateKind,
     pub(super) template: u64,
     pub(super) organization: Option<u64>,
@@ -61,6 +75,7 @@ impl IdempotencyKey {
     pub fn new(
         text: &str,
         on_failed: OnFailedKey,
+        origin: KeyOrigin,
         kind: TemplateKind,
         template: &Object,
         config: &LaunchConfig,
@@ -74,6 +89,7 @@ impl IdempotencyKey {
             labels: [format!("{LABEL_PREFIX}{text}"), format!("{DIGEST_LABEL_PREFIX}{digest}")],
             digest,
             on_failed,
+            origin,
             kind,
             template: template.id,
             organization: template.organization().map(|owner| owner.id),
@@ -92,6 +108,28 @@ impl IdempotencyKey {
     /// Whether only a user who may make a label can store the key.
     pub fn needs_label(&self) -> bool {
         !self.takes_variable
+    }
+
+    /// None, with a warning, for a key of the action's that the template has no place for.
+    pub fn unless_dropped(self, cx: Context<'_>) -> Result<Option<Self>, Error> {
+        if self.origin == KeyOrigin::User
+            || self.takes_variable
+            || self.takes_labels
+                && self.make_label(cx, &mut LabelMaker::new(self.organization))?.is_some()
+        {
+            return Ok(Some(self));
+        }
+        cx.warn(format!(
+            "A rerun of this CI job launches again, because the {} has no place for an idempotency key. Turn on \
+             its prompt for variables, or set `on_rerun: launch` to silence this.",
+            self.kind.resource()
+        ));
+        Ok(None)
+    }
+
+    /// Puts the key into a launch request that needs no claim.
+    pub fn store(&self, cx: Context<'_>, body: &mut Map<String, Value>) -> Result<(), LaunchError> {
+        self.put_into(cx, &mut LabelMaker::new(self.organization), body)
     }
 
     /// Puts the key into a launch request.
@@ -141,7 +179,8 @@ impl IdempotencyKey {
     }
 }
 
-fn digest_of(text: &str) -> String {
+/// 32 hex digits.
+pub fn digest_of(text: &str) -> String {
     let hash = digest(&SHA256, text.as_bytes());
     hash.as_ref().iter().take(DIGEST_BYTES).map(|byte| format!("{byte:02x}")).collect()
 }

@@ -1,0 +1,215 @@
+//! `bide github-action`: the program behind `action.yml`, whose inputs it reads from the environment.
+
+use std::ffi::OsString;
+
+use bide_modules::{Module, job_launch, job_wait, workflow_launch};
+use bide_protocol::{Invalid, Kind};
+use bide_task::digest_of;
+use serde_json::{Map, Value};
+
+use crate::files;
+use crate::task::{Output, Task};
+
+pub const COMMAND: &str = "github-action";
+/// The input `extra_vars` is in `BIDE_INPUT_EXTRA_VARS`.
+const INPUT_PREFIX: &str = "BIDE_INPUT_";
+/// The inputs that choose the module. Each is an option of its module too.
+const TARGETS: [(&str, &Module); 3] = [
+    ("job_template", &job_launch::MODULE),
+    ("workflow_template", &workflow_launch::MODULE),
+    ("job_id", &job_wait::MODULE),
+];
+/// With the id of the CI run, these tell a step from every other, and are the same in each attempt.
+const STEP_IDENTITY: [&str; 3] =
+    ["GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "BIDE_INPUT_STEP_IDENTITY"];
+/// The inputs that are no option of a module.
+const OWN_INPUTS: [&str; 3] = ["options", "on_rerun", "step_identity"];
+
+type Args = Map<String, Value>;
+
+pub fn from_environment() -> Task {
+    let text = |text: OsString| text.to_string_lossy().into_owned();
+    task(std::env::vars_os().map(|(name, value)| (text(name), text(value))))
+}
+
+/// GitHub gives an input that was not set as empty text.
+fn task(variables: impl IntoIterator<Item = (String, String)>) -> Task {
+    let variables: Vec<_> = variables.into_iter().filter(|(_, text)| !text.is_empty()).collect();
+    let env = |name: &str| variables.iter().find(|(key, _)| key == name).map(|(_, text)| &**text);
+    let inputs: Vec<(String, &str)> = (variables.iter())
+        .filter_map(|(key, text)| Some((key.strip_prefix(INPUT_PREFIX)?.to_lowercase(), &**text)))
+        .collect();
+
+    let mut targets = TARGETS.iter().filter(|(name, _)| inputs.iter().any(|(key, _)| key == name));
+    let module = targets.next().filter(|_| targets.next().is_none()).map(|(_, module)| *module);
+    let mut task =
+        Task::new(COMMAND.to_owned(), module.unwrap_or(&job_wait::MODULE), Output::GitHub);
+    match module {
+        Some(module) => match args(module, &inputs, &env) {
+            Ok(args) => task.args = args,
+            Err(problem) => task.problems.push(problem),
+        },
+        None => task.problems.push(Invalid(
+            "Give exactly one of the inputs job_template, workflow_template and job_id. An empty one counts as \
+             not given."
+                .to_owned(),
+        )),
+    }
+    let reports = [
+        ("summary_file", "GITHUB_STEP_SUMMARY"),
+        ("outputs_file", "GITHUB_OUTPUT"),
+        ("junit_file", "BIDE_INPUT_JUNIT_FILE"),
+    ];
+    for (option, variable) in reports {
+        task.args.entry(option).or_insert(env(variable).into());
+    }
+    task
+}
+
+fn args<'a>(
+    module: &Module,
+    inputs: &[(String, &str)],
+    env: &dyn Fn(&str) -> Option<&'a str>,
+) -> Result<Args, Invalid> {
+    let input = |name: &str| inputs.iter().find(|(key, _)| key == name).map(|(_, text)| *text);
+    let invalid = |name: &str, why: &str| Invalid(format!("The input {name} {why}."));
+    let mut args = input("options")
+        .map_or(Ok(Args::new()), mapping)
+        .map_err(|why| invalid("options", &why))?;
+    for (name, text) in inputs.iter().filter(|(name, _)| !OWN_INPUTS.contains(&name.as_str())) {
+        let kind =
+            module.spec.all_options().find(|option| option.name == name).map(|option| option.kind);
+        args.insert(name.clone(), value(kind, text).map_err(|why| invalid(name, &why))?);
+    }
+
+    let launches = module.spec.name != job_wait::MODULE.spec.name;
+    if launches {
+        args.entry("wait").or_insert(true.into());
+        args.entry("on_failed_key").or_insert("launch".into());
+    }
+    if args.get("wait") != Some(&false.into()) {
+        args.entry("on_interrupt").or_insert("cancel".into());
+    }
+    args.entry("progress").or_insert("output".into());
+    match input("on_rerun") {
+        None | Some("attach") if launches && !args.contains_key("idempotency_key") => {
+            args.extend(step_key(env)?);
+        }
+        None | Some("attach" | "launch") => {}
+        Some(_) => return Err(invalid("on_rerun", "must be attach or launch")),
+    }
+    if env("RUNNER_DEBUG") == Some("1") {
+        args.insert("_ansible_verbosity".to_owned(), bide_sinks::REQUEST_VERBOSITY.into());
+    }
+    Ok(args)
+}
+
+/// What is left as text is judged by the option table, like an option that the module lacks.
+fn value(kind: Option<Kind>, text: &str) -> Result<Value, String> {
+    Ok(match kind {
+        Some(Kind::Dict) => mapping(text)?.into(),
+        Some(Kind::List(_)) => {
+            text.split([',', '\n']).map(str::trim).filter(|item| !item.is_empty()).collect()
+        }
+        Some(Kind::Bool) => bide_yaml::load(text).unwrap_or_else(|_| text.into()),
+        _ => text.into(),
+    })
+}
+
+fn mapping(text: &str) -> Result<Args, String> {
+    let data = match text.strip_prefix('@') {
+        Some(path) => files::data(path.trim_end())?,
+        None => bide_yaml::load(text).map_err(|error| format!("is not JSON or YAML: {error}"))?,
+    };
+    match data {
+        Value::Object(mapping) => Ok(mapping),
+        _ => Err("must be a JSON or YAML mapping, such as `name: value`".to_owned()),
+    }
+}
+
+/// The idempotency key that lets a rerun of this step find the step's earlier run.
+fn step_key<'a>(env: &dyn Fn(&str) -> Option<&'a str>) -> Result<[(String, Value); 2], Invalid> {
+    let run = env("GITHUB_RUN_ID").ok_or_else(|| {
+        Invalid(
+            "GITHUB_RUN_ID is not set. Give the input idempotency_key, or `on_rerun: launch`."
+                .to_owned(),
+        )
+    })?;
+    let step = digest_of(&STEP_IDENTITY.map(|name| env(name).unwrap_or_default()).join("\n"));
+    let origin = if env("GITHUB_RUN_ATTEMPT") == Some("1") { "first_attempt" } else { "rerun" };
+    Ok([
+        ("idempotency_key".to_owned(), format!("github-{run}-{step}").into()),
+        ("_bide_key_origin".to_owned(), origin.into()),
+    ])
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    const LAUNCH: (&str, &str) = ("BIDE_INPUT_JOB_TEMPLATE", "Deploy");
+
+    /// Of two variables with one name, the first counts.
+    fn of(variables: &[(&str, &str)]) -> Task {
+        let all = variables.iter().chain(&[("GITHUB_RUN_ID", "42"), ("GITHUB_OUTPUT", "out")]);
+        let mut task = task(all.map(|&(name, text)| (name.to_owned(), text.to_owned())));
+        task.args.retain(|_, value| !value.is_null());
+        task
+    }
+
+    #[test]
+    fn inputs_become_options_and_win_over_those_in_options() {
+        let task = of(&[
+            LAUNCH,
+            ("BIDE_INPUT_JOB_ID", ""),
+            ("BIDE_INPUT_LIMIT", "$(web), db"),
+            ("BIDE_INPUT_TAGS", "a, b\nc\n"),
+            ("BIDE_INPUT_EXTRA_VARS", "version: '1.10'\ncount: 2"),
+            ("BIDE_INPUT_ON_RERUN", "launch"),
+            ("BIDE_INPUT_OPTIONS", "{limit: all, forks: 3, progress: none}"),
+        ]);
+        let expected = json!({
+            "job_template": "Deploy", "limit": "$(web), db", "tags": ["a", "b", "c"], "forks": 3,
+            "extra_vars": {"version": "1.10", "count": 2}, "wait": true, "on_interrupt": "cancel",
+            "on_failed_key": "launch", "progress": "none", "outputs_file": "out",
+        });
+        assert_eq!(Value::from(task.args), expected);
+    }
+
+    #[test]
+    fn a_step_that_does_not_wait_or_launch_gets_no_option_for_that() {
+        assert!(!of(&[LAUNCH, ("BIDE_INPUT_WAIT", "false")]).args.contains_key("on_interrupt"));
+        let expected = json!({"job_id": "7", "on_interrupt": "cancel", "progress": "output", "outputs_file": "out"});
+        assert_eq!(Value::from(of(&[("BIDE_INPUT_JOB_ID", "7")]).args), expected);
+    }
+
+    #[test]
+    fn the_key_is_the_same_in_each_attempt_and_differs_between_steps() {
+        let key = |variable| of(&[variable, LAUNCH]).args.remove("idempotency_key");
+        let first = key(("GITHUB_RUN_ATTEMPT", "1"));
+        assert!(first.is_some());
+        assert_eq!(key(("GITHUB_RUN_ATTEMPT", "2")), first);
+        for name in STEP_IDENTITY.into_iter().chain(["GITHUB_RUN_ID"]) {
+            assert_ne!(key((name, "other")), first, "{name}");
+        }
+        assert_eq!(key(("BIDE_INPUT_IDEMPOTENCY_KEY", "mine")), Some("mine".into()));
+    }
+
+    #[test]
+    fn a_bad_input_is_named_and_not_quoted_and_the_outputs_are_still_written() {
+        let cases = [
+            (("BIDE_INPUT_JOB_ID", "7"), "Give exactly one of"),
+            (("BIDE_INPUT_EXTRA_VARS", "pin=hunter2"), "The input extra_vars must be"),
+            (("BIDE_INPUT_OPTIONS", "a: [hunter2"), "The input options is not JSON or YAML"),
+            (("BIDE_INPUT_ON_RERUN", "hunter2"), "The input on_rerun must be"),
+        ];
+        for (variable, opening) in cases {
+            let task = of(&[LAUNCH, variable]);
+            let problems: String = task.problems.iter().map(ToString::to_string).collect();
+            assert!(problems.starts_with(opening) && !problems.contains("hunter2"), "{problems}");
+            assert_eq!(Value::from(task.args), json!({"outputs_file": "out"}));
+        }
+    }
+}

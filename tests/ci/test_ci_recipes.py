@@ -1,0 +1,67 @@
+"""The recipes of docs/ci.md, run as shown."""
+
+import re
+
+import pytest
+import yaml
+
+from support import ROOT
+from support.collection import run
+from support.reports import read
+
+pytestmark = pytest.mark.ci
+
+SCENARIO = """
+version: 1
+job_templates:
+  - {name: Build, run: {duration: 0.1, artifacts: {version: 1.2.3}}}
+workflows:
+  - name: Release
+    ask: [variables]
+    nodes: [{identifier: build, job_template: Build}]
+"""
+PAGE = (ROOT / "docs/ci.md").read_text()
+STEP, JOB, GITLAB = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
+
+
+def test_five_lines_launch_and_wait(act, simulate):
+    sim = simulate(SCENARIO)
+    steps = yaml.safe_load(STEP.replace("https://awx.example.com", sim.url))
+    ended = act({"on": "push", "jobs": {"deploy": {"runs-on": "ubuntu-latest", "steps": steps}}}, sim).wait()
+    assert "build | ok: [localhost]" in ended.printed
+    assert "### ✅ `Release`: successful" in ended.summary
+    assert ended.commands("error", "warning") == []
+    assert ended.outputs == {
+        "id": "1",
+        "outcome": "successful",
+        "status": "successful",
+        "ui_url": f"{sim.url}/#/jobs/workflow/1/output",
+        "artifacts": '{"version":"1.2.3"}',
+    }
+
+
+def test_the_whole_github_job(act, simulate):
+    sim = simulate(SCENARIO)
+    assert "Released 1.2.3\n" in act(JOB, sim).wait().printed
+    (release,) = sim.runs(type="workflow_job")
+    assert re.fullmatch("[0-9a-f]{40}", release["values"]["extra_vars"]["commit"])
+
+
+@pytest.mark.parametrize(
+    ("script", "variables"),
+    [
+        ("\n".join(yaml.safe_load(GITLAB)["deploy"]["script"]), {"CI_PIPELINE_ID": "7", "CI_JOB_NAME_SLUG": "deploy"}),
+        (re.search(r"sh '''(.*?)'''", PAGE, re.DOTALL)[1], {"JOB_NAME": "shop/main", "GIT_COMMIT": "0a1b"}),
+    ],
+    ids=["gitlab", "jenkins"],
+)
+def test_the_shell_lines_report_and_a_rerun_attaches(simulate, release, tmp_path, script, variables):
+    sim = simulate(SCENARIO)
+    variables = {**variables, **sim.environment, "PATH": "/usr/bin:/bin"}
+    for workspace in (tmp_path / "first", tmp_path / "rerun"):
+        workspace.mkdir()
+        run("sh", "-ec", script.replace(" URL ", f" file://{release} "), cwd=workspace, env=variables)
+        assert read(workspace / "bide.xml")["counts"] == [2, 0, 0, 0]
+        assert "`Release`: successful" in (workspace / "bide.md").read_text()
+        assert (workspace / "bide.env").exists() == ("bide.env" in script)
+    assert len(sim.runs(type="workflow_job")) == 1
