@@ -72,7 +72,8 @@ def install():
                 ROOT / "galaxy.yml",
                 ROOT / "scripts/package.py",
             ]
-            inputs += [path for name in ("collection", "playbooks") for path in sorted((ROOT / name).rglob("*.*"))]
+            folders = ("collection", "extensions", "playbooks")
+            inputs += [path for name in folders for path in sorted((ROOT / name).rglob("*.*"))]
         times = [(str(path), path.stat().st_mtime_ns) for path in inputs]
         copy = home / hashlib.sha256(repr(times).encode()).hexdigest()[:12]
 
