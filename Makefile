@@ -20,7 +20,7 @@ define from-conda-forge
 micromamba create -qy -p "$(CURDIR)/.cache/$(1)" -c conda-forge $(1)=$(2)
 endef
 
-.PHONY: help demo quick test test-rust campaign campaign-sockets test-playbooks test-cores test-gitea test-ci test-hosts test-release test-live bench fuzz lint format generate dist release clean
+.PHONY: help demo quick test test-rust campaign campaign-sockets test-playbooks test-cores test-gitea test-ci test-hosts test-release test-live bench fuzz lint format generate picture dist release clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-18s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -104,6 +104,10 @@ format: env-dev ## Format Rust and Python
 generate: ## Write the stubs, routing and module reference from the option tables
 	cargo build --workspace --bin bide-docgen
 	$(TARGET)/debug/bide-docgen
+
+picture: env-dev ## Draw docs/watch.svg from what `bide watch` shows on the simulator
+	cargo build --locked --workspace --bin bide --bin bide-sim
+	$(DEV)/python scripts/picture.py $(TARGET)/debug docs/watch.svg
 
 dist: env-demo ## Build the tarball and the bare modules for this machine
 	cargo build --locked --release -p bide -p bide-sim -p bide-modules --bins
