@@ -177,10 +177,11 @@ fn output(name: &str, matches: &ArgMatches) -> Result<Output, clap::Error> {
         }
         (true, None) => Ok(Output::Json),
         (false, Some("mermaid")) => Ok(Output::Mermaid),
-        (false, _) => {
-            let key = commands::find(name).and_then(|command| command.prints);
-            Ok(key.map_or(Output::Text, Output::Document))
-        }
+        (false, _) => Ok(match commands::find(name).map(|it| (it.prints, it.is_verbatim)) {
+            Some((Some(key), true)) => Output::Verbatim(key),
+            Some((Some(key), false)) => Output::Document(key),
+            _ => Output::Text,
+        }),
     }
 }
 

@@ -20,6 +20,8 @@ pub enum Output {
     Mermaid,
     /// This key of the result, alone.
     Document(&'static str),
+    /// The same for a text that its command has masked and escaped.
+    Verbatim(&'static str),
     /// Text, with annotations in place of the warnings and the error.
     GitHub,
 }
@@ -90,6 +92,9 @@ impl Task {
             Output::Document(key) => {
                 let value = report.to_json().remove(key);
                 value.map(|value| document::draw(value, secrets)).unwrap_or_default()
+            }
+            Output::Verbatim(key) => {
+                report.to_json().get(key).and_then(Value::as_str).unwrap_or_default().to_owned()
             }
             Output::Mermaid => escape_ci_commands(&mermaid::draw(&result)),
             _ => escape_ci_commands(&summary::draw(&result, &Screen::of(&io::stdout()))),

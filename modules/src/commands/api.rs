@@ -13,6 +13,7 @@ pub static COMMAND: Command = Command {
     name: SPEC.name,
     module: Module { spec: &SPEC, work: Work::OnController(run) },
     prints: Some(ANSWER),
+    is_verbatim: false,
 };
 
 static SPEC: Spec = Spec {

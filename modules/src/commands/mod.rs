@@ -3,10 +3,11 @@
 
 mod api;
 mod command;
+mod scenario;
 
 pub use command::Command;
 
-pub static ALL: &[&Command] = &[&api::COMMAND];
+pub static ALL: &[&Command] = &[&api::COMMAND, &scenario::COMMAND];
 
 pub fn find(name: &str) -> Option<&'static Command> {
     ALL.iter().copied().find(|command| command.name == name)

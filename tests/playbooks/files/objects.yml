@@ -6,7 +6,7 @@ version: 1
 organizations: [bide-test-org]
 users:
   - {name: bide-test-admin, superuser: true}
-  - {name: bide-test-approver, approve: [bide-test-cleanup]}
+  - {name: bide-test-approver, approve: [bide-test-shipment, bide-test-shipment-inner, bide-test-cleanup]}
   - {name: bide-test-launcher, execute: [bide-test-build, bide-test-cleanup, bide-test-rollout]}
 labels:
   - {name: bide-test-nightly}
@@ -40,11 +40,15 @@ job_templates:
     run: *build
   - name: bide-test-deploy
     inventory: bide-test-web
-    run:
+    run: &deploy
       duration: 0.2
       tasks:
         - {name: Probe, result: ignored}
         - {name: Migrate, result: failed, hosts: [web2], others: skipped, rc: 3, stderr: disk full}
+  - name: bide-test-deploy-sliced
+    inventory: bide-test-web
+    job_slice_count: 2
+    run: *deploy
   - name: bide-test-nobody
     inventory: bide-test-one
     run: {duration: 0.2, no_hosts_matched: true}
@@ -76,6 +80,17 @@ workflows:
     ask: [variables]
     nodes:
       - {identifier: inner, workflow: bide-test-inner}
+  - name: bide-test-shipment-inner
+    nodes:
+      - {identifier: gate, approval: Ship it, success: [deploy]}
+      - {identifier: deploy, job_template: bide-test-deploy-sliced}
+  - name: bide-test-shipment
+    ask: [variables]
+    nodes:
+      - {identifier: build, job_template: bide-test-build, success: [inner]}
+      - {identifier: inner, workflow: bide-test-shipment-inner, success: [announce], failure: [undo]}
+      - {identifier: announce, job_template: bide-test-build}
+      - {identifier: undo, approval: Roll back}
   - name: bide-test-rollout
     nodes:
       - {identifier: deploy, job_template: bide-test-deploy, failure: [rollback]}

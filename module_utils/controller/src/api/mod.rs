@@ -1,7 +1,9 @@
 //! The controller's objects, typed, and their endpoints.
 
 mod de;
+mod definition;
 mod endpoint;
+mod inventory;
 mod kind;
 mod link;
 mod node;
@@ -9,9 +11,13 @@ mod run;
 mod status;
 
 pub use de::or_default;
+pub use definition::{
+    ApprovalTemplate, InventorySummary, PlainValues, Related, TemplateDetail, TemplateNode,
+};
 pub use endpoint::{Endpoint, Page};
+pub use inventory::InventoryScript;
 pub use kind::{RunKind, RunRef};
 pub(crate) use link::split_url;
-pub use node::{Node, NodeJob};
+pub use node::{Node, NodeJob, NodeTemplate};
 pub use run::{Artifacts, Named, Run, User, Vote};
 pub use status::Status;

@@ -27,6 +27,9 @@ pub struct Node {
     max_retries: Option<u64>,
     /// 0 during the first attempt.
     retry_attempts: Option<u64>,
+    /// The jobs of earlier attempts.
+    #[serde(default, deserialize_with = "or_default")]
+    pub retried_jobs: Vec<u64>,
     #[serde(default, deserialize_with = "or_default")]
     summary_fields: NodeSummaries,
 }

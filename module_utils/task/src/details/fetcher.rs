@@ -68,6 +68,16 @@ impl<'c> DetailsFetcher<'c> {
         }
     }
 
+    /// Reads in the budget of `cx`, and does not wait for events.
+    pub fn within(cx: Context<'c>) -> Self {
+        let (incomplete, grace) = (IncompleteList::default(), Deadline::at(cx.now()));
+        Self { cx, incomplete, grace, outages: 0, last_outage: None, concerns: Vec::new() }
+    }
+
+    pub fn last_outage(&self) -> Option<&Error> {
+        self.last_outage.as_ref()
+    }
+
     pub fn secrets(&self) -> &'c Secrets {
         self.cx.events.secrets
     }

@@ -10,14 +10,14 @@ use serde_json::{Map, Value};
 const KEY_PASSPHRASE: &str = "ssh_key_unlock";
 
 #[derive(Clone, Debug, Deserialize)]
-pub(super) struct Credential {
+pub(crate) struct Credential {
     pub id: u64,
     pub name: String,
     credential_type: Option<u64>,
     #[serde(default, deserialize_with = "or_default")]
-    vault_id: String,
+    pub vault_id: String,
     #[serde(default, deserialize_with = "or_default")]
-    passwords_needed: Vec<String>,
+    pub passwords_needed: Vec<String>,
     /// As `ssh` or `scm`. None for a custom type, and in the launch endpoint's answer.
     #[serde(skip)]
     pub kind: Option<String>,

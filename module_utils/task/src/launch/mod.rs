@@ -44,3 +44,11 @@ pub use template::TemplateLaunch;
 pub use template_kind::TemplateKind;
 pub use updates::{InventorySourceUpdate, ProjectUpdate};
 pub use values::Values;
+
+pub(crate) use credentials::Credential;
+pub(crate) use error::LaunchError;
+pub(crate) use key::is_key_label;
+pub(crate) use look_up::look_up;
+pub(crate) use survey::{Question, Survey};
+pub(crate) use values::Prompt;
+pub(crate) use variables::{ENCRYPTED, parse as parse_variables};

@@ -8,7 +8,7 @@ use super::values::is_blank;
 use super::variables::ENCRYPTED;
 
 #[derive(Clone, Debug, Default, Deserialize)]
-pub(super) struct Survey {
+pub(crate) struct Survey {
     name: Option<String>,
     spec: Option<Vec<Question>>,
 }
@@ -21,7 +21,7 @@ impl Survey {
 }
 
 #[derive(Clone, Debug, Deserialize)]
-pub(super) struct Question {
+pub(crate) struct Question {
     pub variable: String,
     #[serde(rename = "type")]
     kind: Kind,
@@ -40,8 +40,9 @@ pub(super) struct Question {
     max: Value,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 enum Kind {
     Text,
     Textarea,
@@ -57,6 +58,18 @@ enum Kind {
 impl Question {
     pub fn is_secret(&self) -> bool {
         self.kind == Kind::Password
+    }
+
+    /// None for a type that a later controller may add.
+    pub fn type_name(&self) -> Option<&'static str> {
+        (self.kind != Kind::Other).then(|| self.kind.into())
+    }
+
+    /// The least and the most that an answer may be, or its length.
+    pub fn bounds(&self) -> [Option<Number>; 2] {
+        let number =
+            |bound: &Value| bound.as_number().cloned().or_else(|| bound.as_str()?.parse().ok());
+        [&self.min, &self.max].map(number)
     }
 
     /// Whether this answer asks for the stored password.
@@ -139,7 +152,7 @@ impl Question {
         }
     }
 
-    fn choices(&self) -> Vec<Value> {
+    pub fn choices(&self) -> Vec<Value> {
         match &self.choices {
             Value::String(lines) => {
                 lines.lines().filter(|line| !line.trim().is_empty()).map(Value::from).collect()
@@ -149,10 +162,9 @@ impl Question {
     }
 
     fn bound(&self, size: f64, unit: &str) -> Option<String> {
-        let number = |bound: &Value| bound.as_f64().or_else(|| bound.as_str()?.parse().ok());
-        match (number(&self.min), number(&self.max)) {
-            (Some(least), _) if size < least => Some(format!("at least {least}{unit}")),
-            (_, Some(most)) if size > most => Some(format!("at most {most}{unit}")),
+        match self.bounds().map(|bound| bound?.as_f64()) {
+            [Some(least), _] if size < least => Some(format!("at least {least}{unit}")),
+            [_, Some(most)] if size > most => Some(format!("at most {most}{unit}")),
             _ => None,
         }
     }

@@ -62,7 +62,7 @@ pub(super) fn is_blank(value: &Value) -> bool {
 
 /// One thing that a template can prompt for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Prompt {
+pub(crate) struct Prompt {
     /// Its name in a launch request, and on the run.
     pub field: &'static str,
     /// The template's switch for it.
@@ -99,6 +99,11 @@ impl Prompt {
         Self::LABELS,
         Self::INSTANCE_GROUPS,
     ];
+
+    /// The NAME in `ask_NAME_on_launch`.
+    pub fn ask_name(self) -> &'static str {
+        self.flag.trim_start_matches("ask_").trim_end_matches("_on_launch")
+    }
 
     const fn new(field: &'static str, flag: &'static str) -> Self {
         Self { field, flag }

@@ -3,10 +3,10 @@
 use serde_json::{Map, Number, Value};
 
 /// What the controller shows in place of a password, and takes to mean "the default".
-pub(super) const ENCRYPTED: &str = "$encrypted$";
+pub(crate) const ENCRYPTED: &str = "$encrypted$";
 
 /// None if they cannot be read.
-pub(super) fn parse(stored: &Value) -> Option<Map<String, Value>> {
+pub(crate) fn parse(stored: &Value) -> Option<Map<String, Value>> {
     let parsed = match stored {
         Value::String(text) => bide_yaml::load(text).ok()?,
         other => other.clone(),

@@ -8,5 +8,6 @@ mod harness;
 mod interrupts;
 mod module;
 mod reports;
+mod scenario;
 mod secrets;
 mod sinks;

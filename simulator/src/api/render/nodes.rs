@@ -65,6 +65,9 @@ impl View<'_> {
         });
         json.nested("summary_fields", |json| {
             self.summary(json, "workflow_job_template", Family::Template, Some(node.workflow));
+            self.summary(json, "inventory", Family::Inventory, node.values.id(Inventory));
+            let environment = node.values.id(ExecutionEnvironment);
+            self.summary(json, "execution_environment", Family::ExecutionEnvironment, environment);
             self.template_summary(
                 json,
                 self.world.template(node.template),

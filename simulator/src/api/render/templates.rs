@@ -137,6 +137,8 @@ impl View<'_> {
     fn template_summaries(&self, json: &mut Json, it: &Template) {
         self.summary(json, "organization", Family::Organization, it.object.organization);
         self.summary(json, "inventory", Family::Inventory, it.values.id(Inventory));
+        let environment = it.values.id(ExecutionEnvironment);
+        self.summary(json, "execution_environment", Family::ExecutionEnvironment, environment);
         if it.kind != Kind::SystemJob {
             let lacks_inventory = it.kind == Kind::Job
                 && it.values.id(Inventory).is_none()

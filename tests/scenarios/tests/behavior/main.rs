@@ -25,6 +25,7 @@ mod other_controllers;
 mod output;
 mod pacing;
 mod released;
+mod scenario_export;
 mod slow_controllers;
 mod values;
 mod wait_rule;

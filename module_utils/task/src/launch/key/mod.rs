@@ -8,4 +8,4 @@ mod storage;
 
 pub use choice::KeyDecision;
 pub use claim::Claim;
-pub use storage::{IdempotencyKey, KeyOrigin, OnFailedKey, VARIABLE, digest_of};
+pub use storage::{IdempotencyKey, KeyOrigin, OnFailedKey, VARIABLE, digest_of, is_key_label};

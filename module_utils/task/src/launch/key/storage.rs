@@ -21,6 +21,10 @@ pub(super) const DIGEST_LABEL_PREFIX: &str = "bide_idempotency_key.";
 const DIGEST_BYTES: usize = 16;
 const MAX_KEY: usize = 255;
 
+pub fn is_key_label(name: &str) -> bool {
+    name.starts_with(LABEL_PREFIX) || name.starts_with(DIGEST_LABEL_PREFIX)
+}
+
 choices! {
     /// What to do when every run with the key has ended without success.
     pub enum OnFailedKey { Attach = "attach", Launch = "launch" }

@@ -1,0 +1,110 @@
+//! The steps of an export.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
+use bide_controller::api::{Run, RunKind};
+use bide_controller::lookup::{LookupError, Resource, Scope};
+use serde::Deserialize;
+
+use super::convert::convert;
+use super::read_run::{read_run, template_of};
+use super::read_templates::Reader;
+use super::snapshot::TemplateRef;
+use super::text::write;
+use crate::launch::{LaunchError, look_up};
+use crate::{Context, Outcome, TaskError, filled};
+
+#[derive(Debug, Deserialize)]
+pub struct ScenarioExport {
+    #[serde(default)]
+    pub names: Vec<String>,
+    pub organization: Option<String>,
+    pub from_run: Option<u64>,
+    pub speed: u32,
+}
+
+impl ScenarioExport {
+    /// The scenario's text, with its secrets hidden. What it lacks is in its header, and in warnings.
+    pub fn run(&self, cx: Context<'_>) -> Result<String, TaskError> {
+        let speed = NonZeroU32::new(self.speed)
+            .ok_or_else(|| TaskError::invalid("speed must be 1 or more."))?;
+        if self.names.is_empty() && self.from_run.is_none() {
+            return Err(TaskError::invalid(
+                "Give the names of job templates or workflows, or from_run with a run's id.",
+            ));
+        }
+        let run = self.from_run.map(|id| find_finished_run(cx, id)).transpose()?;
+        // By id, so that the order of the names does not change the text.
+        let mut roots = BTreeMap::new();
+        for name in &self.names {
+            roots.extend(self.find(cx, name)?.into_iter().map(|root| (root.id, root)));
+        }
+        roots.extend(run.iter().map(|(_, template)| (template.id, template.clone())));
+
+        let mut reader = Reader::new(cx);
+        for root in roots.values() {
+            reader.read_template(root)?;
+        }
+        if let Some((run, template)) = &run {
+            read_run(&mut reader, run, template)?;
+        }
+        let (scenario, notes) = convert(&reader.snapshot, cx.events.secrets, speed);
+        notes.iter().for_each(|note| cx.warn(note));
+        write(&scenario, &notes).map_err(|error| TaskError::new(Outcome::Error, error.to_string()))
+    }
+
+    /// A job template and a workflow may share a name, and then both are meant.
+    fn find(&self, cx: Context<'_>, name: &str) -> Result<Vec<TemplateRef>, TaskError> {
+        let scope = Scope::Within(filled(&self.organization));
+        let mut found = Vec::new();
+        for (resource, kind) in [
+            (Resource::JobTemplate, RunKind::Job),
+            (Resource::WorkflowTemplate, RunKind::WorkflowJob),
+        ] {
+            match look_up(cx, resource, name, scope) {
+                Ok(object) => found.push(TemplateRef { kind, id: object.id, name: object.name }),
+                Err(LookupError::NoUniqueMatch(miss)) if !miss.is_ambiguous() => {}
+                Err(error) => {
+                    let error = LaunchError::from(error);
+                    return Err(TaskError::new(error.outcome(), error.to_string()));
+                }
+            }
+        }
+        if found.is_empty() {
+            let place = filled(&self.organization).map(|name| format!(" in '{name}'"));
+            return Err(TaskError::new(
+                Outcome::NotFound,
+                format!(
+                    "No job template or workflow{} that this user may see has the name or id '{name}'. \
+                     Names are case sensitive.",
+                    place.unwrap_or_default()
+                ),
+            ));
+        }
+        Ok(found)
+    }
+}
+
+fn find_finished_run(cx: Context<'_>, id: u64) -> Result<(Run, TemplateRef), TaskError> {
+    let run = cx.client.find_run(id, RunKind::WorkflowJob).map_err(|error| match error {
+        bide_controller::Error::NotFound { .. } => {
+            TaskError::new(Outcome::NotFound, format!("There is no run with the id {id}."))
+        }
+        other => other.into(),
+    })?;
+    let refuse =
+        |why: &str| TaskError::new(Outcome::Refused, format!("The {} {why}", run.reference()));
+    if run.kind == RunKind::WorkflowApproval {
+        return Err(refuse("is part of a workflow. Give the id of its workflow job."));
+    }
+    if !run.status.is_final() {
+        return Err(refuse(&format!("has not ended. Wait for it with 'bide watch {id}'.")));
+    }
+    let template = template_of(&run).ok_or_else(|| {
+        refuse(
+            "has no template: that was deleted, or the run is an ad hoc command or a bulk launch.",
+        )
+    })?;
+    Ok((run, template))
+}

@@ -1,0 +1,55 @@
+use bide_protocol::{Literal, Params, Spec, opt};
+use bide_task::{Outcome, ScenarioExport, Task, Verdict};
+
+use super::command::Command;
+use crate::module::{Module, Work};
+use crate::options::CONNECTION;
+
+const TEXT: &str = "scenario";
+
+pub static COMMAND: Command = Command {
+    name: SPEC.name,
+    module: Module { spec: &SPEC, work: Work::OnController(run) },
+    prints: Some(TEXT),
+    is_verbatim: true,
+};
+
+static SPEC: Spec = Spec {
+    name: "scenario",
+    summary: "Print a simulator scenario of templates on the controller",
+    description: &[
+        "Reads job templates and workflows with all that they refer to, and prints them as a scenario for bide-sim. \
+         The same controller gives the same text, so a diff shows drift.",
+        "It only reads. Secrets are hidden, and the scenario's header names all that could not be read.",
+    ],
+    options: &[
+        opt!(
+            ScenarioExport.names,
+            "Job templates and workflows, each by its name, its id or V(NAME++ORGANIZATION)."
+        ),
+        opt!(ScenarioExport.organization, "The organization to look for O(names) in."),
+        opt!(
+            ScenarioExport.from_run,
+            "A finished run to repeat, with its durations, artifacts, failures and decisions. Its template is added to \
+             O(names)."
+        ),
+        opt!(
+            ScenarioExport.speed,
+            "Divide that run's times, and the timeouts of approvals, by this."
+        )
+        .default(Literal::Int(1)),
+    ],
+    groups: &[&CONNECTION],
+    rules: &[],
+    check_mode: "Reads as usual.",
+    examples: "",
+    returns: &[],
+    positional: &[&["names"]],
+    tower_alias: false,
+};
+
+fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
+    let text = params.get::<ScenarioExport>()?.run(task.cx)?;
+    task.report.set(TEXT, text);
+    Ok(Outcome::Successful)
+}
