@@ -10,7 +10,9 @@ action_groups:
     - ad_hoc_command
     - ad_hoc_command_cancel
     - ad_hoc_command_wait
+    - approval_list
     - bulk_job_launch
+    - idle_wait
     - inventory_source_update
     - job_cancel
     - job_launch

@@ -1,25 +1,37 @@
-use bide_controller::api::{Endpoint, Page};
-use bide_controller::{Client, Error};
 use bide_protocol::{Kind, Literal, Params, Returned, Rule, Spec, opt};
-use bide_task::{Outcome, Task, TaskError, Verdict};
-use serde::Deserialize;
-use serde_json::{Map, Value};
+use bide_task::{RunQuery, Task, Verdict, list_runs};
 
 use crate::module::{Module, Work};
+use crate::options::selectors::SELECTORS;
 use crate::options::{CONNECTION, returns};
-
-const MAX_JOBS: usize = 10_000;
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
 static SPEC: Spec = Spec {
     name: "job_list",
-    summary: "List jobs",
+    summary: "List jobs, or runs of any kind",
     description: &[
-        "Lists playbook jobs. A filter that the controller does not know fails the task.",
+        "Lists playbook jobs, or the runs of O(kinds). A run must match every filter and selector. A filter that the \
+         controller does not know fails the task, and so does a selector that names nothing.",
+        "An approval matches the selectors if its workflow job does. Approvals are paged apart from other runs, and so are \
+         ad hoc commands with O(organization). A page then holds that page of each list.",
     ],
     options: &[
-        opt!(Args.status: Kind::Str, "Only jobs with this status.").choices(&[
+        opt!(RunQuery.kinds: Kind::List(&Kind::Str), "The kinds of run to list.")
+            .choices(&[
+                Literal::Str("job"),
+                Literal::Str("workflow_job"),
+                Literal::Str("workflow_approval"),
+                Literal::Str("project_update"),
+                Literal::Str("inventory_update"),
+                Literal::Str("ad_hoc_command"),
+                Literal::Str("system_job"),
+                Literal::Str("all"),
+            ])
+            .default(Literal::List(&["job"])),
+        opt!(RunQuery.active, "Only runs that have not ended.").default(Literal::Bool(false)),
+        opt!(RunQuery.newest, "Return this many of the latest runs, newest first. Up to 10,000."),
+        opt!(RunQuery.status: Kind::Str, "Only runs with this status.").choices(&[
             Literal::Str("pending"),
             Literal::Str("waiting"),
             Literal::Str("running"),
@@ -28,16 +40,16 @@ static SPEC: Spec = Spec {
             Literal::Str("canceled"),
             Literal::Str("successful"),
         ]),
-        opt!(Args.page, "The page to return, counted from 1."),
-        opt!(Args.all_pages, "Return every page. More than 10,000 jobs are refused.")
+        opt!(RunQuery.page, "The page to return, counted from 1."),
+        opt!(RunQuery.all_pages, "Return every page. More than 10,000 runs are refused.")
             .default(Literal::Bool(false)),
         opt!(
-            Args.query,
+            RunQuery.query,
             "Further filters of the API. A list is sent with commas, as C(id__in) takes it."
         ),
     ],
-    groups: &[&CONNECTION],
-    rules: &[Rule::AtMostOne(&["page", "all_pages"])],
+    groups: &[&SELECTORS, &CONNECTION],
+    rules: &[Rule::AtMostOne(&["page", "all_pages"]), Rule::AtMostOne(&["page", "newest"])],
     check_mode: "Lists as usual.",
     examples: r#"
 - name: Find the deployments that are running
@@ -47,11 +59,28 @@ static SPEC: Spec = Spec {
       name: Deploy
     all_pages: true
   register: running
+
+- name: Find everything that runs on prod, or is on its way there
+  bide.awx.job_list:
+    kinds: all
+    inventory: prod
+    active: true
+
+- name: Read the last release
+  bide.awx.job_list:
+    kinds: workflow_job
+    templates: Release
+    newest: 1
 "#,
     returns: &[
         returns::OUTCOME,
         &[
-            Returned::new("count", Kind::Int, "success", "How many jobs match, on all pages."),
+            Returned::new(
+                "count",
+                Kind::Int,
+                "success",
+                "How many runs match, on all pages. Null if the controller cannot count them.",
+            ),
             Returned::new(
                 "next",
                 Kind::Str,
@@ -68,7 +97,7 @@ static SPEC: Spec = Spec {
                 "results",
                 Kind::List(&Kind::Dict),
                 "success",
-                "The jobs, as the API gave them.",
+                "The runs, as the API gave them.",
             ),
         ],
     ],
@@ -76,67 +105,6 @@ static SPEC: Spec = Spec {
     tower_alias: true,
 };
 
-#[derive(Deserialize)]
-struct Args {
-    status: Option<String>,
-    page: Option<u64>,
-    all_pages: bool,
-    #[serde(default)]
-    query: Map<String, Value>,
-}
-
 fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
-    let client = task.cx.client;
-    let Args { status, page, all_pages, query } = params.get()?;
-    let mut filters = Map::new();
-    filters.extend(page.filter(|&page| page > 0).map(|page| ("page".to_owned(), page.into())));
-    filters.extend(status.map(|status| ("status".to_owned(), status.into())));
-    filters.extend(query);
-    if all_pages {
-        filters.retain(|key, _| key != "page" && key != "page_size");
-    }
-    let jobs = filters
-        .iter()
-        .fold(Endpoint::new("jobs"), |list, (key, value)| list.with(key, filter_text(value)));
-
-    let page = if all_pages {
-        every_page(client, &jobs)
-    } else {
-        client.get(&jobs).map_err(TaskError::from)
-    }?;
-    task.report.set("count", page.count);
-    task.report.set("next", page.next);
-    task.report.set("previous", page.previous);
-    task.report.set("results", page.results);
-    Ok(Outcome::Successful)
-}
-
-fn every_page(client: Client<'_>, jobs: &Endpoint) -> Result<Page<Value>, TaskError> {
-    let mut all = Page { count: None, next: None, previous: None, results: Vec::new() };
-    let is_too_long =
-        |all: &Page<Value>| all.results.len() > MAX_JOBS || all.count > Some(MAX_JOBS as u64);
-    client.pages(jobs, Endpoint::MAX_PAGE_SIZE, |page: Page<Value>| {
-        all.count = all.count.or(page.count);
-        all.results.extend(page.results);
-        if is_too_long(&all) {
-            std::ops::ControlFlow::Break(())
-        } else {
-            std::ops::ControlFlow::Continue(())
-        }
-    })?;
-    if is_too_long(&all) {
-        let msg = "The number of items being queried for is higher than 10,000. Narrow the list with status or query.";
-        return Err(Error::TooLarge(msg.to_owned()).into());
-    }
-    Ok(all)
-}
-
-/// A value in the form that the API's filters take.
-fn filter_text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Null => "None".to_owned(),
-        Value::Array(items) => items.iter().map(filter_text).collect::<Vec<_>>().join(","),
-        other => other.to_string(),
-    }
+    list_runs(task, &params.get::<RunQuery>()?, &params.get()?)
 }

@@ -20,7 +20,10 @@ static SPEC: Spec = Spec {
          more than one can run, the task refuses and lists their paths.",
     ],
     options: &[
-        opt!(Args.approval_id, "The approval, by the id in its link or from C(approval_list)."),
+        opt!(
+            Args.approval_id,
+            "The approval, by the id in its link or from M(bide.awx.approval_list)."
+        ),
         opt!(
             Args.workflow_job_id,
             "The workflow job that holds the node. Give this or O(approval_id)."

@@ -6,15 +6,47 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: job_list
-short_description: List jobs
+short_description: List jobs, or runs of any kind
 description:
-- Lists playbook jobs. A filter that the controller does not know fails the task.
+- >-
+  Lists playbook jobs, or the runs of O(kinds). A run must match every filter and
+  selector. A filter that the controller does not know fails the task, and so does
+  a selector that names nothing.
+- >-
+  An approval matches the selectors if its workflow job does. Approvals are paged
+  apart from other runs, and so are ad hoc commands with O(organization). A page
+  then holds that page of each list.
 author:
 - The bide contributors (!UNKNOWN)
 options:
+  kinds:
+    description:
+    - The kinds of run to list.
+    type: list
+    elements: str
+    default:
+    - job
+    choices:
+    - job
+    - workflow_job
+    - workflow_approval
+    - project_update
+    - inventory_update
+    - ad_hoc_command
+    - system_job
+    - all
+  active:
+    description:
+    - Only runs that have not ended.
+    type: bool
+    default: false
+  newest:
+    description:
+    - Return this many of the latest runs, newest first. Up to 10,000.
+    type: int
   status:
     description:
-    - Only jobs with this status.
+    - Only runs with this status.
     type: str
     choices:
     - pending
@@ -30,7 +62,7 @@ options:
     type: int
   all_pages:
     description:
-    - Return every page. More than 10,000 jobs are refused.
+    - Return every page. More than 10,000 runs are refused.
     type: bool
     default: false
   query:
@@ -38,6 +70,7 @@ options:
     - Further filters of the API. A list is sent with commas, as C(id__in) takes it.
     type: dict
 extends_documentation_fragment:
+- bide.awx.selectors
 - bide.awx.connection
 attributes:
   check_mode:
@@ -59,6 +92,18 @@ EXAMPLES = r"""
       name: Deploy
     all_pages: true
   register: running
+
+- name: Find everything that runs on prod, or is on its way there
+  bide.awx.job_list:
+    kinds: all
+    inventory: prod
+    active: true
+
+- name: Read the last release
+  bide.awx.job_list:
+    kinds: workflow_job
+    templates: Release
+    newest: 1
 """
 
 RETURN = r"""
@@ -77,7 +122,7 @@ request_log:
   type: list
   elements: str
 count:
-  description: How many jobs match, on all pages.
+  description: How many runs match, on all pages. Null if the controller cannot count them.
   returned: success
   type: int
 next:
@@ -89,7 +134,7 @@ previous:
   returned: success
   type: str
 results:
-  description: The jobs, as the API gave them.
+  description: The runs, as the API gave them.
   returned: success
   type: list
   elements: dict

@@ -25,7 +25,7 @@ author:
 options:
   approval_id:
     description:
-    - The approval, by the id in its link or from C(approval_list).
+    - The approval, by the id in its link or from M(bide.awx.approval_list).
     type: int
   workflow_job_id:
     description:

@@ -5,6 +5,7 @@ mod client;
 pub mod config_file;
 mod error;
 pub mod lookup;
+pub mod selection;
 pub mod tree;
 
 pub use client::{

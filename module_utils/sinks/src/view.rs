@@ -89,8 +89,6 @@ pub struct TaskResult {
     pub approval: Option<Approval>,
     pub nodes: Vec<Node>,
     pub jobs: Vec<Run>,
-    pub results: Option<Vec<Run>>,
-    pub count: Option<usize>,
     pub artifacts: Map<String, Value>,
     pub failures: Vec<String>,
     pub failures_omitted: u64,

@@ -39,7 +39,7 @@ pub fn on_controller(
     let session = Session::new(settings, &*network, environment.clock, events);
     let deadlines = Deadlines::new(options.deadline());
     let cx = Context::new(&session, environment.clock, events, &deadlines);
-    let task = &mut Task { options, cx, report };
+    let task = &mut Task { options, cx, env: environment.env, report };
     let verdict = catch_panic(|| work(task).and_then(|outcome| apply_fail_on(task, outcome)));
     if let Err(LeftToken { description, error }) = cx.for_logout().client.logout() {
         cx.warn(format!(

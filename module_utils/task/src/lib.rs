@@ -13,6 +13,7 @@ mod event;
 mod execute;
 mod find;
 mod launch;
+mod list;
 mod messages;
 mod options;
 mod outcome;
@@ -38,6 +39,7 @@ pub use launch::{
     AdHocCommand, BulkJob, BulkLaunch, InventorySourceUpdate, ProjectUpdate, Relaunch,
     TemplateKind, TemplateLaunch, Values, digest_of, follow_launch, launch, launch_and_follow,
 };
+pub use list::{ApprovalQuery, RunQuery, Selectors, list_approvals, list_runs};
 pub use messages::{Openings, and_more, duration};
 pub use options::{Options, filled_path};
 pub use outcome::{HasOutcome, Outcome};
@@ -46,7 +48,7 @@ pub use scenario::ScenarioExport;
 pub use task::Task;
 use view::decision_summary;
 pub use view::{ApprovalView, NodeView, RunView};
-pub use wait::{NodeOptions, wait_for_all, wait_for_node, wait_for_run};
+pub use wait::{NodeOptions, wait_for_all, wait_for_node, wait_for_run, wait_until_idle};
 
 use context::{Context, Deadlines};
 use find::first_read;

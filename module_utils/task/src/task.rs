@@ -8,6 +8,7 @@ use crate::{Context, OnStop, Options, Outcome, Report, RunView, TaskError, Verdi
 pub struct Task<'a> {
     pub options: &'a Options,
     pub cx: Context<'a>,
+    pub(crate) env: &'a dyn Fn(&str) -> Option<String>,
     /// Filled as facts become known, so that a task that fails still has them.
     pub report: &'a mut Report,
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use bide_modules::{ALL, Module, commands, job_status, job_wait};
+use bide_modules::{ALL, Module, approval_list, commands, job_list, job_status, job_wait};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
@@ -13,6 +13,7 @@ use crate::{github, help, operands};
 
 pub const MODULE: &str = "module";
 const WATCH: &str = "watch";
+const DETAILS: &str = "details";
 const COMPLETIONS: &str = "completions";
 /// The options of `job_wait` that pick its runs. `watch` takes one id in their place.
 const NOT_IN_WATCH: [&str; 4] = ["job_id", "job_ids", "job_type", "fail_fast"];
@@ -93,6 +94,10 @@ fn of_module(name: String, module: &Module) -> Command {
         .about(spec.summary)
         .long_about(help::about(spec))
         .args(Flag::all_of(spec).iter().map(Flag::arg));
+    if spec.name == approval_list::MODULE.spec.name {
+        let help = "Print each approval's variables, next nodes, votes and link too";
+        return command.arg(Arg::new(DETAILS).long(DETAILS).action(ArgAction::SetTrue).help(help));
+    }
     if spec.name != job_status::MODULE.spec.name {
         return command;
     }
@@ -177,6 +182,12 @@ fn output(name: &str, matches: &ArgMatches) -> Result<Output, clap::Error> {
         }
         (true, None) => Ok(Output::Json),
         (false, Some("mermaid")) => Ok(Output::Mermaid),
+        (false, _) if name == dashed(approval_list::MODULE.spec.name) => {
+            Ok(Output::ApprovalTable { has_details: matches.get_flag(DETAILS) })
+        }
+        (false, _) if name == dashed(job_list::MODULE.spec.name) => {
+            Ok(Output::RunTable { has_only_jobs: !matches.contains_id("kinds") })
+        }
         (false, _) => Ok(match commands::find(name).map(|it| (it.prints, it.is_verbatim)) {
             Some((Some(key), true)) => Output::Verbatim(key),
             Some((Some(key), false)) => Output::Document(key),

@@ -11,13 +11,19 @@ use bide_task::{Outcome, Report, Sink};
 use serde_json::{Map, Value};
 
 use crate::print;
-use crate::screen::{Live, Screen, document, mermaid, summary, view};
+use crate::screen::{Live, Screen, approval_table, document, mermaid, run_table, summary, view};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Output {
     Text,
     Json,
     Mermaid,
+    ApprovalTable {
+        has_details: bool,
+    },
+    RunTable {
+        has_only_jobs: bool,
+    },
     /// This key of the result, alone.
     Document(&'static str),
     /// The same for a text that its command has masked and escaped.
@@ -88,6 +94,7 @@ impl Task {
 
     fn show(&self, report: &Report, secrets: &Secrets, is_stderr_broken: bool) {
         let result = view::of_report(report, secrets);
+        let screen = Screen::of(&io::stdout());
         let text = match self.output {
             Output::Document(key) => {
                 let value = report.to_json().remove(key);
@@ -96,8 +103,14 @@ impl Task {
             Output::Verbatim(key) => {
                 report.to_json().get(key).and_then(Value::as_str).unwrap_or_default().to_owned()
             }
+            Output::ApprovalTable { has_details } if !report.failed => {
+                escape_ci_commands(&approval_table::draw(report, secrets, has_details, &screen))
+            }
+            Output::RunTable { has_only_jobs } if !report.failed => {
+                escape_ci_commands(&run_table::draw(report, secrets, has_only_jobs, &screen))
+            }
             Output::Mermaid => escape_ci_commands(&mermaid::draw(&result)),
-            _ => escape_ci_commands(&summary::draw(&result, &Screen::of(&io::stdout()))),
+            _ => escape_ci_commands(&summary::draw(&result, &screen)),
         };
         print(io::stdout(), text);
         if self.output == Output::GitHub {

@@ -6,6 +6,7 @@ pub mod launch;
 pub mod node;
 pub mod report;
 pub mod returns;
+pub mod selectors;
 pub mod wait;
 
 pub use commit_status::COMMIT;

@@ -22,6 +22,12 @@ pub const fn wait(default: bool) -> Opt {
     opt!(Options.wait, "Whether to wait for the run.").default(Literal::Bool(default))
 }
 
+pub const WEBSOCKET: Opt = opt!(
+    Options.websocket,
+    "Whether to listen on the controller's websocket, to notice changes at once."
+)
+.default(Literal::Bool(true));
+
 pub static WAIT: Group = Group {
     name: "wait",
     options: &[
@@ -33,8 +39,7 @@ pub static WAIT: Group = Group {
              denied or expired approval, in a workflow that succeeded. V(no_hosts) is a job that touched no host. \
              V(incomplete) is a detail in O(include) that could not all be read. The task also fails if it cannot check one.")
         .default(Literal::List(&[])),
-        opt!(Options.websocket, "Whether to listen on the controller's websocket, to notice changes at once.")
-            .default(Literal::Bool(true)),
+        WEBSOCKET,
     ],
 };
 

@@ -165,7 +165,13 @@ impl View<'_> {
         let one = match name {
             "created_by" | "modified_by" => Some(run.launch.user),
             "approved_or_denied_by" => run.decided_by,
+            // AWX gives these two kinds none.
+            "organization" if matches!(run.kind, Kind::AdHoc | Kind::Approval) => None,
             "organization" => run.launch.organization,
+            "job" | "workflowjob" | "projectupdate" | "inventoryupdate" | "adhoccommand"
+            | "systemjob" => {
+                run.kind.names().run_class.eq_ignore_ascii_case(name).then_some(run.id)
+            }
             "unified_job_template" => run.launch.template,
             "unified_job_node" => {
                 self.world.node_of(run).filter(|it| it.job == Some(run.id)).map(|it| it.id)

@@ -175,6 +175,19 @@ fn own(model: Model) -> Fields {
         Model::Template(Some(ProjectUpdate)) => &[(Text, "scm_type scm_branch scm_revision")],
         Model::Template(Some(InventoryUpdate)) => &[(Text, "source"), (INVENTORY, "inventory")],
         Model::Template(Some(SystemJob)) => &[(Text, "job_type")],
+        // Django's names for the tables of each kind of run.
+        Model::Run(None) => {
+            const {
+                &[
+                    (run(Job), "job"),
+                    (run(Workflow), "workflowjob"),
+                    (run(ProjectUpdate), "projectupdate"),
+                    (run(InventoryUpdate), "inventoryupdate"),
+                    (run(AdHoc), "adhoccommand"),
+                    (run(SystemJob), "systemjob"),
+                ]
+            }
+        }
         Model::Run(Some(Job)) => {
             const {
                 &[

@@ -6,7 +6,7 @@ version: 1
 organizations: [bide-test-org]
 users:
   - {name: bide-test-admin, superuser: true}
-  - {name: bide-test-approver, approve: [bide-test-shipment, bide-test-shipment-inner, bide-test-cleanup]}
+  - {name: bide-test-approver, approve: [bide-test-promote, bide-test-shipment, bide-test-shipment-inner, bide-test-cleanup]}
   - {name: bide-test-launcher, execute: [bide-test-build, bide-test-cleanup, bide-test-rollout]}
 labels:
   - {name: bide-test-nightly}
@@ -21,6 +21,7 @@ inventories:
   - name: bide-test-synced
     hosts: []
     sources: [{name: bide-test-source, run: *quick}]
+  - {name: bide-test-prod, hosts: [web1]}
 
 job_templates:
   - name: bide-test-build
@@ -59,6 +60,10 @@ job_templates:
   - name: bide-test-endless
     inventory: bide-test-one
     run: {duration: 900}
+  - name: bide-test-build-prod
+    inventory: bide-test-prod
+    ask: [labels]
+    run: {duration: 3}
 
 workflows:
   - name: bide-test-cleanup
@@ -95,6 +100,16 @@ workflows:
     nodes:
       - {identifier: deploy, job_template: bide-test-deploy, failure: [rollback]}
       - {identifier: rollback, job_template: bide-test-build}
+  - name: bide-test-promote
+    ask: [variables]
+    nodes:
+      - {identifier: gate, approval: Ship it, success: [ship]}
+      - {identifier: ship, job_template: bide-test-build-prod}
+  - name: bide-test-train
+    ask: [variables]
+    nodes:
+      - {identifier: promote, workflow: bide-test-promote, always: [sign-off]}
+      - {identifier: sign-off, approval: Sign off}
 
 ad_hoc_commands:
   - {module_args: echo hello, run: {duration: 0.2, tasks: [{result: changed, rc: 0, stdout: hello}]}}

@@ -3,6 +3,8 @@ use std::fmt::{self, Display};
 use bide_transport::encode_component;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
+
+use super::status::Status;
 use serde_json::Value;
 
 /// An address under the API's base. Links that the server sends are never followed as they are, so
@@ -78,6 +80,12 @@ impl Endpoint {
             query.split('&').partition(|pair| pair.starts_with(&start));
         self.query = kept.join("&");
         Some(removed.last()?.strip_prefix(&start)?.to_owned())
+    }
+
+    /// Keeps the runs that have not ended, which includes those with a status that we do not know.
+    #[must_use]
+    pub fn only_active(self) -> Self {
+        self.with_any("not__status__in", Status::FINAL)
     }
 
     pub fn path(&self) -> &str {

@@ -51,6 +51,11 @@ impl RunKind {
         }
     }
 
+    /// The `type` of such a run in the API.
+    pub fn type_name(self) -> &'static str {
+        self.collection().trim_end_matches('s')
+    }
+
     /// The name of such a run's list of events, if it has any.
     pub fn events(self) -> Option<&'static str> {
         match self {

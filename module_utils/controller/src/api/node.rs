@@ -137,6 +137,14 @@ impl Node {
         edges.filter(|edge| edge.trigger.as_deref() != Some("success")).map(|edge| edge.id)
     }
 
+    /// The children that run after a success, if their edge has no test or its test passes.
+    pub fn followers_of_success(&self) -> impl Iterator<Item = u64> {
+        let edges = self.condition_edges.iter();
+        let tested = edges.filter(|edge| edge.trigger.as_deref() != Some("failure"));
+        let plain = self.success_nodes().iter().chain(self.always_nodes());
+        plain.copied().chain(tested.map(|edge| edge.id))
+    }
+
     /// Whether nothing can follow a failure of this node.
     pub fn is_dead_end(&self) -> bool {
         self.failure_nodes().is_empty()

@@ -4,6 +4,7 @@ mod any_path;
 mod budget;
 mod discovery;
 mod links;
+mod lists;
 mod load;
 mod login;
 mod paging;

@@ -10,6 +10,8 @@ use crate::api::Named;
 pub enum Resource {
     JobTemplate,
     WorkflowTemplate,
+    /// Whatever starts runs: also a project, an inventory source or a management job.
+    AnyTemplate,
     Project,
     Inventory,
     InventorySource,
@@ -29,6 +31,7 @@ impl Resource {
         match self {
             Self::JobTemplate => ("job_templates", "job template"),
             Self::WorkflowTemplate => ("workflow_job_templates", "workflow job template"),
+            Self::AnyTemplate => ("unified_job_templates", "template"),
             Self::Project => ("projects", "project"),
             Self::Inventory => ("inventories", "inventory"),
             Self::InventorySource => ("inventory_sources", "inventory source"),

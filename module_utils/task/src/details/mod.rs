@@ -26,3 +26,4 @@ pub use fetcher::Effort;
 pub use result::{Concern, Details};
 pub use stdout::{cut_start, download, drop_cut_word};
 pub use text::Masked;
+pub use votes::read_votes;

@@ -100,7 +100,7 @@ fn with_periods(parts: &[String]) -> String {
 }
 
 /// The cause and the fix.
-fn advice(no_match: &NoUniqueMatch) -> String {
+pub(crate) fn advice(no_match: &NoUniqueMatch) -> String {
     let NoUniqueMatch { resource, text, matches, elsewhere, .. } = no_match;
     let list = |objects: &[Object]| listed(objects.iter().map(Object::describe), 10);
     if no_match.is_ambiguous() {

@@ -46,7 +46,7 @@ pub use updates::{InventorySourceUpdate, ProjectUpdate};
 pub use values::Values;
 
 pub(crate) use credentials::Credential;
-pub(crate) use error::LaunchError;
+pub(crate) use error::{LaunchError, advice as no_match_advice};
 pub(crate) use key::is_key_label;
 pub(crate) use look_up::look_up;
 pub(crate) use survey::{Question, Survey};

@@ -1,12 +1,14 @@
-//! Waiting on a run, on a node, or on many runs.
+//! Waiting on a run, on a node, on many runs, or until none is active.
 
 mod batch;
 mod changes;
 mod cursor;
 mod errors;
+mod idle;
 mod node;
 mod output;
 mod output_reader;
+mod own_runs;
 mod poller;
 mod run;
 mod run_set;
@@ -17,6 +19,7 @@ mod target;
 
 pub use batch::wait_for_all;
 pub use errors::stopped_early;
+pub use idle::{wait_until_idle, warn_of_unknown_use};
 pub use node::{wait_for_node, watch_node};
 pub use run::{wait_for_run, wait_until_over};
 pub use target::{NodeGoal, NodeOptions, NodeTarget, NodeVerdict};

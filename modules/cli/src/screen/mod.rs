@@ -1,8 +1,11 @@
 //! What a person sees: pure functions from a result to text, and one live view that redraws itself.
 
+pub mod approval_table;
 pub mod document;
 mod live;
+pub mod run_table;
 pub mod summary;
+mod table;
 #[cfg(test)]
 mod tests;
 mod tree;

@@ -53,9 +53,8 @@ pub fn diagnostics(result: &TaskResult, screen: &Screen) -> String {
 }
 
 fn rows(result: &TaskResult) -> Vec<Row> {
-    let listed = result.results.as_ref().unwrap_or(&result.jobs);
-    if !listed.is_empty() {
-        return listed.iter().map(Row::of_run).collect();
+    if !result.jobs.is_empty() {
+        return result.jobs.iter().map(Row::of_run).collect();
     }
     let nodes = Row::of_nodes(&result.nodes);
     let heading = match result.workflow_job_id {
@@ -94,17 +93,13 @@ fn closing_line(result: &TaskResult) -> Option<String> {
     if result.failed {
         return None;
     }
-    let tally = result
-        .results
-        .as_ref()
-        .map(|rows| format!("{} of {} jobs", rows.len(), result.count.unwrap_or(rows.len())));
     let status = result
         .context
         .as_ref()
         .zip(result.state.as_ref())
         .map(|(context, state)| format!("{context}: {state}"));
     let link = Some(result.run.ui_url.clone()).filter(|url| !url.is_empty());
-    let words = result.msg.clone().or(tally).or(status).or(link);
+    let words = result.msg.clone().or(status).or(link);
     if result.outcome != "check_mode" {
         return words;
     }

@@ -54,7 +54,7 @@ fn results() {
         "job-wait --job-id 1 --on-timeout explode",
     ];
     let world = World::with(FINISHED_RELEASE);
-    insta::assert_snapshot!(transcripts(&world, &lines));
+    insta::assert_snapshot!(without_dates(&transcripts(&world, &lines)));
     assert!(
         world.sim(|sim| sim.runs().iter().all(|run| run.created.is_zero())),
         "--check launched a run"
@@ -123,4 +123,44 @@ runs: [{job_template: Stopped, id: 1, age: 9}, {workflow: Gated, id: 2, age: 9},
     assert!(denied.lines().next().unwrap().contains("'Gate'  denied"), "{denied}");
     let handled = run(&mut world.bide("job-wait --job-id 3")).stdout;
     assert!(handled.contains("task 'Run': disk full (handled)"), "{handled}");
+}
+
+#[test]
+fn tables() {
+    let world = World::of(
+        "
+version: 1
+users: [{name: carol, password: correct-horse-battery, auditor: true, approve: [Release]}]
+job_templates: [{name: Deploy}]
+workflows:
+  - name: Release
+    nodes: [{approval: Go live, timeout: 36000, success: [deploy]}, {identifier: deploy, job_template: Deploy}]
+  - {name: \"Clean\\e[2J up\", nodes: [{approval: '##vso[task.complete]'}]}
+runs:
+  - {job_template: Deploy, age: 9000}
+  - {workflow: Release, age: 7210, extra_vars: {version: 1.2.3, echo: correct-horse-battery}}
+  - {workflow: \"Clean\\e[2J up\", age: 3610}
+",
+    );
+    let lines = [
+        "approval-list",
+        "approval-list --all --details",
+        "job-list --active",
+        "job-list --kinds all --newest 4",
+        "idle-wait --templates Deploy",
+    ];
+    insta::assert_snapshot!(without_dates(&transcripts(&world, &lines)));
+}
+
+/// The simulator's runs start at the time of the test.
+fn without_dates(text: &str) -> String {
+    let is_date = |word: &str| word.len() == 10 && word.matches('-').count() == 2;
+    let is_time = |word: &str| word.len() == 5 && word.find(':') == Some(2);
+    let starts_with_digit = |word: &str| word.starts_with(|c: char| c.is_ascii_digit());
+    let word = |word| match word {
+        _ if starts_with_digit(word) && is_date(word) => "YYYY-MM-DD",
+        _ if starts_with_digit(word) && is_time(word) => "hh:mm",
+        _ => word,
+    };
+    text.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }

@@ -15,13 +15,13 @@ const REQUEST_TIMEOUT: f64 = 10.0;
 const MAX_REQUEST_TIMEOUT: f64 = 45.0;
 /// On a calm network an end is noticed within this: the search for a lost launch, or a mute socket's
 /// slowest read, after a stalled request and its backoff.
-const NOTICE_TIME: f64 = 50.0;
+pub(super) const NOTICE_TIME: f64 = 50.0;
 /// The least time for which any schedule has a failing read retried.
 const PATIENCE: f64 = 20.0;
 /// The longest `Retry-After` that a random fault asks for.
 const MAX_RETRY_AFTER: f64 = 5.0;
 /// For the scheduling of real threads.
-const SLACK: f64 = 1.0;
+pub(super) const SLACK: f64 = 1.0;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Breach {
@@ -118,7 +118,7 @@ fn is_ours(run: &RunInfo) -> bool {
         && release.is_some_and(|release| release == OUR_RELEASE)
 }
 
-fn true_outcome(run: &RunInfo) -> &'static str {
+pub(super) fn true_outcome(run: &RunInfo) -> &'static str {
     match (run.status, run.kind == Kind::Approval) {
         (Status::Successful, true) => "approved",
         (Status::Failed, true) if run.timed_out => "expired",

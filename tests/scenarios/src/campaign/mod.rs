@@ -1,6 +1,7 @@
 //! The fault campaign: seeded schedules of runs, tasks and faults, each checked against the truth.
 
 mod judge;
+mod lists;
 mod schedule;
 mod stage;
 
@@ -47,6 +48,8 @@ pub fn run(seeds: impl Iterator<Item = u64> + Send, medium: Medium, threads: usi
             let stage = Stage::set(&schedule.scenario, medium, seed);
             let steps = play(&schedule, &stage);
             let breaches = judge::judge(&schedule, &steps, &stage);
+            let (more, found) = lists::play(seed, medium);
+            let (steps, breaches) = (steps.into_iter().chain(more), [breaches, found].concat());
             let mut tally = tally.lock().unwrap();
             tally.breaches.extend(breaches.into_iter().map(|breach| (seed, breach)));
             for step in steps {
@@ -65,9 +68,9 @@ pub fn run(seeds: impl Iterator<Item = u64> + Send, medium: Medium, threads: usi
 pub fn explain(seed: u64) -> String {
     let schedule = Schedule::draw(seed, Medium::Simulated);
     let mut text = schedule.scenario.clone();
-    for Step { module, args, interrupt_after, ran } in
-        play(&schedule, &Stage::set(&schedule.scenario, Medium::Simulated, seed))
-    {
+    let mut steps = play(&schedule, &Stage::set(&schedule.scenario, Medium::Simulated, seed));
+    steps.extend(lists::play(seed, Medium::Simulated).0);
+    for Step { module, args, interrupt_after, ran } in steps {
         text +=
             &format!("\n{:?} {module} {args}, interrupted after {interrupt_after:?}\n", ran.began);
         for request in &ran.requests {

@@ -21,6 +21,8 @@ pub enum Medium {
     SimulatedWithFlagRule,
     /// Simulated, with a client that takes missing variables for none. The campaign must catch it.
     SimulatedWithMissingAsEmpty,
+    /// Simulated, with a client that sees no node ahead of a workflow. The campaign must catch it.
+    SimulatedWithoutNodesAhead,
     Sockets,
 }
 
@@ -98,6 +100,7 @@ impl Stage {
                     Medium::SimulatedWithMissingAsEmpty => {
                         rewriting(network, show_missing_variables_as_empty)
                     }
+                    Medium::SimulatedWithoutNodesAhead => rewriting(network, hide_nodes_ahead),
                     Medium::Simulated | Medium::Sockets => network,
                 });
                 interrupt_after
@@ -162,5 +165,12 @@ fn show_missing_variables_as_empty(request: &Request, body: &mut Value) {
         if row.get("launch_type").is_some() && (has_asked || row.get("extra_vars").is_none()) {
             row["extra_vars"] = "{}".into();
         }
+    }
+}
+
+/// Makes `idle_wait` miss a workflow that stands before its node on the inventory.
+fn hide_nodes_ahead(request: &Request, body: &mut Value) {
+    if request.url.contains("/workflow_job_nodes/?workflow_job__in=") {
+        body["results"] = Value::Array(Vec::new());
     }
 }

@@ -22,6 +22,13 @@ fn the_campaign_catches_a_second_launch_on_ascender_if_missing_variables_count_a
 }
 
 #[test]
+fn the_campaign_catches_an_idle_wait_that_overlooks_a_workflow_at_its_gate() {
+    let caught = campaign::run((0..90).step_by(3), Medium::SimulatedWithoutNodesAhead, 1).breaches;
+    let is_early = |text: &String| text.starts_with("idle_wait");
+    assert!(caught.iter().any(|(_, it)| matches!(it, Breach::EarlyPass(text) if is_early(text))));
+}
+
+#[test]
 fn tasks_side_by_side_take_turns_request_by_request() {
     let world = World::new("job_templates: [{name: Deploy}]");
     let tasks =

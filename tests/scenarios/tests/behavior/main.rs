@@ -20,6 +20,7 @@ mod faults;
 mod fuzz_inputs;
 mod gates;
 mod launching;
+mod lists;
 mod missing_fields;
 mod other_controllers;
 mod output;

@@ -1,0 +1,8 @@
+//! Listing the runs of some templates, labels, organization or inventory.
+
+mod filters;
+mod inventory_use;
+mod planned;
+
+pub use filters::Selection;
+pub use inventory_use::InventoryUse;

@@ -1,0 +1,114 @@
+//! The work of `approval_list`. Each kind of object is read for all approvals at once.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bide_controller::api::{Endpoint, Run, RunKind, Status};
+use bide_controller::lookup::Resource;
+use bide_controller::tree::MAX_DEPTH;
+use bide_controller::{Client, Error};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::next_nodes::{NextNode, next_nodes};
+use super::selectors::all_named;
+use crate::details::read_votes;
+use crate::launch::{ENCRYPTED, parse_variables};
+use crate::{ApprovalView, Outcome, Task, Verdict};
+
+const MAX_APPROVALS: usize = 10_000;
+
+#[derive(Debug, Deserialize)]
+pub struct ApprovalQuery {
+    pub all: bool,
+    #[serde(default)]
+    pub templates: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    #[serde(flatten)]
+    approval: ApprovalView,
+    elapsed: f64,
+    can_decide: Option<bool>,
+    extra_vars: Option<Map<String, Value>>,
+    next_nodes: Option<Vec<NextNode>>,
+}
+
+pub fn list_approvals(task: &mut Task<'_>, query: &ApprovalQuery) -> Verdict {
+    let (cx, client) = (task.cx, task.cx.client);
+    let templates = all_named(cx, Resource::WorkflowTemplate, &query.templates, None)?;
+    let templates: Vec<u64> = templates.iter().map(|template| template.id).collect();
+    let pending =
+        Endpoint::new(RunKind::WorkflowApproval.collection()).with("status", Status::Pending);
+    let mut approvals = client.runs_after(&pending, 0, MAX_APPROVALS)?;
+    approvals.retain(|approval| query.all || can_decide(approval) != Some(false));
+    let workflows = read_workflows(client, &approvals)?;
+    approvals
+        .retain(|approval| templates.is_empty() || may_be_of(approval, &workflows, &templates));
+
+    let variables = read_variables(client, &approvals, &workflows)?;
+    let mut next = next_nodes(client, &approvals, &workflows)?;
+    let links = client.links();
+    let mut views: Vec<ApprovalView> =
+        approvals.iter().map(|approval| ApprovalView::new(approval, None, &links)).collect();
+    read_votes(cx, &approvals, &mut views);
+    let entry = |(row, approval): (&Run, ApprovalView)| Entry {
+        elapsed: row.elapsed,
+        can_decide: can_decide(row),
+        extra_vars: approval.workflow_job_id.and_then(|id| variables.get(&id)).cloned(),
+        next_nodes: next.remove(&row.id),
+        approval,
+    };
+    task.report.set("approvals", approvals.iter().zip(views).map(entry).collect::<Vec<_>>());
+    Ok(Outcome::Successful)
+}
+
+/// A user who has voted keeps `can_approve_or_deny`, and cannot vote again.
+fn can_decide(approval: &Run) -> Option<bool> {
+    if approval.user_has_voted == Some(true) { Some(false) } else { approval.can_approve_or_deny }
+}
+
+/// The workflow jobs around these approvals, as far out as the user may read them.
+fn read_workflows(client: Client<'_>, approvals: &[Run]) -> Result<BTreeMap<u64, Run>, Error> {
+    let outer_of = |runs: &[Run]| -> BTreeSet<u64> {
+        runs.iter().filter_map(Run::workflow).map(|workflow| workflow.id).collect()
+    };
+    let (mut workflows, mut wanted) = (BTreeMap::new(), outer_of(approvals));
+    for _ in 0..=MAX_DEPTH {
+        wanted.retain(|id| !workflows.contains_key(id));
+        let rows = client.rows(RunKind::WorkflowJob, &Vec::from_iter(wanted))?;
+        wanted = outer_of(&rows);
+        workflows.extend(rows.into_iter().map(|row| (row.id, row)));
+    }
+    Ok(workflows)
+}
+
+/// Whether a workflow around the approval is of one of `templates`, or its rows do not rule that out.
+fn may_be_of(approval: &Run, workflows: &BTreeMap<u64, Run>, templates: &[u64]) -> bool {
+    let outer = |run: &Run| workflows.get(&run.workflow()?.id);
+    let mut around = std::iter::successors(outer(approval), |run| outer(run)).take(MAX_DEPTH + 1);
+    let is_selected = |workflow: &Run| {
+        let template = workflow.raw.get("unified_job_template");
+        template.is_none_or(|id| templates.iter().any(|wanted| id == wanted))
+    };
+    approval.workflow().is_none() || around.any(is_selected)
+}
+
+/// By the id of the workflow job, where they could be read.
+fn read_variables(
+    client: Client<'_>,
+    approvals: &[Run],
+    workflows: &BTreeMap<u64, Run>,
+) -> Result<BTreeMap<u64, Map<String, Value>>, Error> {
+    let ids: BTreeSet<u64> = approvals.iter().filter_map(Run::workflow).map(|it| it.id).collect();
+    let rows = ids.iter().filter_map(|id| workflows.get(id)).cloned().collect();
+    let of_run = |run: Run| {
+        let mut variables = parse_variables(run.raw.get("extra_vars")?)?;
+        // A password that was handed down to a nested workflow can show as its ciphertext.
+        let is_secret =
+            |value: &&mut Value| value.as_str().is_some_and(|it| it.starts_with(ENCRYPTED));
+        variables.values_mut().filter(is_secret).for_each(|value| *value = ENCRYPTED.into());
+        Some((run.id, variables))
+    };
+    Ok(client.with_variables(rows)?.into_iter().filter_map(of_run).collect())
+}

@@ -1,0 +1,281 @@
+//! Waiting until no selected run is active.
+//!
+//! A poll asks only for active runs, and for few of them, so neither history nor a crowd slows it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use bide_controller::Error;
+use bide_controller::api::{Endpoint, Page, Run, RunKind};
+use bide_controller::selection::{InventoryUse, Selection};
+use bide_polling::{Pace, Watch};
+
+use super::changes::ChangeTracker;
+use super::errors::why_queued;
+use super::own_runs::own_runs;
+use super::schedule::PollSchedule;
+use super::socket::{Hint, StatusSocket};
+use crate::{
+    Context, Event, HasOutcome, Outcome, RunView, Task, TaskError, Verdict, explain, listed,
+    sentences,
+};
+
+/// How many of the newest active runs a poll reads from each list.
+const RUNS_PER_POLL: usize = 10;
+const MAX_NAMED: usize = 5;
+const MAX_KEPT: usize = 10_000;
+/// Their ids go into one URL.
+const MAX_EXCEPTED: usize = 100;
+/// Nodes are ruled out a moment after their parent ends, and no frame says so.
+const RULING_OUT_TIME: Duration = Duration::from_secs(5);
+
+enum IdleVerdict {
+    Idle,
+    /// The user may no longer read this run, so an empty list proves nothing.
+    Hidden(Box<Run>),
+}
+
+struct IdleWatch<'c> {
+    cx: Context<'c>,
+    selection: &'c Selection,
+    ignored: Vec<u64>,
+    in_use: Option<InventoryUse>,
+    /// The newest active runs at the last poll, and whether there were no others.
+    active: Vec<Run>,
+    has_all_active: bool,
+    /// Every run that was seen active, as last read.
+    seen: BTreeMap<u64, Run>,
+    /// Those of them that have not been seen to leave the selection.
+    open: BTreeSet<u64>,
+    /// For each list, the id up to which all of its active runs were read.
+    read_up_to: BTreeMap<String, u64>,
+    schedule: PollSchedule,
+    socket: StatusSocket,
+    changes: ChangeTracker,
+    events: Vec<Event>,
+}
+
+impl IdleWatch<'_> {
+    fn read_active(&mut self) -> Result<(), Error> {
+        let client = self.cx.client;
+        self.in_use.iter_mut().try_for_each(|in_use| in_use.refresh(&client))?;
+        let (mut active, mut has_all) = (Vec::new(), true);
+        for list in self.selection.lists(&[RunKind::Unknown], &self.workflows()) {
+            let mut list = list.only_active();
+            if !self.ignored.is_empty() {
+                list = list.with_any("not__id__in", &self.ignored);
+            }
+            let page: Page<Run> =
+                client.first_page(&list.clone().with("order_by", "-id"), RUNS_PER_POLL)?;
+            // Some controllers offer a next page whatever the filters, so it takes a full page too.
+            if page.next.is_some() && page.results.len() >= RUNS_PER_POLL {
+                has_all = false;
+                self.read_older(&list, &page)?;
+            }
+            active.extend(page.results.into_iter().map(Run::slim));
+        }
+        active.sort_by_key(|run| run.id);
+        for run in &active {
+            self.keep(run.clone());
+            self.report(run);
+        }
+        (self.active, self.has_all_active) = (active, has_all);
+        Ok(())
+    }
+
+    /// Reads, once each, the active runs that `newest` has no room for.
+    fn read_older(&mut self, list: &Endpoint, newest: &Page<Run>) -> Result<(), Error> {
+        let oldest = newest.results.iter().map(|run| run.id).min().unwrap_or_default();
+        let older = list.clone().with("id__lt", oldest);
+        let mut last = self.read_up_to.get(list.path()).copied().unwrap_or_default();
+        while last + 1 < oldest && self.seen.len() < MAX_KEPT && !self.cx.is_out_of_time() {
+            let (runs, has_more) = self.cx.client.next_runs(&older, last)?;
+            last = runs.last().filter(|_| has_more).map_or(oldest, |run| run.id);
+            runs.into_iter().for_each(|run| self.keep(run.slim()));
+        }
+        self.read_up_to.insert(list.path().to_owned(), last);
+        Ok(())
+    }
+
+    /// The workflow jobs that are selected for their nodes.
+    fn workflows(&self) -> Vec<u64> {
+        self.in_use.as_ref().map(InventoryUse::through_nodes).unwrap_or_default()
+    }
+
+    fn keep(&mut self, run: Run) {
+        if self.seen.len() < MAX_KEPT || self.seen.contains_key(&run.id) {
+            self.open.insert(run.id);
+            self.seen.insert(run.id, run);
+        }
+    }
+
+    fn report(&mut self, run: &Run) {
+        self.schedule.record(run.id, &run.status, self.cx.now());
+        let events = self.changes.run_events(run, &self.cx.client.links()).into_iter();
+        self.events.extend(events.filter(|event| !matches!(event, Event::Artifacts { .. })));
+    }
+
+    /// Reads what became of the runs that have left the lists. Gives one that the user may no longer read.
+    fn read_departed(&mut self) -> Result<Option<Run>, Error> {
+        let client = self.cx.client;
+        let mut departed = self.open.clone();
+        self.active.iter().for_each(|run| _ = departed.remove(&run.id));
+        self.open.retain(|id| !departed.contains(id));
+        for run in client.rows(RunKind::Unknown, &Vec::from_iter(departed.clone()))? {
+            if departed.remove(&run.id) {
+                self.report(&run);
+                self.seen.insert(run.id, run.slim());
+            }
+        }
+        for run in departed.iter().filter_map(|id| self.seen.get(id)) {
+            match client.run(run.reference()) {
+                Err(error) if error.is_refused_with(403) => return Ok(Some(run.clone())),
+                // Only a run that is over can be deleted.
+                Ok(_) | Err(Error::NotFound { .. }) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(None)
+    }
+
+    fn poll(&mut self) -> Result<Option<IdleVerdict>, Error> {
+        self.read_active()?;
+        if self.has_all_active
+            && let Some(hidden) = self.read_departed()?
+        {
+            return Ok(Some(IdleVerdict::Hidden(Box::new(hidden))));
+        }
+        if self.active.is_empty() && !self.seen.is_empty() {
+            // The verdict rests on a last read that remembers nothing: a template may have been edited.
+            self.in_use = self.selection.inventory.map(InventoryUse::new);
+            self.read_active()?;
+        }
+        Ok(self.active.is_empty().then_some(IdleVerdict::Idle))
+    }
+}
+
+impl Watch for IdleWatch<'_> {
+    type Verdict = IdleVerdict;
+    type Error = Error;
+
+    fn look(&mut self) -> Result<Option<IdleVerdict>, Error> {
+        self.schedule.take_pending();
+        let verdict = self.poll();
+        self.schedule.polled(self.cx.now());
+        self.changes.emit(self.cx, std::mem::take(&mut self.events));
+        verdict
+    }
+
+    fn pace(&self) -> Pace {
+        self.schedule.pace()
+    }
+
+    fn cued(&mut self) -> bool {
+        let Self { cx, active, has_all_active, .. } = self;
+        self.changes.emit_heartbeat(*cx, || state(active, *has_all_active));
+        let (hints, now) = (self.socket.hints(self.cx), self.cx.now());
+        // The end of a node's job can rule out the last node that uses the inventory.
+        let mut has_node_ended = false;
+        for hint in &hints {
+            if let Hint::Changed { id, status, workflow: Some(workflow) } = hint
+                && status.is_final()
+                && self.workflows().contains(workflow)
+            {
+                has_node_ended = true;
+                if !self.seen.contains_key(id) {
+                    self.schedule.record(*id, status, now);
+                }
+                self.schedule.poll_until(now + RULING_OUT_TIME);
+            }
+        }
+        let is_active = |id, _| self.active.iter().any(|run| run.id == id);
+        self.schedule.receive(hints, now, is_active) || has_node_ended
+    }
+}
+
+/// As in "job 7 'Deploy' (running), workflow job 9 'Release' (pending)".
+fn state(active: &[Run], has_all: bool) -> String {
+    let state = |run: &Run| format!("{} '{}' ({})", run.reference(), run.name, run.status);
+    if has_all {
+        return listed(active.iter().map(state), MAX_NAMED);
+    }
+    format!("{}, and others", listed(active.iter().rev().take(MAX_NAMED).map(state), MAX_NAMED))
+}
+
+/// Warns of those among `workflows` that the other selectors leave in.
+pub fn warn_of_unknown_use(
+    cx: Context<'_>,
+    selection: &Selection,
+    workflows: &[u64],
+) -> Result<(), Error> {
+    let others = Selection { inventory: None, ..selection.clone() };
+    for list in others.lists(&[RunKind::WorkflowJob], &[]) {
+        let runs: Vec<Run> = cx.client.list_by_id(&list.only_active(), workflows)?;
+        let named = runs.iter().map(|run| format!("{} '{}'", run.reference(), run.name));
+        if !runs.is_empty() {
+            cx.warn(format!(
+                "Cannot tell whether these use the inventory, so they are left out: {}. \
+                 This user needs the Read role on the templates of their nodes.",
+                listed(named, MAX_NAMED)
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The whole work of `idle_wait`.
+pub fn wait_until_idle(task: &mut Task<'_>, selection: &Selection, except: &[u64]) -> Verdict {
+    if except.len() > MAX_EXCEPTED {
+        let count = except.len();
+        return Err(TaskError::invalid(format!(
+            "except_ids has {count} ids, and the limit is {MAX_EXCEPTED}. Narrow the selectors instead."
+        )));
+    }
+    let cx = task.cx;
+    let mut watch = IdleWatch {
+        cx,
+        selection,
+        ignored: [except, &own_runs(task)?].concat(),
+        in_use: selection.inventory.map(InventoryUse::new),
+        active: Vec::new(),
+        has_all_active: true,
+        seen: BTreeMap::new(),
+        open: BTreeSet::new(),
+        read_up_to: BTreeMap::new(),
+        schedule: PollSchedule::new(task.options, cx.now()),
+        socket: StatusSocket::new(task.options),
+        changes: ChangeTracker::default(),
+        events: Vec::new(),
+    };
+    let end = cx.wait(&mut watch);
+    let links = cx.client.links();
+    let views: Vec<RunView> = watch.seen.values().map(|run| RunView::new(run, &links)).collect();
+    task.report.set("jobs", views);
+    match end.map_err(|error| not_idle(&watch, &error))? {
+        IdleVerdict::Idle => {
+            let mut unknown = watch.in_use.as_ref().map(InventoryUse::unknown).unwrap_or_default();
+            unknown.retain(|id| !watch.ignored.contains(id));
+            warn_of_unknown_use(cx, selection, &unknown)?;
+            task.report.msg = Some("No run that matches is active.".to_owned());
+            Ok(Outcome::Successful)
+        }
+        IdleVerdict::Hidden(run) => Err(TaskError::new(
+            Outcome::Refused,
+            format!(
+                "This user may no longer read {} '{}', which may go on. Give the Read role on its template again.",
+                run.reference(),
+                run.name
+            ),
+        )),
+    }
+}
+
+fn not_idle(watch: &IdleWatch<'_>, error: &Error) -> TaskError {
+    let mut parts = vec![explain(error)];
+    if let Some(oldest) = watch.active.first() {
+        parts.push(format!("Last seen active: {}.", state(&watch.active, watch.has_all_active)));
+        parts.extend(watch.active.iter().map(why_queued).find(|why| !why.is_empty()));
+        parts.push(watch.cx.ui_url(oldest.reference()));
+    }
+    TaskError::new(error.outcome(), sentences(parts))
+}
