@@ -21,12 +21,12 @@ from rich.console import Console
 from rich.terminal_theme import MONOKAI
 from rich.text import Text
 
-ROWS, COLUMNS = 30, 100
+ROWS, COLUMNS = 30, 80
 COMMAND = ["watch", "1"]
 # What `bide watch` prints before each frame.
 CLEAR = "\x1b[J\r"
-# The frame to draw is the first in which `scan` has run for this long.
-MOMENT = re.compile(r"scan.*running.* 5s")
+# The frame to draw is the first in which `scan` has run for 5 seconds or more.
+MOMENT = re.compile(r"scan.*running.*[ >]([5-9]|\d\d)s")
 
 SCENARIO = """
 version: 1
@@ -80,7 +80,8 @@ def watch(bide: Path, url: str) -> str:
 
 def draw(frame: str) -> str:
     console = Console(record=True, width=COLUMNS, file=io.StringIO())
-    console.print(Text(f"$ bide {' '.join(COMMAND)}"), Text.from_ansi(frame), sep="\n")
+    # Without the empty line, the picture's edge cuts the underscores in the link.
+    console.print(Text(f"$ bide {' '.join(COMMAND)}"), Text.from_ansi(frame), "", sep="\n")
     picture = console.export_svg(title="", theme=MONOKAI, unique_id="watch")
     # The picture must not load fonts from elsewhere.
     return re.sub(r"\s*@font-face \{[^}]*\}", "", picture)
