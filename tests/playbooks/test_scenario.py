@@ -34,7 +34,7 @@ def test_an_exported_run_repeats_on_the_simulator(stage, start, collection, simu
         ("inner/deploy", "failed"),
         (f"inner/deploy/{sliced}[1]", "successful"),
         (f"inner/deploy/{sliced}[2]", "failed"),
-        ("announce", "skipped"),
+        ("announce", "not_reached"),
         ("undo", "denied"),
     ]
     assert {(failure["host"], failure["stderr"]) for failure in original["failures"]} == {

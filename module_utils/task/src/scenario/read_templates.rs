@@ -98,6 +98,10 @@ impl<'a> Reader<'a> {
             _ => {
                 let inventory = detail.summary_fields.inventory.as_ref();
                 let inventory = inventory.map(|it| self.read_inventory(it)).transpose()?;
+                // Reading an inventory adds its sources.
+                if self.snapshot.templates.contains_key(&it.id) {
+                    return Ok(());
+                }
                 template.values.inventory = inventory.or_else(|| Some(self.unknown_inventory()));
             }
         }
