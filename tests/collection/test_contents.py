@@ -46,7 +46,8 @@ def test_the_tarball_has_no_links_and_no_leftovers(collection):
 def test_cargo_accepts_the_source_in_the_tarball(collection):
     """It fails if galaxy.yml leaves out a member of the workspace, and then so does an install from git."""
     # Building the collection has fetched all but the tests' own dependencies.
-    run("cargo", "tree", "--locked", "--offline", "--edges", "no-dev", "--package", "bide", cwd=collection.root)
+    tree = run("cargo", "tree", "--locked", "--offline", "--edges", "no-dev", "--package", "bide", cwd=collection.root)
+    assert "bide-sim" not in tree, "the command must not link the simulator"
 
 
 def test_every_file_names_the_same_version(collection):

@@ -1,6 +1,6 @@
 //! A scenario with every name resolved: the objects that never change while the simulator runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::behavior::Behavior;
@@ -80,7 +80,7 @@ impl Catalog {
     pub fn groups_of(&self, inventory: Option<Id>, host: &str) -> impl Iterator<Item = &str> {
         let inventory = inventory.and_then(|id| by_id(&self.inventories, id));
         let groups = inventory.into_iter().flat_map(|it| &it.groups);
-        groups.filter(move |(_, hosts)| hosts.iter().any(|it| it == host)).map(|(name, _)| &**name)
+        groups.filter(move |(_, hosts)| hosts.contains(host)).map(|(name, _)| &**name)
     }
 }
 
@@ -127,7 +127,7 @@ pub enum Role {
 pub struct Inventory {
     pub object: Object,
     pub hosts: Vec<String>,
-    pub groups: BTreeMap<String, Vec<String>>,
+    pub groups: BTreeMap<String, BTreeSet<String>>,
     /// The inventories that a federated one stands for.
     pub members: Option<Vec<Id>>,
 }

@@ -1,6 +1,6 @@
 //! Builds the catalog from a scenario file, and fills in what the file leaves out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_saphyr::Spanned;
 
@@ -212,8 +212,9 @@ fn add_inventories(catalog: &mut Catalog, inventories: &[format::Inventory]) -> 
 fn resolve_groups(
     given: &format::Inventory,
     hosts: &[String],
-) -> Result<BTreeMap<String, Vec<String>>> {
-    let host = |name: &Name| match hosts.contains(&name.value) {
+) -> Result<BTreeMap<String, BTreeSet<String>>> {
+    let known: BTreeSet<_> = hosts.iter().collect();
+    let host = |name: &Name| match known.contains(&name.value) {
         true => Ok(name.value.clone()),
         false => Err(unknown(name, "host", hosts.iter().map(String::as_str))),
     };

@@ -131,7 +131,7 @@ fn the_script_of_an_inventory_lists_its_groups_and_its_ungrouped_hosts() {
         Client::new(GROUPED).get("inventories/1/script/"),
         json!({
             "all": {"hosts": ["lone"], "children": ["eu", "none", "web"]},
-            "eu": {"hosts": ["web2", "db1"]},
+            "eu": {"hosts": ["db1", "web2"]},
             "web": {"hosts": ["web1", "web2"]},
         })
     );

@@ -5,6 +5,7 @@ use bide_controller::api::{
     RunKind, TemplateDetail, TemplateNode,
 };
 use bide_controller::lookup::Object;
+use bide_controller::tree::MAX_DEPTH;
 use bide_controller::{Error, MAX_NODES};
 
 use super::redact::register_secrets;
@@ -23,6 +24,8 @@ const UNKNOWN_INVENTORY: u64 = 0;
 pub struct Reader<'a> {
     pub cx: Context<'a>,
     pub snapshot: Snapshot,
+    /// How many workflows are around the template that is being read.
+    depth: usize,
 }
 
 /// None if the object is missing, or is not this user's to see.
@@ -47,7 +50,7 @@ fn collection(kind: RunKind) -> Option<&'static str> {
 
 impl<'a> Reader<'a> {
     pub fn new(cx: Context<'a>) -> Self {
-        Self { cx, snapshot: Snapshot::default() }
+        Self { cx, snapshot: Snapshot::default(), depth: 0 }
     }
 
     pub fn note(&mut self, text: String) {
@@ -108,10 +111,7 @@ impl<'a> Reader<'a> {
         // It is added before its nodes are read, since a workflow may contain itself.
         self.snapshot.templates.insert(it.id, template);
         if it.kind == RunKind::WorkflowJob {
-            let list = Endpoint::new(format_args!("{path}/workflow_nodes")).with("order_by", "id");
-            let rows: Vec<TemplateNode> = self.cx.client.list(list, MAX_NODES)?;
-            let nodes =
-                rows.into_iter().map(|row| self.read_node(row)).collect::<Result<_, _>>()?;
+            let nodes = self.read_nodes(it, &path)?;
             self.snapshot.templates.entry(it.id).and_modify(|workflow| workflow.nodes = nodes);
         }
         Ok(())
@@ -236,6 +236,20 @@ impl<'a> Reader<'a> {
         values.inventory =
             related.inventory.as_ref().map(|it| self.read_inventory(it)).transpose()?;
         Ok(values)
+    }
+
+    fn read_nodes(&mut self, workflow: &TemplateRef, path: &str) -> Result<Vec<Node>, Error> {
+        if self.depth > MAX_DEPTH {
+            return Err(Error::TooLarge(format!(
+                "The {workflow} is nested more than {MAX_DEPTH} deep, which is the limit."
+            )));
+        }
+        let list = Endpoint::new(format_args!("{path}/workflow_nodes")).with("order_by", "id");
+        let rows: Vec<TemplateNode> = self.cx.client.list(list, MAX_NODES)?;
+        self.depth += 1;
+        let nodes = rows.into_iter().map(|row| self.read_node(row)).collect();
+        self.depth -= 1;
+        nodes
     }
 
     fn read_node(&mut self, row: TemplateNode) -> Result<Node, Error> {

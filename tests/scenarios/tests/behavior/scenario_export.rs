@@ -363,6 +363,16 @@ fn a_field_that_an_answer_lacks_is_named() {
 }
 
 #[test]
+fn workflows_may_be_nested_as_deep_as_a_wait_follows_them() {
+    let level = |n: u32| format!("  - {{name: W{n}, nodes: [{{workflow: W{}}}]}}\n", n + 1);
+    let levels: String = (0..21).map(level).collect();
+    let world = World::new(&format!("workflows:\n{levels}  - name: W21"));
+    load(&export(&world, json!({"names": ["W1"]})));
+    let ran = world.task("scenario", json!({"names": ["W0"]}));
+    assert!(ran.says("'W21' is nested more than 20 deep").failed());
+}
+
+#[test]
 fn bad_input_names_its_cause() {
     let world = World::new(&format!("{CONTROLLER}runs: [{{ad_hoc_command: ping, age: 60}}]"));
     for (args, outcome, words) in [
