@@ -15,7 +15,7 @@ static SPEC: Spec = Spec {
         launch::NOT_IDEMPOTENT,
     ],
     options: &[
-        opt!(AdHocCommand.inventory, "The inventory to run on.").required(),
+        opt!(AdHocCommand.inventory, "The inventory to run on.").links(&["inventories"]).required(),
         opt!(AdHocCommand.credential, "The machine credential to log in with.").required(),
         opt!(AdHocCommand.module_name, "The module, which must be one that the controller allows.")
             .required(),

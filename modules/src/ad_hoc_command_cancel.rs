@@ -15,7 +15,7 @@ static SPEC: Spec = Spec {
         "Cancels the command and waits until it has stopped. RV(outcome) is the command's, and the task passes whatever it is.",
     ],
     options: &[
-        opt!(Args.command_id, "The command to cancel.").required(),
+        opt!(Args.command_id, "The command to cancel.").links(&["ad_hoc_commands"]).required(),
         opt!(Args.fail_if_not_running, "Fail if the command is already over.")
             .default(Literal::Bool(false)),
         wait::TIMEOUT.default(Literal::Int(0)),

@@ -13,7 +13,7 @@ static SPEC: Spec = Spec {
     summary: "Wait for an ad hoc command",
     description: &["Waits until the command is over, and passes only if it succeeded."],
     options: &[
-        opt!(Args.command_id, "The command to wait for.").required(),
+        opt!(Args.command_id, "The command to wait for.").links(&["ad_hoc_commands"]).required(),
         wait::TIMEOUT,
         wait::interval(2.0),
     ],

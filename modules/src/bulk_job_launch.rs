@@ -48,7 +48,7 @@ static SPEC: Spec = Spec {
         opt!(BulkLaunch.name, "The name of the workflow job."),
         opt!(BulkLaunch.description, "Its description."),
         opt!(BulkLaunch.organization, "Its organization, which a user who belongs to several must give. It also breaks ties between inventories."),
-        opt!(BulkLaunch.inventory, "The inventory for all jobs, by name or id."),
+        opt!(BulkLaunch.inventory, "The inventory for all jobs, by name or id.").links(&["inventories"]),
         opt!(BulkLaunch.extra_vars, "Variables for all jobs, whether or not they prompt for any. They override a job's own, with a warning."),
         opt!(BulkLaunch.limit, launch::LIMIT),
         opt!(BulkLaunch.scm_branch, launch::SCM_BRANCH),

@@ -16,9 +16,12 @@ static SPEC: Spec = Spec {
     ],
     options: &[
         opt!(InventorySourceUpdate.name, "The source, by name or id.")
+            .links(&["inventory_sources"])
             .aliases(&["inventory_source"])
             .required(),
-        opt!(InventorySourceUpdate.inventory, "The inventory that it belongs to.").required(),
+        opt!(InventorySourceUpdate.inventory, "The inventory that it belongs to.")
+            .links(&["inventories"])
+            .required(),
         opt!(InventorySourceUpdate.organization, "The inventory's organization."),
         wait::wait(false),
         wait::TIMEOUT,

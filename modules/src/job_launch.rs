@@ -16,9 +16,9 @@ static SPEC: Spec = Spec {
         launch::ONCE_PER_KEY,
     ],
     options: &[
-        opt!(TemplateLaunch.name, "The job template.").aliases(&["job_template"]).required(),
+        opt!(TemplateLaunch.name, "The job template.").links(&["job_templates"]).aliases(&["job_template"]).required(),
         opt!(TemplateLaunch.organization, "The template's organization. It also breaks ties between inventories, credentials and labels."),
-        opt!(TemplateLaunch.inventory, "The inventory to run on."),
+        opt!(TemplateLaunch.inventory, "The inventory to run on.").links(&["inventories"]),
         opt!(TemplateLaunch.credentials, "All of the job's credentials. They must include one of each type that the template has.")
         .aliases(&["credential"]),
         opt!(TemplateLaunch.add_credentials, "Credentials to use beside the template's own."),

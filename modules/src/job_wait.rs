@@ -106,7 +106,7 @@ fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
     }
 }
 
-fn wait_for_one(task: &mut Task<'_>, id: u64, job_type: &str) -> Verdict {
+pub(crate) fn wait_for_one(task: &mut Task<'_>, id: u64, job_type: &str) -> Verdict {
     let likely =
         RunKind::ALL.into_iter().find(|kind| kind.collection() == job_type).unwrap_or(RunKind::Job);
     let missing = format!(

@@ -6,7 +6,7 @@ mod module;
 pub mod options;
 pub mod process;
 
-pub use module::{Invocation, Module};
+pub use module::{Invocation, LINKS_KEY, Module};
 
 macro_rules! modules {
     ($($name:ident,)*) => {

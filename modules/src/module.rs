@@ -1,14 +1,18 @@
 //! A module, and one invocation of it: the shared options are parsed here, once.
 
+use bide_controller::Link;
 use bide_protocol::{Invalid, Params, Secrets, Source, Spec};
 use bide_sinks::{CommitStatusSink, SinkOptions};
 use bide_task::{
     ConnectionSources, Dispatcher, Environment, Options, Report, Sink, Task, TaskError, Verdict,
-    execute, on_controller,
+    check_links, execute, on_controller,
 };
 use serde_json::{Map, Value};
 
 use crate::options::wait::{GOAL, WAIT};
+
+/// The key under which the command lists the links that it has replaced with their ids.
+pub const LINKS_KEY: &str = "_bide_links";
 
 pub struct Module {
     pub spec: &'static Spec,
@@ -25,6 +29,7 @@ pub struct Invocation {
     pub params: Params,
     options: Options,
     pub sinks: SinkOptions,
+    links: Vec<Link>,
 }
 
 impl Module {
@@ -34,6 +39,8 @@ impl Module {
         env: &dyn Fn(&str) -> Option<String>,
         secrets: &Secrets,
     ) -> Result<Invocation, Invalid> {
+        let links = args.get(LINKS_KEY).and_then(Value::as_array).into_iter().flatten();
+        let links = links.filter_map(|link| Link::parse(link.as_str()?)).collect();
         let params = self.spec.parse(args, env, secrets)?;
         let options = Options { check_mode: params.check_mode, ..params.get()? };
         let sinks = SinkOptions {
@@ -42,7 +49,7 @@ impl Module {
             waits: options.waits(),
             ..params.get()?
         };
-        Ok(Invocation { module: self, params, options, sinks })
+        Ok(Invocation { module: self, params, options, sinks, links })
     }
 }
 
@@ -67,6 +74,7 @@ impl Invocation {
                         environment: params.get_from(Source::Environment)?,
                     };
                     on_controller(environment, &connection, options, events, report, |task| {
+                        check_links(task.cx, &self.links)?;
                         work(task, params)
                     })
                 }

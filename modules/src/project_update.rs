@@ -15,7 +15,10 @@ static SPEC: Spec = Spec {
         launch::NOT_IDEMPOTENT,
     ],
     options: &[
-        opt!(ProjectUpdate.name, "The project, by name or id.").aliases(&["project"]).required(),
+        opt!(ProjectUpdate.name, "The project, by name or id.")
+            .links(&["projects"])
+            .aliases(&["project"])
+            .required(),
         opt!(ProjectUpdate.organization, "The project's organization."),
         wait::wait(true),
         wait::TIMEOUT,

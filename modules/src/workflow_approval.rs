@@ -23,11 +23,13 @@ static SPEC: Spec = Spec {
         opt!(
             Args.approval_id,
             "The approval, by the id in its link or from M(bide.awx.approval_list)."
-        ),
+        )
+        .links(&["workflow_approvals"]),
         opt!(
             Args.workflow_job_id,
             "The workflow job that holds the node. Give this or O(approval_id)."
-        ),
+        )
+        .links(&["workflow_jobs"]),
         node::NAME,
         node::IDENTIFIER,
         opt!(Answer.action, "The decision."),
@@ -60,7 +62,11 @@ static SPEC: Spec = Spec {
     comment: Change 4711 is reviewed
 "#,
     returns: &[returns::OUTCOME, returns::WORKFLOW_JOB_ID, returns::RUN, returns::APPROVAL],
-    positional: &[&["workflow_job_id", "name"], &["workflow_job_id", "identifier"]],
+    positional: &[
+        &["approval_id"],
+        &["workflow_job_id", "name"],
+        &["workflow_job_id", "identifier"],
+    ],
     tower_alias: true,
 };
 

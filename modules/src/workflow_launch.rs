@@ -18,13 +18,14 @@ static SPEC: Spec = Spec {
     ],
     options: &[
         opt!(TemplateLaunch.name, "The workflow job template.")
+            .links(&["workflow_job_templates"])
             .aliases(&["workflow_template"])
             .required(),
         opt!(
             TemplateLaunch.organization,
             "The template's organization. It also breaks ties between inventories and labels."
         ),
-        opt!(TemplateLaunch.inventory, "The inventory to run on."),
+        opt!(TemplateLaunch.inventory, "The inventory to run on.").links(&["inventories"]),
         opt!(TemplateLaunch.extra_vars, launch::EXTRA_VARS),
         opt!(TemplateLaunch.limit, launch::LIMIT),
         opt!(TemplateLaunch.tags, launch::TAGS),

@@ -1,4 +1,4 @@
-"""The cases of the differential suite. Each file in cases/ is a list of them, for the module that it is named after.
+"""The cases of the differential suite. Each file in cases/ is a list of them, for the plugin that it is named after.
 
 case          its name
 args          the task's options
@@ -23,7 +23,8 @@ import yaml
 
 HERE = Path(__file__).parent
 GROUPS = sorted(path.stem for path in (HERE / "cases").glob("*.yml"))
-MODULES = [group for group in GROUPS if group != "transport"]
+LOOKUP = "controller_api"
+MODULES = [group for group in GROUPS if group not in ("transport", LOOKUP)]
 SCENARIO = (HERE / "controller.yml").read_text()
 RUN_KEYS = ["id", "status", "elapsed", "started", "finished"]
 # Ansible adds or drops these by version. From core 2.21 it also turns `finished` into a boolean.

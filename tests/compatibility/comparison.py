@@ -6,12 +6,16 @@ import re
 from compatibility.cases import IGNORED_KEYS
 
 ABSENT = "(absent)"
+# What Ansible puts before a lookup's own error.
+LOOKUP_FAILED = re.compile(r"^.*The lookup plugin '[\w.]+' failed: ", re.DOTALL)
 TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z")
 
 
 def observe(result, sim):
     """The result's keys, and `writes`: the requests that change something."""
     seen = {key: value for key, value in result.items() if key not in IGNORED_KEYS and not key.startswith("_ansible")}
+    if "msg" in seen:
+        seen["msg"] = LOOKUP_FAILED.sub("", seen["msg"])
     _check_times(seen, sim)
     seen["writes"] = [_write(request) for request in sim.writes()]
     return _without_clock(seen)

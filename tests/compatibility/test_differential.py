@@ -13,6 +13,15 @@ NO_CERTIFICATES = {"CONTROLLER_VERIFY_SSL": "false", "SSL_CERT_FILE": os.devnull
 FEW_RETRIES = {"AAP_MAX_RETRIES": "1"}
 
 
+def action(collection, case, sim):
+    plugin = f"{collection}.{case.module}"
+    if case.module != cases.LOOKUP:
+        return {plugin: {"controller_host": sim.url, "controller_oauthtoken": sim.token, **case.args}}
+    options = {"host": sim.url, "oauth_token": sim.token, **case.args}
+    variables = {"terms": options.pop("_terms"), "options": options}
+    return {"set_fact": {"found": f"{{{{ query('{plugin}', *terms, **options) }}}}"}, "vars": variables}
+
+
 def start(collection, group, ansible, simulate):
     sims, tasks = [], []
     for case in group:
@@ -22,8 +31,7 @@ def start(collection, group, ansible, simulate):
             sim.call("DELETE", "/_sim/requests")
         if case.fault:
             sim.add_fault(**case.fault)
-        args = {"controller_host": sim.url, "controller_oauthtoken": sim.token, **case.args}
-        tasks.append({"name": case.name, f"{collection}.{case.module}": args, "check_mode": case.check_mode})
+        tasks.append({"name": case.name, **action(collection, case, sim), "check_mode": case.check_mode})
         sims.append(sim)
     return ansible.start(tasks, env={**NO_CERTIFICATES, **FEW_RETRIES}, ignore_errors=True), sims
 

@@ -4,7 +4,7 @@ import json
 
 import yaml
 
-from compatibility.cases import MODULES
+from compatibility.cases import LOOKUP, MODULES
 from support.collection import environment, run
 
 # The row "Alternatives" of docs/migration.md.
@@ -68,6 +68,20 @@ def test_no_option_is_missing_or_different(ansible):
         return {(path, alias) for path, option in options.items() for alias in option.get("aliases", [])}
 
     assert aliases(theirs) - aliases(ours) == set()
+
+
+def test_the_lookup_has_every_option(ansible):
+    def options(collection):
+        command = ansible.bin / "ansible-doc", "--json", "-t", "lookup", f"{collection}.{LOOKUP}"
+        [page] = json.loads(run(*command, env=ansible.environment)).values()
+        entries = page["doc"]["options"].items()
+        return {name: it.get("default") for first, it in entries for name in [first, *it.get("aliases", [])]}
+
+    ansible.add_awx()
+    theirs, ours = options("awx.awx"), options("bide.awx")
+    # The plugin renames these, and its description lists them.
+    assert set(theirs) - set(ours) == {"host", "username", "password", "verify_ssl"}
+    assert {name: default for name, default in theirs.items() if default != ours.get(name)} == {}
 
 
 def test_every_tower_name_leads_to_the_same_module(collection):

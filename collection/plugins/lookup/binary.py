@@ -39,9 +39,9 @@ from typing import Any
 
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
-from ansible.utils.display import Display
 
 from ..plugin_utils import binaries
+from ..plugin_utils.lookup import say
 
 
 class LookupModule(LookupBase):
@@ -50,10 +50,6 @@ class LookupModule(LookupBase):
             if term not in binaries.PACKAGES:
                 raise AnsibleLookupError(f"bide.awx has no program '{term}'. It has {' and '.join(binaries.PACKAGES)}.")
         try:
-            return [str(binaries.find(term, binaries.this_platform(), _say)) for term in terms]
+            return [str(binaries.find(term, binaries.this_platform(), say)) for term in terms]
         except binaries.NoBinaryError as error:
             raise AnsibleLookupError(str(error)) from error
-
-
-def _say(message: str) -> None:
-    Display().display(f"bide: {message}", stderr=True)

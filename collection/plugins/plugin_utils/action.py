@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
-import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,7 +14,7 @@ from ansible.release import __version__ as core_version
 from ansible.utils.display import Display
 
 from . import binaries
-from .process import ModuleProcess
+from .process import ModuleProcess, plain
 
 CORE = tuple(int(part) for part in core_version.split(".")[:2])
 # Collections that a playbook may have been moved from.
@@ -35,7 +33,7 @@ class BideAction(ActionBase):
         result: dict[str, Any] = super().run(tmp, task_vars)
         self._host = task_vars.get("inventory_hostname", "localhost")
 
-        args = _plain(self._task.args)
+        args = plain(self._task.args)
         args.update(_bide_module=self.MODULE, _bide_relay=False, _bide_no_log=self._has_no_log())
         if self.IN_CONTROLLER_GROUP:
             args["_bide_stranded_defaults"] = self._stranded_defaults(task_vars)
@@ -76,15 +74,9 @@ class BideAction(ActionBase):
             if not is_hidden and verbosity <= display.verbosity:
                 self._say(message)
 
-        try:
-            # The directory is the one in which Ansible runs any local module.
-            process = ModuleProcess(binary, environment, self._loader.get_basedir() or None, relay)
-        except OSError as error:
-            raise binaries.NoBinaryError(
-                f"{binary} does not start on this machine: {error}. The release binaries need glibc on Linux. "
-                "Build your own with 'cargo install', and name its directory in BIDE_BINARY_DIR."
-            ) from error
-        return process.run(_plain(args))
+        # The directory is the one in which Ansible runs any local module.
+        process = ModuleProcess(binary, environment, self._loader.get_basedir() or None, relay)
+        return process.run(plain(args))
 
     def _has_no_log(self) -> bool:
         """Ansible's own flag for modules is also set by `no_target_syslog`, and we write to no syslog."""
@@ -126,21 +118,6 @@ class BideAction(ActionBase):
         if not isinstance(defaults, Mapping):
             return []
         return [str(name) for name, value in defaults.items() if value not in (None, task_vars.get("omit"))]
-
-
-def _plain(value: Any) -> Any:
-    """Reduce what YAML and Ansible can hold, such as dates and vaulted strings, to what JSON can."""
-    if isinstance(value, Mapping):
-        return {_plain(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple, set)):
-        return [_plain(item) for item in value]
-    if isinstance(value, datetime.date):
-        return value.isoformat()
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    if value is None or isinstance(value, (str, int)) or (isinstance(value, float) and math.isfinite(value)):
-        return value
-    return str(value)
 
 
 def _add_awx_times(result: dict[str, Any]) -> None:

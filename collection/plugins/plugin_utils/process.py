@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import datetime
 import json
+import math
 import multiprocessing
 import os
 import selectors
@@ -11,6 +13,8 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import IO, Any
+
+from .binaries import NoBinaryError
 
 # The binary promises to end within 60 s of a signal.
 GRACE_SECONDS = 65
@@ -29,17 +33,23 @@ class ModuleProcess:
         self._stdout = bytearray()
         self._partial_line = b""
         self._noise: list[str] = []
-        self._child = subprocess.Popen(
-            [str(binary), "module", "/dev/stdin"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=environment,
-            cwd=directory,
-            # ansible-runner cancels with SIGKILL to the process group. Outside that group the
-            # binary lives to see its parent die, and to cancel and log out.
-            start_new_session=True,
-        )
+        try:
+            self._child = subprocess.Popen(
+                [str(binary), "module", "/dev/stdin"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=environment,
+                cwd=directory,
+                # ansible-runner cancels with SIGKILL to the process group. Outside that group the
+                # binary lives to see its parent die, and to cancel and log out.
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise NoBinaryError(
+                f"{binary} does not start on this machine: {error}. The release binaries need glibc on Linux. "
+                "Build your own with 'cargo install', and name its directory in BIDE_BINARY_DIR."
+            ) from error
         self._pipes = selectors.DefaultSelector()
 
     def run(self, args: Mapping[str, Any]) -> dict[str, Any]:
@@ -124,6 +134,21 @@ class ModuleProcess:
             "msg": f"bide {ending} and gave no result. Look on the controller for a run that it may have launched.",
             "module_stderr": "\n".join(self._noise),
         }
+
+
+def plain(value: Any) -> Any:
+    """Reduce what YAML and Ansible can hold, such as dates and vaulted strings, to what JSON can."""
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple, set)):
+        return [plain(item) for item in value]
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if value is None or isinstance(value, (str, int)) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    return str(value)
 
 
 def _json_object(text: bytes | bytearray) -> dict[str, Any] | None:

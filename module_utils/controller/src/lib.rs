@@ -4,6 +4,7 @@ pub mod api;
 mod client;
 pub mod config_file;
 mod error;
+mod link;
 pub mod lookup;
 pub mod selection;
 pub mod tree;
@@ -13,3 +14,4 @@ pub use client::{
     Settings, WriteResult,
 };
 pub use error::{Error, Refusal};
+pub use link::{Link, Linked, split_url};

@@ -85,6 +85,9 @@ pub struct Opt {
     pub secret: bool,
     /// Numbers below zero are refused.
     pub not_negative: bool,
+    /// The API's lists whose objects it names. The command then takes a link to one. A run's id
+    /// without any takes a link to any run.
+    pub links: &'static [&'static str],
 }
 
 impl Opt {
@@ -101,6 +104,7 @@ impl Opt {
             env: &[],
             secret: false,
             not_negative: false,
+            links: &[],
         }
     }
 
@@ -130,6 +134,10 @@ impl Opt {
 
     pub const fn secret(self) -> Self {
         Self { secret: true, ..self }
+    }
+
+    pub const fn links(self, links: &'static [&'static str]) -> Self {
+        Self { links, ..self }
     }
 
     pub const fn not_negative(self) -> Self {

@@ -13,8 +13,10 @@ mod event;
 mod execute;
 mod find;
 mod launch;
+mod links;
 mod list;
 mod messages;
+mod newest;
 mod options;
 mod outcome;
 mod report;
@@ -39,8 +41,10 @@ pub use launch::{
     AdHocCommand, BulkJob, BulkLaunch, InventorySourceUpdate, ProjectUpdate, Relaunch,
     TemplateKind, TemplateLaunch, Values, digest_of, follow_launch, launch, launch_and_follow,
 };
+pub use links::check_links;
 pub use list::{ApprovalQuery, RunQuery, Selectors, list_approvals, list_runs};
 pub use messages::{Openings, and_more, duration};
+pub use newest::newest_run;
 pub use options::{Options, filled_path};
 pub use outcome::{HasOutcome, Outcome};
 pub use report::Report;

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use bide_modules::{ALL, Module, approval_list, commands, job_list, job_status, job_wait};
+use bide_modules::{ALL, LINKS_KEY, Module, approval_list, commands, job_list, job_status};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
@@ -12,11 +12,8 @@ use crate::task::{Output, Task};
 use crate::{github, help, operands};
 
 pub const MODULE: &str = "module";
-const WATCH: &str = "watch";
 const DETAILS: &str = "details";
 const COMPLETIONS: &str = "completions";
-/// The options of `job_wait` that pick its runs. `watch` takes one id in their place.
-const NOT_IN_WATCH: [&str; 4] = ["job_id", "job_ids", "job_type", "fail_fast"];
 
 const AFTER_HELP: &str = "\
 The controller comes from CONTROLLER_HOST, and the login from CONTROLLER_OAUTH_TOKEN or from \
@@ -68,7 +65,6 @@ pub fn command() -> Command {
                 .short('v')
                 .action(ArgAction::Count),
         )
-        .subcommand(watch())
         .subcommands(runnable().map(|(name, module)| of_module(name, module)))
         .subcommand(
             Command::new(COMPLETIONS)
@@ -93,7 +89,7 @@ fn of_module(name: String, module: &Module) -> Command {
         .args(operands::arg(spec))
         .about(spec.summary)
         .long_about(help::about(spec))
-        .args(Flag::all_of(spec).iter().map(Flag::arg));
+        .args(Flag::all_of(spec).iter().flat_map(Flag::args));
     if spec.name == approval_list::MODULE.spec.name {
         let help = "Print each approval's variables, next nodes, votes and link too";
         return command.arg(Arg::new(DETAILS).long(DETAILS).action(ArgAction::SetTrue).help(help));
@@ -104,23 +100,6 @@ fn of_module(name: String, module: &Module) -> Command {
     let format =
         Arg::new("format").long("format").value_name("FORMAT").value_parser(["text", "mermaid"]);
     command.arg(format.help("Print text, or the run's graph as a Mermaid flowchart"))
-}
-
-fn watch() -> Command {
-    Command::new(WATCH)
-        .about("Follow a run to its end, as a live tree")
-        .long_about(
-            "Follow a run to its end, as a live tree.\n\nWhen stdout is not a terminal, it prints a line for each \
-             change instead. It ends as job-wait does, and Ctrl-C leaves the run going.",
-        )
-        .arg(Arg::new("ID").required(true).value_parser(value_parser!(u64).range(1..)).help("A run of any kind"))
-        .args(watch_flags().iter().map(Flag::arg))
-}
-
-fn watch_flags() -> Vec<Flag> {
-    let mut flags = Flag::all_of(job_wait::MODULE.spec);
-    flags.retain(|flag| !NOT_IN_WATCH.contains(&flag.option.name));
-    flags
 }
 
 pub fn parse(mut args: Vec<OsString>) -> Result<Request, clap::Error> {
@@ -134,36 +113,17 @@ pub fn parse(mut args: Vec<OsString>) -> Result<Request, clap::Error> {
     let mut matches = command().try_get_matches_from(args).map_err(explain_secret_flag)?;
     let incomplete = || command().error(ErrorKind::MissingSubcommand, "a command is required");
     let (name, mut matches) = matches.remove_subcommand().ok_or_else(incomplete)?;
-    let (module, flags) = match name.as_str() {
+    let module = match name.as_str() {
         COMPLETIONS => {
             return matches.remove_one("SHELL").map(Request::Completions).ok_or_else(incomplete);
         }
         MODULE => return Ok(Request::Module(matches.remove_one("ARGS_FILE"))),
         github::COMMAND => return Ok(Request::Task(github::from_environment())),
-        WATCH => (&job_wait::MODULE, watch_flags()),
-        name => {
-            let module = find(name).ok_or_else(incomplete)?;
-            (module, Flag::all_of(module.spec))
-        }
+        name => find(name).ok_or_else(incomplete)?,
     };
-    let operands = operands::assign(&name, module.spec, &matches);
     let mut task = Task::new(name.clone(), module, output(&name, &matches)?);
-    let operands = operands.map_err(|problem| task.problems.push(problem)).unwrap_or_default();
-    for flag in flags {
-        let operand = operands.iter().find(|(option, _)| std::ptr::eq(*option, flag.option));
-        let value = match operand {
-            Some((_, texts)) => flag.operand_value(texts).map(Some),
-            None => flag.value_in(&matches),
-        };
-        match value {
-            Ok(value) => value.into_iter().for_each(|value| flag.insert(&mut task.args, value)),
-            Err(problem) => task.problems.push(problem),
-        }
-    }
-    if let Ok(Some(&id)) = matches.try_get_one::<u64>("ID") {
-        task.is_watch = true;
-        task.args.insert("job_id".into(), id.into());
-    }
+    task.is_watch = name == commands::watch::COMMAND.name;
+    read_options(&mut task, &name, module, &matches);
     if task.output == Output::Mermaid {
         task.args.insert("include".into(), "nodes".into());
     }
@@ -172,6 +132,22 @@ pub fn parse(mut args: Vec<OsString>) -> Result<Request, clap::Error> {
         task.args.insert("_ansible_verbosity".into(), bide_sinks::REQUEST_VERBOSITY.into());
     }
     Ok(Request::Task(task))
+}
+
+/// Fills the task's arguments from the flags and the positional arguments.
+fn read_options(task: &mut Task, name: &str, module: &Module, matches: &ArgMatches) {
+    let operands = operands::assign(name, module.spec, matches);
+    let operands = operands.map_err(|problem| task.problems.push(problem)).unwrap_or_default();
+    let mut links = Vec::new();
+    for flag in Flag::all_of(module.spec) {
+        let operand = operands.iter().find(|(option, _)| std::ptr::eq(*option, flag.option));
+        match flag.read(operand.map(|(_, texts)| texts.as_slice()), matches, &mut links) {
+            Ok(Some(value)) => flag.insert(&mut task.args, value),
+            Ok(None) => {}
+            Err(problem) => task.problems.push(problem),
+        }
+    }
+    task.args.extend((!links.is_empty()).then(|| (LINKS_KEY.to_owned(), links.into())));
 }
 
 fn output(name: &str, matches: &ArgMatches) -> Result<Output, clap::Error> {
@@ -246,14 +222,14 @@ mod tests {
             "--tags=c",
             "--include=",
             "--extra-vars",
-            "k=v,w",
+            "k=v,w=x",
             "--timeout",
             "-1",
             "--check",
         ]);
         let expected = json!({
             "name": "Deploy", "wait": "true", "diff_mode": "false", "tags": ["a", "b", "c"], "include": [],
-            "extra_vars": "k=v,w", "timeout": "-1", "_ansible_check_mode": true, "_ansible_verbosity": 3,
+            "extra_vars": {"k": "v", "w": "x"}, "timeout": "-1", "_ansible_check_mode": true, "_ansible_verbosity": 3,
         });
         assert_eq!(Value::from(task.args), expected);
     }
@@ -276,12 +252,36 @@ mod tests {
             ),
             ("inventory-source-update Web", json!({"inventory": "Web"})),
             ("inventory-source-update A --inventory Web", json!({"inventory": "Web", "name": "A"})),
+            ("workflow-approval 9", json!({"approval_id": "9"})),
+            ("workflow-approval 7 Gate", json!({"workflow_job_id": "7", "name": "Gate"})),
+            ("workflow-approval 7 --name Gate", json!({"workflow_job_id": "7", "name": "Gate"})),
+            ("watch 7", json!({"job_id": "7"})),
+            ("watch Release", json!({"template": "Release"})),
             ("api --all jobs", json!({"path": "jobs", "all": "true"})),
         ] {
             let mut task = task(&line.split(' ').collect::<Vec<_>>());
             task.args.remove("_ansible_verbosity");
             assert_eq!((Value::from(task.args), task.problems), (expected, vec![]), "{line}");
         }
+    }
+
+    #[test]
+    fn watch_has_the_flags_of_a_wait_on_one_run() {
+        let names =
+            |module: &Module| module.spec.all_options().map(|it| it.name).collect::<Vec<_>>();
+        let mut lacking = names(&bide_modules::job_wait::MODULE);
+        lacking.retain(|name| !names(&commands::watch::COMMAND.module).contains(name));
+        assert_eq!(lacking, ["job_ids", "fail_fast", "job_type"]);
+    }
+
+    #[test]
+    fn variables_are_merged_in_the_order_given() {
+        let line = "job-launch -e a=1,2 --extra-vars b=1,c={} -eb=2 A --extra-vars {'d':None} -e";
+        let expected = json!({"a": "1,2", "b": "2", "c": [true], "d": null});
+        assert_eq!(
+            task(&line.split(' ').chain(["{c: [yes]}"]).collect::<Vec<_>>()).args["extra_vars"],
+            expected
+        );
     }
 
     #[test]
@@ -303,7 +303,7 @@ mod tests {
     #[test]
     fn a_password_inside_an_address_is_refused() {
         let task = task(&["watch", "7", "--controller-host", "admin:hunter2@awx.test"]);
-        assert_eq!(Value::from(task.args), json!({"job_id": 7}));
+        assert_eq!(Value::from(task.args), json!({"job_id": "7"}));
         assert!(task.problems[0].0.starts_with("--controller-host holds a password"));
     }
 }

@@ -10,10 +10,13 @@ use serde_json::Value;
 
 /// JSON or YAML, as `ansible-playbook -e @FILE` reads it.
 pub fn data(path: &str) -> Result<Value, String> {
-    let unusable = |why: String| format!("cannot use {path}: {why}");
-    let mut data =
-        bide_yaml::load(&read(path, path)?).map_err(|error| unusable(error.to_string()))?;
-    apply_json_tags(&mut data).map_err(|problem| unusable(format!("a value {problem}")))?;
+    parse(&read(path, path)?).map_err(|why| format!("cannot use {path}: {why}"))
+}
+
+/// The same from text. An error gives only the reason.
+pub fn parse(text: &str) -> Result<Value, String> {
+    let mut data = bide_yaml::load(text).map_err(|error| error.to_string())?;
+    apply_json_tags(&mut data).map_err(|problem| format!("a value {problem}"))?;
     Ok(data)
 }
 

@@ -1,19 +1,25 @@
 //! A module's options as flags. Values pass on as text, so that the option table stays their one judge.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 
+use bide_controller::split_url;
 use bide_protocol::{Invalid, Kind, Opt, Spec};
 use bide_transport::BaseUrl;
 use clap::builder::{PossibleValue, Resettable, Str, StringValueParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
 use serde_json::{Map, Value};
 
-use crate::{files, help};
+use crate::{files, help, links, variables};
+
+/// The option whose flag repeats, and the id of its short form.
+const EXTRA_VARS: &str = "extra_vars";
+const SHORT_EXTRA_VARS: &str = "-e";
 
 pub struct Flag {
     pub option: &'static Opt,
     /// The option that this one is a key of.
-    parent: Option<&'static str>,
+    pub parent: Option<&'static str>,
     /// None for the module's own options.
     heading: Option<String>,
 }
@@ -64,7 +70,23 @@ impl Flag {
         format!("Use --{} FILE{}.", self.long(), variable.unwrap_or_default())
     }
 
-    pub fn arg(&self) -> Arg {
+    /// What a message tells people to set. A secret is best given in its variable.
+    pub fn in_message(&self) -> String {
+        let variable = self.option.env.first().filter(|_| self.option.secret);
+        variable.map_or_else(|| format!("--{}", self.long()), |name| (*name).to_owned())
+    }
+
+    pub fn args(&self) -> Vec<Arg> {
+        if self.option.name != EXTRA_VARS {
+            return vec![self.arg()];
+        }
+        let short = Arg::new(SHORT_EXTRA_VARS).short('e').value_name("VARS").help(
+            "The same, read as by ansible-playbook: NAME=VALUE, JSON, YAML or @FILE. Both may be repeated",
+        );
+        [self.arg(), short].map(|arg| arg.action(ArgAction::Append)).into()
+    }
+
+    fn arg(&self) -> Arg {
         let option = self.option;
         let (help, long_help) = help::of_option(option, self.parent.is_some());
         let arg = Arg::new(self.long())
@@ -90,23 +112,47 @@ impl Flag {
         }
     }
 
-    /// None if the flag was not given.
-    pub fn value_in(&self, matches: &ArgMatches) -> Result<Option<Value>, Invalid> {
-        let Some(texts) = matches.get_many::<String>(&self.long()) else { return Ok(None) };
-        let texts: Vec<&str> = texts.map(String::as_str).collect();
-        self.value(&texts).map(Some).map_err(|why| self.problem(&why))
-    }
-
-    /// Each positional argument is one value, also if it holds a comma.
-    pub fn operand_value(&self, texts: &[&str]) -> Result<Value, Invalid> {
-        match self.option.kind {
-            Kind::List(_) => Ok(texts.into()),
-            _ => self.value(texts).map_err(|why| self.problem(&why)),
+    /// The option's value, from its positional arguments or else from its flag. Links are added to `links`.
+    pub fn read(
+        &self,
+        operands: Option<&[&str]>,
+        matches: &ArgMatches,
+        links: &mut Vec<Value>,
+    ) -> Result<Option<Value>, Invalid> {
+        if self.option.name == EXTRA_VARS {
+            return self.variables(matches);
         }
+        let value = match (operands, matches.get_many::<String>(&self.long())) {
+            // Each positional argument is one value, also if it holds a comma.
+            (Some(texts), _) if matches!(self.option.kind, Kind::List(_)) => Ok(texts.into()),
+            (Some(texts), _) => self.value(texts),
+            (None, Some(texts)) => self.value(&texts.map(String::as_str).collect::<Vec<_>>()),
+            (None, None) => return Ok(None),
+        };
+        value
+            .and_then(|mut value| {
+                links::replace(self.option, &mut value, links).map(|()| Some(value))
+            })
+            .map_err(|why| Invalid(format!("--{} {why}.", self.long())))
     }
 
-    fn problem(&self, why: &str) -> Invalid {
-        Invalid(format!("--{} {why}.", self.long()))
+    /// Merges every use of both flags. The last value of a variable counts.
+    fn variables(&self, matches: &ArgMatches) -> Result<Option<Value>, Invalid> {
+        let mut uses = BTreeMap::new();
+        for (id, flag) in
+            [(&*self.long(), &*self.in_message()), (SHORT_EXTRA_VARS, SHORT_EXTRA_VARS)]
+        {
+            let texts = matches.get_many::<String>(id).into_iter().flatten();
+            for (index, text) in matches.indices_of(id).into_iter().flatten().zip(texts) {
+                // The long flag is also a module's dict, where a comma separates pairs.
+                let is_dict = id != SHORT_EXTRA_VARS && !text.starts_with('@');
+                let dict =
+                    is_dict.then(|| bide_protocol::dict(&text.as_str().into()).ok()).flatten();
+                let read = dict.map_or_else(|| variables::read(text), Ok);
+                uses.insert(index, read.map_err(|why| Invalid(format!("{flag} {why}.")))?);
+            }
+        }
+        Ok((!uses.is_empty()).then(|| uses.into_values().flatten().collect()))
     }
 
     /// Puts the flag's value in its place among a module's arguments.
@@ -131,7 +177,7 @@ impl Flag {
                 let parts: Result<Vec<_>, _> = texts.iter().map(|text| elements(*element, text)).collect();
                 Ok(parts?.concat().into())
             }
-            _ if self.is_address() && BaseUrl::parse(text).is_ok_and(|url| url.credentials().is_some()) => {
+            _ if self.has_password(text) => {
                 Err("holds a password, which every user of this machine can see. Take it out of the address, and \
                      give it in the environment or in a file"
                     .to_owned())
@@ -140,8 +186,12 @@ impl Flag {
         }
     }
 
-    fn is_address(&self) -> bool {
-        self.option.name.ends_with("_host") || self.option.name.ends_with("_url")
+    fn has_password(&self, text: &str) -> bool {
+        let is_address = self.option.name.ends_with("_host") || self.option.name.ends_with("_url");
+        let origin =
+            split_url(text).filter(|_| self.option.name == "path").map(|(origin, _)| origin);
+        let address = origin.or(is_address.then_some(text));
+        address.is_some_and(|it| BaseUrl::parse(it).is_ok_and(|url| url.credentials().is_some()))
     }
 }
 

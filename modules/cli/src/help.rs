@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::flags::dashed;
 
 const VALUES: &str = "A LIST is separated by commas, or given by repeating its flag. A DICT is a JSON object or \
-    'key=value' pairs. For either, @FILE reads JSON or YAML.";
+    'key=value' pairs. For either, @FILE reads JSON or YAML. A link from the web interface works as an id.";
 
 pub fn about(spec: &Spec) -> String {
     let paragraphs: Vec<String> = spec.description.iter().map(|text| plain(text)).collect();

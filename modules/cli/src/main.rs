@@ -5,9 +5,12 @@ mod files;
 mod flags;
 mod github;
 mod help;
+mod links;
 mod operands;
 mod screen;
 mod task;
+mod variables;
+mod wording;
 
 use std::ffi::OsString;
 use std::io::Write;

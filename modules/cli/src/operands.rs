@@ -2,10 +2,14 @@
 
 use std::ffi::OsString;
 
+use bide_controller::{Link, split_url};
 use bide_protocol::{Invalid, Kind, Opt, Spec, is_boolean};
 use clap::{Arg, ArgAction, ArgMatches};
 
 use crate::flags::{Flag, dashed};
+use crate::links;
+
+type Filled<'m> = Vec<(&'static Opt, Vec<&'m str>)>;
 
 const OPERANDS: &str = "operands";
 
@@ -55,19 +59,24 @@ pub fn assign<'m>(
     command: &str,
     spec: &Spec,
     matches: &'m ArgMatches,
-) -> Result<Vec<(&'static Opt, Vec<&'m str>)>, Invalid> {
+) -> Result<Filled<'m>, Invalid> {
     let Ok(Some(texts)) = matches.try_get_many::<String>(OPERANDS) else { return Ok(Vec::new()) };
     let texts: Vec<&str> = texts.map(String::as_str).collect();
     let has_flag = |option: &Opt| matches.contains_id(&dashed(option.name));
     let flagged: Vec<_> = forms(spec).flatten().filter(|option| has_flag(option)).collect();
     let has_all_flagged =
         |form: &Vec<&Opt>| flagged.iter().all(|given| form.iter().any(|it| it.name == given.name));
-    let mut open = forms(spec).filter(has_all_flagged).map(|mut form| {
+    let open = forms(spec).filter(has_all_flagged).map(|mut form| {
         form.retain(|option| !has_flag(option));
         form
     });
+    let is_unsuited = |filled: &Filled| {
+        filled.iter().any(|(option, texts)| texts.iter().any(|text| !suits(option, text)))
+    };
+    // If none suits, the first that has room is used, so that its option says what is wrong.
+    let best = open.filter_map(|options| fill(&options, &texts)).min_by_key(is_unsuited);
     // The arguments are not quoted: a misplaced one may be a secret.
-    open.find_map(|options| fill(&options, &texts)).ok_or_else(|| {
+    best.ok_or_else(|| {
         let forms = usage(command, spec).join("', or '");
         Invalid(format!(
             "The arguments do not fit '{forms}'. Give each once, with or without its flag, and quote a name that has spaces."
@@ -75,10 +84,15 @@ pub fn assign<'m>(
     })
 }
 
-fn fill<'m>(
-    options: &[&'static Opt],
-    mut texts: &[&'m str],
-) -> Option<Vec<(&'static Opt, Vec<&'m str>)>> {
+fn suits(option: &Opt, text: &str) -> bool {
+    match Link::parse(text) {
+        Some(link) => links::takes(option, &link),
+        None if links::takes_run(option) => text.trim().bytes().all(|byte| byte.is_ascii_digit()),
+        None => split_url(text).is_none(),
+    }
+}
+
+fn fill<'m>(options: &[&'static Opt], mut texts: &[&'m str]) -> Option<Filled<'m>> {
     let mut filled = Vec::new();
     for &option in options {
         let count = if matches!(option.kind, Kind::List(_)) { texts.len().max(1) } else { 1 };

@@ -10,8 +10,8 @@ use bide_sinks::{BackgroundWriter, Format, Progress, ProgressLines, SinkOptions}
 use bide_task::{Outcome, Report, Sink};
 use serde_json::{Map, Value};
 
-use crate::print;
 use crate::screen::{Live, Screen, approval_table, document, mermaid, run_table, summary, view};
+use crate::{print, wording};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Output {
@@ -93,7 +93,10 @@ impl Task {
     }
 
     fn show(&self, report: &Report, secrets: &Secrets, is_stderr_broken: bool) {
-        let result = view::of_report(report, secrets);
+        let mut result = view::of_report(report, secrets);
+        for text in result.msg.iter_mut().chain(&mut result.warnings) {
+            *text = wording::reword(text, self.module.spec, report.outcome);
+        }
         let screen = Screen::of(&io::stdout());
         let text = match self.output {
             Output::Document(key) => {

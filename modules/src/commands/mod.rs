@@ -4,10 +4,11 @@
 mod api;
 mod command;
 mod scenario;
+pub mod watch;
 
 pub use command::Command;
 
-pub static ALL: &[&Command] = &[&api::COMMAND, &scenario::COMMAND];
+pub static ALL: &[&Command] = &[&watch::COMMAND, &api::COMMAND, &scenario::COMMAND];
 
 pub fn find(name: &str) -> Option<&'static Command> {
     ALL.iter().copied().find(|command| command.name == name)

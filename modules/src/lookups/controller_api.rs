@@ -15,7 +15,8 @@ static SPEC: Spec = Spec {
         "Sends a GET from the control node, and returns the object or the list's rows. It never writes, and never \
          leaves the configured host or its API. Nothing in an answer is taken as a template.",
         "C(module_defaults) and C(environment) do not reach a lookup. Give the connection as options, in the \
-         environment of C(ansible-playbook), or in a config file.",
+         environment of C(ansible-playbook), or in a config file. awx.awx's C(host), C(username), C(password) \
+         and C(verify_ssl) work too.",
     ],
     options: &[
         opt!(Args._terms, "One path, as in V(jobs/7) or V(jobs?status=failed). A link from an earlier answer works too.")

@@ -4,7 +4,9 @@ use bide_protocol::{Opt, Rule, opt};
 use bide_task::NodeOptions;
 
 pub const WORKFLOW_JOB_ID: Opt =
-    opt!(NodeOptions.workflow_job_id, "The workflow job that holds the node.").required();
+    opt!(NodeOptions.workflow_job_id, "The workflow job that holds the node.")
+        .links(&["workflow_jobs"])
+        .required();
 pub const NAME: Opt =
     opt!(NodeOptions.name, "The name of the node's job or template. Give this or O(identifier).");
 pub const IDENTIFIER: Opt = opt!(

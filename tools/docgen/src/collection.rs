@@ -10,17 +10,22 @@ use crate::{NOTICE, one_line, paragraphs};
 
 const ACTIONS: &str = "collection/plugins/action";
 const FRAGMENTS: &str = "collection/plugins/doc_fragments";
+/// It also holds lookups that are not generated.
+const LOOKUPS: &str = "collection/plugins/lookup";
 const MODULES: &str = "collection/plugins/modules";
 pub const DIRECTORIES: [&str; 3] = [ACTIONS, FRAGMENTS, MODULES];
 
 const LICENSE: &str =
     "GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)";
 
-pub fn files(specs: &[&Spec], groups: &[&Group]) -> Result<Files> {
+pub fn files(specs: &[&Spec], lookups: &[&Spec], groups: &[&Group]) -> Result<Files> {
     let mut files = Files::from([("collection/meta/runtime.yml".into(), runtime(specs))]);
     for spec in specs {
         files.insert(format!("{ACTIONS}/{}.py", spec.name), action(spec));
         files.insert(format!("{MODULES}/{}.py", spec.name), module(spec)?);
+    }
+    for spec in lookups {
+        files.insert(format!("{LOOKUPS}/{}.py", spec.name), lookup(spec)?);
     }
     for group in groups {
         files.insert(format!("{FRAGMENTS}/{}.py", fragment_name(group)), fragment(group)?);
@@ -47,24 +52,38 @@ fn action(spec: &Spec) -> String {
 }
 
 fn module(spec: &Spec) -> Result<String> {
-    let fragments = spec.groups.iter().map(|group| format!("bide.awx.{}", fragment_name(group)));
-    let documentation = json!({
-        "module": spec.name,
-        "short_description": spec.summary.trim_end_matches('.'),
-        "description": Value::from_iter(spec.description.iter().map(|text| one_line(text))),
-        // Ansible's checks want a GitHub handle, or this mark in its place.
-        "author": ["The bide contributors (!UNKNOWN)"],
-        "options": options(spec.options),
-        "extends_documentation_fragment": Value::from_iter(fragments),
-        "attributes": {
-            "check_mode": {"description": one_line(spec.check_mode), "support": "full"},
-            "diff_mode": {"description": "Shows no differences.", "support": "none"},
-            "async": {"description": "Runs under C(async), without live progress.", "support": "full"},
-        },
+    let attributes = json!({
+        "check_mode": {"description": one_line(spec.check_mode), "support": "full"},
+        "diff_mode": {"description": "Shows no differences.", "support": "none"},
+        "async": {"description": "Runs under C(async), without live progress.", "support": "full"},
     });
+    Ok(format!("#!/usr/bin/python\n{}", documented(spec, "module", Some(attributes))?))
+}
+
+fn lookup(spec: &Spec) -> Result<String> {
+    Ok(format!(
+        "{}\nfrom ..plugin_utils.lookup import BideLookup\n\n\nclass LookupModule(BideLookup):\n    MODULE = \"{}\"\n",
+        documented(spec, "name", None)?,
+        spec.name
+    ))
+}
+
+/// The start of a plugin's file. `name_key` is where its type of plugin has its name.
+fn documented(spec: &Spec, name_key: &str, attributes: Option<Value>) -> Result<String> {
+    let fragments = spec.groups.iter().map(|group| format!("bide.awx.{}", fragment_name(group)));
+    let documentation = without_blanks([
+        (name_key, spec.name.into()),
+        ("short_description", spec.summary.trim_end_matches('.').into()),
+        ("description", spec.description.iter().map(|text| one_line(text)).collect()),
+        // Ansible's checks want a GitHub handle, or this mark in its place.
+        ("author", json!(["The bide contributors (!UNKNOWN)"])),
+        ("options", options(spec.options)),
+        ("extends_documentation_fragment", fragments.collect()),
+        ("attributes", attributes.into()),
+    ]);
     let returned = returns(spec.returns.iter().copied().flatten());
     Ok(format!(
-        "#!/usr/bin/python\n{}\nDOCUMENTATION = {}\n\nEXAMPLES = {}\n\nRETURN = {}\n",
+        "{}\nDOCUMENTATION = {}\n\nEXAMPLES = {}\n\nRETURN = {}\n",
         header(),
         python_string(&to_yaml(&documentation)?)?,
         python_string(spec.examples)?,

@@ -23,8 +23,10 @@ fn main() -> Result<()> {
     specs.sort_by_key(|spec| spec.name);
     let groups = groups(&specs)?;
 
-    let mut files = collection::files(&specs, &groups)?;
-    files.insert("docs/modules.md".into(), reference::page(&specs, &groups));
+    let lookups: Vec<&Spec> = bide_modules::lookups::ALL.iter().map(|lookup| lookup.spec).collect();
+
+    let mut files = collection::files(&specs, &lookups, &groups)?;
+    files.insert("docs/modules.md".into(), reference::page(&specs, &lookups, &groups));
 
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     files.extend(binaries::files(&root, &specs)?);

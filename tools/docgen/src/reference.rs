@@ -5,16 +5,17 @@ use serde_json::Value;
 
 use crate::{NOTICE, one_line, paragraphs};
 
-pub fn page(specs: &[&Spec], groups: &[&Group]) -> String {
+pub fn page(specs: &[&Spec], lookups: &[&Spec], groups: &[&Group]) -> String {
     let shared = shared_keys(specs);
-    let index = specs.iter().map(|spec| [format!("[`{0}`](#{0})", spec.name), cell(spec.summary)]);
+    let index = |spec: &&Spec| [format!("[`{0}`](#{0})", spec.name), cell(spec.summary)];
     let mut blocks = vec![
         format!("<!-- {NOTICE} -->"),
         "# Module reference".into(),
-        "`ansible-doc bide.awx.NAME` shows the same for one module.".into(),
-        table(["Module", "Does"], index),
+        "`ansible-doc bide.awx.NAME` shows the same for one module, and with `-t lookup` for a lookup.".into(),
+        table(["Module", "Does"], specs.iter().map(index)),
+        table(["Lookup", "Does"], lookups.iter().map(index)),
     ];
-    blocks.extend(specs.iter().flat_map(|spec| module(spec, &shared)));
+    blocks.extend(specs.iter().chain(lookups).flat_map(|spec| module(spec, &shared)));
     for group in groups {
         blocks.extend([format!("## Shared options: {}", title(group)), options(group.options)]);
     }

@@ -5,7 +5,6 @@ mod definition;
 mod endpoint;
 mod inventory;
 mod kind;
-mod link;
 mod node;
 mod run;
 mod status;
@@ -17,7 +16,6 @@ pub use definition::{
 pub use endpoint::{Endpoint, Page};
 pub use inventory::InventoryScript;
 pub use kind::{RunKind, RunRef};
-pub(crate) use link::split_url;
 pub use node::{Node, NodeJob, NodeTemplate};
 pub use run::{Artifacts, Named, Run, User, Vote};
 pub use status::Status;

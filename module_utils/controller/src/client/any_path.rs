@@ -6,10 +6,17 @@ use serde_json::Value;
 use super::paths::{Api, GATEWAY_ROOT, PLAIN_ROOT};
 use super::retry::{Access, AttemptError, parse_json};
 use super::session::Client;
-use crate::api::{Endpoint, split_url};
+use crate::api::Endpoint;
 use crate::error::Error;
+use crate::link::split_url;
 
 impl Client<'_> {
+    /// The controller's address, and then any other at which people open it.
+    pub fn sites(&self) -> Vec<String> {
+        let settings = &self.session.settings;
+        [&settings.host].into_iter().chain(&settings.ui).map(BaseUrl::to_string).collect()
+    }
+
     /// The endpoint that a path or URL means. One outside the configured host and base is refused.
     pub fn endpoint_at(&self, text: &str) -> Result<Endpoint, Error> {
         let host = &self.session.settings.host;

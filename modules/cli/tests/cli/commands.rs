@@ -95,7 +95,7 @@ fn a_list_and_a_dict_of_options_are_read_from_files_and_flags() {
         run(&mut world
             .bide("job-wait --job-id 1 --commit-status-forge gitea --commit-status-sha abc"));
     assert!(
-        ended.stderr.contains("missing required arguments: repository found in commit_status"),
+        ended.stderr.contains("missing required arguments: --commit-status-repository"),
         "{}",
         ended.stderr
     );

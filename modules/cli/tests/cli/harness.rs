@@ -80,6 +80,10 @@ impl World {
         self.server.with(|sim, _| look(sim))
     }
 
+    pub fn url(&self) -> String {
+        self.server.url()
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }

@@ -6,6 +6,7 @@ mod ci_commands;
 mod commands;
 mod harness;
 mod interrupts;
+mod links;
 mod module;
 mod reports;
 mod scenario;

@@ -31,4 +31,5 @@ mod slow_controllers;
 mod values;
 mod wait_rule;
 mod waits;
+mod watch;
 mod workflow_details;

@@ -1,0 +1,48 @@
+"""What a lookup that needs the controller does: run the binary on the control node, and return its list."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from ansible.errors import AnsibleLookupError
+from ansible.plugins.lookup import LookupBase
+from ansible.utils.display import Display
+
+from . import binaries
+from .process import ModuleProcess, plain
+
+# awx.awx's lookup has other names for these than its modules have.
+SHORT_NAMES = {
+    "host": "controller_host",
+    "username": "controller_username",
+    "password": "controller_password",
+    "verify_ssl": "validate_certs",
+}
+
+display = Display()
+
+
+class BideLookup(LookupBase):
+    MODULE: str
+
+    def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[Any]:
+        # The binary checks the options and reads their variables, so that it knows where each value came from.
+        args = {SHORT_NAMES.get(name, name): value for name, value in kwargs.items() if value is not None}
+        args.update(_terms=terms, _bide_module=self.MODULE, _ansible_verbosity=display.verbosity)
+        try:
+            binary = binaries.find("bide", binaries.this_platform(), say)
+            process = ModuleProcess(binary, os.environ, None, lambda line, _: display.vvvv(f"bide: {line}"))
+        except binaries.NoBinaryError as error:
+            raise AnsibleLookupError(str(error)) from error
+        result = process.run(plain(args))
+        for warning in result.get("warnings", []):
+            display.warning(warning)
+        if result["failed"]:
+            raise AnsibleLookupError(result["msg"])
+        # Ansible never takes what a lookup returns as a template.
+        return list(result["results"])
+
+
+def say(message: str) -> None:
+    display.display(f"bide: {message}", stderr=True)

@@ -1,0 +1,34 @@
+//! Checking the links that were given in place of ids. Requests go to the configured host alone.
+
+use bide_controller::{Error, Link};
+
+use crate::{Context, Outcome, TaskError};
+
+/// Refuses a link from another controller, where the same id means something else, and one whose kind is wrong.
+pub fn check_links(cx: Context<'_>, links: &[Link]) -> Result<(), TaskError> {
+    let sites = cx.client.sites();
+    if let Some(Link { site, .. }) =
+        links.iter().find(|link| !sites.contains(&link.site.to_string()))
+    {
+        return Err(TaskError::invalid(format!(
+            "The link is from {site}, but the controller is {}, so nothing was sent. Set controller_host to the \
+             link's controller, or ui_base_url if the two are the same one.",
+            sites.first().map_or("", String::as_str)
+        )));
+    }
+    for (Link { to, id, .. }, endpoint) in
+        links.iter().filter_map(|link| Some((link, link.endpoint()?)))
+    {
+        match cx.client.get::<serde::de::IgnoredAny>(&endpoint) {
+            Err(Error::NotFound { .. }) => {
+                let msg =
+                    format!("The link leads to {to} {id}, and the controller has no such {to}.");
+                return Err(TaskError::new(Outcome::NotFound, msg));
+            }
+            // A refusal shows that it exists. What a timeout or an interrupt means is for the module to say.
+            Ok(_) | Err(Error::Refused(_) | Error::OutOfTime | Error::Interrupted) => {}
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
+}
