@@ -1,6 +1,5 @@
 use bide_protocol::{Params, Spec, opt};
 use bide_task::{Openings, Outcome, ProjectUpdate, Task, Verdict, follow_launch, launch};
-use serde_json::Value;
 
 use crate::module::{Module, Work};
 use crate::options::{CONNECTION, REPORT, launch, wait};
@@ -45,7 +44,7 @@ fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
     let outcome =
         follow_launch(task, launched.as_mut(), |run| Openings::new("Project Update", &run.name))?;
     if let (Outcome::Successful, Some(launched)) = (outcome, launched) {
-        let after = launched.run.raw.get("scm_revision").and_then(Value::as_str);
+        let after = launched.run.scm_revision.as_deref();
         let is_known = before.is_some() && after.is_some();
         task.report.changed = !is_known || after != before.as_deref();
         if !is_known {

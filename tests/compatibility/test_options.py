@@ -7,8 +7,9 @@ import yaml
 from compatibility.cases import LOOKUP, MODULES
 from support.collection import environment, run
 
-# The row "Alternatives" of docs/migration.md.
+# The rows "Alternatives" and "No source" of docs/migration.md.
 NO_LONGER_REQUIRED = [
+    "inventory_source_update.name",
     "job_wait.job_id",
     "workflow_approval.name",
     "workflow_approval.workflow_job_id",

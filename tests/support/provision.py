@@ -111,10 +111,12 @@ class Provisioner:
         owner = {"organization": self._organization}
         self._make("credentials", name, credential_type=kind["id"], inputs={"username": "nobody"}, **owner)
 
-    def _make_inventory(self, name, hosts=(), sources=(), federated=()):
-        if federated:
-            inventory = self._make("federated_inventories", name, organization=self._organization)["id"]
-            for member in federated:
+    def _make_inventory(self, name, hosts=(), sources=(), federated=(), constructed=()):
+        if federated or constructed:
+            kind = "federated_inventories" if federated else "constructed_inventories"
+            fields = {"source_vars": "plugin: constructed\n"} if constructed else {}
+            inventory = self._make(kind, name, organization=self._organization, **fields)["id"]
+            for member in federated or constructed:
                 self._api.post(f"inventories/{inventory}/input_inventories", id=self._id(member))
             return
         inventory = self._make("inventories", name, organization=self._organization, variables=LOCAL_HOST)["id"]

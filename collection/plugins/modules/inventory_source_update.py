@@ -6,21 +6,24 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: inventory_source_update
-short_description: Sync an inventory source
+short_description: Sync an inventory source, or all of an inventory's
 description:
 - >-
   Starts a sync of one source of an inventory. With O(wait) it returns once the
   sync has ended and its events are saved, so that the inventory can be used or
   deleted at once.
+- >-
+  Without O(name) it syncs every source, which is also how to sync a constructed
+  inventory. The task then passes only if all of them succeed, and lists them in
+  RV(jobs). An inventory that has no source is V(not_found).
 - "Each use starts a new run, and so does each of Ansible's C(retries). Within one use the launch is never repeated: if its answer is lost, the task looks for the run, and fails as V(launch_unknown) unless exactly one fits."
 author:
 - The bide contributors (!UNKNOWN)
 options:
   name:
     description:
-    - The source, by name or id.
+    - The source, by name or id. If unset, every source of the inventory.
     type: str
-    required: true
     aliases:
     - inventory_source
   inventory:
@@ -70,6 +73,11 @@ EXAMPLES = r"""
 - name: Pick up the new hosts
   bide.awx.inventory_source_update:
     name: Cloud
+    inventory: Production
+    wait: true
+
+- name: Sync every source of an inventory
+  bide.awx.inventory_source_update:
     inventory: Production
     wait: true
 """
@@ -125,6 +133,12 @@ launched_by:
   description: >-
     The name of the user or the schedule that started the run or its outermost
     workflow. Null if unknown.
+  returned: once the run is known
+  type: str
+scm_revision:
+  description: >-
+    The commit that a job ran, or that a project update fetched. Null until then,
+    and for a manual project.
   returned: once the run is known
   type: str
 ui_url:
@@ -347,4 +361,12 @@ job_data:
   description: The run as the API gave it.
   returned: when the run did not succeed
   type: dict
+jobs:
+  description: >-
+    Each sync that was started, as M(bide.awx.job_wait) lists it. It is empty in
+    check mode. The keys of a run stand at the top of the result only for the first
+    sync that fails.
+  returned: without O(name)
+  type: list
+  elements: dict
 """

@@ -30,6 +30,7 @@ pub(crate) fn run(status: Status) -> RunView {
         started_at: Some("2026-01-05T10:00:00.5Z".into()),
         finished_at: status.is_final().then(|| "2026-01-05T10:03:07.7Z".into()),
         queued_reason: None,
+        scm_revision: None,
         launched_by: None,
         status,
         ui_url: "https://awx.test/7".into(),

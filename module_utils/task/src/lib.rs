@@ -37,6 +37,7 @@ pub use error::{TaskError, Verdict};
 pub use event::{Event, Target};
 pub use execute::{execute, on_controller};
 pub use find::find_run;
+pub use launch::sync_every_source;
 pub use launch::{
     AdHocCommand, BulkJob, BulkLaunch, InventorySourceUpdate, ProjectUpdate, Relaunch,
     TemplateKind, TemplateLaunch, Values, digest_of, follow_launch, launch, launch_and_follow,

@@ -72,6 +72,7 @@ impl Report {
             "finished_at",
             "queued_reason",
             "launched_by",
+            "scm_revision",
             "ui_url",
         ] {
             self.set(key, Value::Null);

@@ -23,6 +23,7 @@ pub struct RunView {
     pub finished_at: Option<String>,
     pub queued_reason: Option<String>,
     pub launched_by: Option<String>,
+    pub scm_revision: Option<String>,
     pub ui_url: String,
 }
 
@@ -39,6 +40,7 @@ impl RunView {
             finished_at: run.finished.clone(),
             queued_reason: run.queued_reason().map(str::to_owned),
             launched_by: run.launched_by().map(str::to_owned),
+            scm_revision: run.scm_revision.clone().filter(|revision| !revision.is_empty()),
             ui_url: links.ui_url(run.reference()),
         }
     }

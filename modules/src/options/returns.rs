@@ -44,6 +44,12 @@ pub const RUN: &[Returned] = &[
         "Why it is still pending, or null. The controller says so after about 30 seconds.",
     ),
     Returned::new("launched_by", Kind::Str, KNOWN, LAUNCHED_BY),
+    Returned::new(
+        "scm_revision",
+        Kind::Str,
+        KNOWN,
+        "The commit that a job ran, or that a project update fetched. Null until then, and for a manual project.",
+    ),
     Returned::new("ui_url", Kind::Str, KNOWN, "Its page in the web interface."),
 ];
 

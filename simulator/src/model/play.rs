@@ -41,8 +41,11 @@ impl World {
         let times_out = timeout.is_some();
         let play =
             Play { begins: self.now, length, hosts, limit_matches_nothing, ending, times_out };
+        // A job is given its project's revision just before its playbook starts.
+        let template = self.template(run.launch.template).filter(|_| run.kind == Kind::Job);
+        let revision = template.and_then(|it| self.revision(self.template(it.project)?));
         let run = self.active_mut(id)?;
-        run.play = Some(play);
+        (run.play, run.revision) = (Some(play), revision);
         if run.streaming {
             self.after(0, id, Step::AnnounceEvent(0));
         }

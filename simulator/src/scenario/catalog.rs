@@ -130,6 +130,7 @@ pub struct Inventory {
     pub groups: BTreeMap<String, BTreeSet<String>>,
     /// The inventories that a federated one stands for.
     pub members: Option<Vec<Id>>,
+    pub is_constructed: bool,
 }
 
 #[derive(Debug)]

@@ -140,6 +140,7 @@ pub struct Inventory {
     #[serde(default)]
     pub sources: Vec<Source>,
     pub federated: Option<Vec<Name>>,
+    pub constructed: Option<Vec<Name>>,
 }
 
 #[derive(Deserialize)]

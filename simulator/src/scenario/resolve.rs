@@ -192,10 +192,17 @@ fn add_inventories(catalog: &mut Catalog, inventories: &[format::Inventory]) -> 
             hosts.push("localhost".into());
         }
         let groups = resolve_groups(given, &hosts)?;
-        catalog.inventories.push(Inventory { object, hosts, groups, members: None });
+        catalog.inventories.push(Inventory {
+            object,
+            hosts,
+            groups,
+            members: None,
+            is_constructed: false,
+        });
     }
     for (given, id) in inventories.iter().zip(1..) {
         add_members(catalog, given, id, inventories)?;
+        add_inputs(catalog, given, id, inventories)?;
     }
     if inventories.is_empty() {
         let object = Object { id: 1, name: "Demo Inventory".into(), organization: Some(1) };
@@ -204,6 +211,7 @@ fn add_inventories(catalog: &mut Catalog, inventories: &[format::Inventory]) -> 
             hosts: vec!["localhost".into()],
             groups: BTreeMap::new(),
             members: None,
+            is_constructed: false,
         });
     }
     Ok(())
@@ -253,6 +261,34 @@ fn add_members(
     }
     if let Some(inventory) = by_id_mut(&mut catalog.inventories, id) {
         inventory.members = Some(members);
+    }
+    Ok(())
+}
+
+/// A constructed inventory has the hosts of its inputs, as after a sync.
+fn add_inputs(
+    catalog: &mut Catalog,
+    given: &format::Inventory,
+    id: Id,
+    all: &[format::Inventory],
+) -> Result<()> {
+    let Some(names) = &given.constructed else { return Ok(()) };
+    let has_hosts = given.hosts.is_some() || given.host_count > 0 || given.federated.is_some();
+    if has_hosts || !given.sources.is_empty() {
+        let problem = "a constructed inventory has no hosts or sources of its own";
+        return Err(ScenarioError::at(&given.name, problem));
+    }
+    let organization = catalog.find_organization(&given.organization)?;
+    let mut hosts = BTreeSet::new();
+    for name in names {
+        let input = catalog.find(Family::Inventory, name, organization)?;
+        if by_id(all, input).is_some_and(|it| it.constructed.is_some()) {
+            return Err(ScenarioError::at(name, "a constructed inventory cannot be an input"));
+        }
+        hosts.extend(catalog.hosts(Some(input)).iter().cloned());
+    }
+    if let Some(inventory) = by_id_mut(&mut catalog.inventories, id) {
+        (inventory.hosts, inventory.is_constructed) = (hosts.into_iter().collect(), true);
     }
     Ok(())
 }

@@ -98,6 +98,12 @@ pub fn add_all(catalog: &mut Catalog, file: &File) -> Result<Vec<Id>> {
     });
     for (inventory, inventory_id) in file.inventories.iter().zip(1..) {
         let organization = catalog.find_organization(&inventory.organization)?;
+        if inventory.constructed.is_some() {
+            let name = format!("Auto-created source for: {}", inventory.name.value);
+            let mut source = blank(Kind::InventoryUpdate, ids.take(&None), &name, organization);
+            source.values.set::<Id>(Prompt::Inventory, inventory_id);
+            catalog.templates.insert(source.object.id, source);
+        }
         for it in &inventory.sources {
             let id = ids.take(&it.id);
             let mut source = blank(Kind::InventoryUpdate, id, &it.name.value, organization);

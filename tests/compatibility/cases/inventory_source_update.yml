@@ -27,3 +27,12 @@
   check_mode: true
   args: {name: Cloud, inventory: Web}
   awx: {changed: true}
+- case: no source
+  args: {inventory: Web}
+  awx: {msg: "missing required arguments: name"}
+  differs:
+    No source:
+      failed: false
+      changed: true
+      msg: (absent)
+      writes: [&sync {to: POST /api/v2/inventory_sources/…/update/, body: {}}, *sync, *sync]

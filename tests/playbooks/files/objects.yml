@@ -22,6 +22,10 @@ inventories:
     hosts: []
     sources: [{name: bide-test-source, run: *quick}]
   - {name: bide-test-prod, hosts: [web1]}
+  - name: bide-test-twice
+    hosts: []
+    sources: [{name: bide-test-east, run: *quick}, {name: bide-test-west, run: *quick}]
+  - {name: bide-test-constructed, constructed: [bide-test-web]}
 
 job_templates:
   - name: bide-test-build

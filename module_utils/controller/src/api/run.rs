@@ -33,6 +33,8 @@ pub struct Run {
     pub result_traceback: String,
     #[serde(default)]
     pub artifacts: Artifacts,
+    /// On a job or a project update. It is empty until the controller knows it, and for a manual project.
+    pub scm_revision: Option<String>,
     /// On a job, how many slices it is one of.
     pub job_slice_count: Option<u64>,
     /// On a workflow job, whether a job template started it, for slices or a federated inventory.
@@ -204,6 +206,7 @@ impl From<&NodeJob> for Run {
             job_explanation: String::new(),
             result_traceback: String::new(),
             artifacts: Artifacts::Unknown,
+            scm_revision: None,
             job_slice_count: None,
             is_sliced_job: None,
             timed_out: job.timed_out,

@@ -29,6 +29,7 @@ fn run(status: RunStatus) -> RunView {
         started_at: None,
         finished_at: None,
         queued_reason: None,
+        scm_revision: None,
         launched_by: None,
         ui_url: "run".into(),
     }

@@ -9,7 +9,7 @@ use super::error::LaunchError;
 use super::prepared::{Launched, Origin, PreparedLaunch};
 use crate::cancel::Ownership;
 use crate::wait::{stopped_early, wait_for_run};
-use crate::{HasOutcome, OnStop, Openings, Outcome, RunView, Task, TaskError, Verdict};
+use crate::{Context, HasOutcome, OnStop, Openings, Outcome, RunView, Task, TaskError, Verdict};
 
 /// How many of an ambiguous name's objects are returned whole. As in awx.awx, a note always follows them.
 const SAMPLE_SIZE: usize = 2;
@@ -19,30 +19,33 @@ pub fn launch(
     task: &mut Task<'_>,
     prepared: Result<PreparedLaunch, LaunchError>,
 ) -> Result<Option<Launched>, TaskError> {
-    let cx = task.cx;
     let launched = prepared.and_then(|prepared| match task.options.check_mode {
         true => dry_run(task, prepared).map(|()| None),
-        // A run that starts after the deadline would be canceled at once.
-        false if task.options.on_timeout == OnStop::Cancel => {
-            prepared.launch(cx.strict()).map(Some)
-        }
-        false => prepared.launch(cx).map(Some),
+        false => prepared.launch(for_launch(task)).map(Some),
     });
     let launched = launched.map_err(|error| fail(task, error))?;
-    if let Some(Launched { run, origin, ignored_fields }) = &launched {
-        let report = &mut *task.report;
-        report.run = Some(RunView::new(run, &cx.client.links()));
-        report.changed = *origin != Origin::Attached;
-        report.set("adopted", matches!(origin, Origin::Adopted { .. }));
-        report.set("attached", *origin == Origin::Attached);
-        if *origin == Origin::Attached {
-            report.msg = Some(format!("{}. {}", attachment(run), cx.ui_url(run.reference())));
-        }
-        if !ignored_fields.is_empty() {
-            report.set("ignored_fields", ignored_fields);
-        }
-    }
+    launched.iter().for_each(|launched| report_launch(task, launched));
     Ok(launched)
+}
+
+pub(super) fn for_launch<'a>(task: &Task<'a>) -> Context<'a> {
+    // A run that starts after the deadline would be canceled at once.
+    if task.options.on_timeout == OnStop::Cancel { task.cx.strict() } else { task.cx }
+}
+
+pub(super) fn report_launch(task: &mut Task<'_>, launched: &Launched) {
+    let Launched { run, origin, ignored_fields } = launched;
+    let (cx, report) = (task.cx, &mut *task.report);
+    report.run = Some(RunView::new(run, &cx.client.links()));
+    report.changed = *origin != Origin::Attached;
+    report.set("adopted", matches!(origin, Origin::Adopted { .. }));
+    report.set("attached", *origin == Origin::Attached);
+    if *origin == Origin::Attached {
+        report.msg = Some(format!("{}. {}", attachment(run), cx.ui_url(run.reference())));
+    }
+    if !ignored_fields.is_empty() {
+        report.set("ignored_fields", ignored_fields);
+    }
 }
 
 /// Waits if the task says so, and leaves the run as it was last seen.
@@ -116,7 +119,7 @@ fn dry_run(task: &mut Task<'_>, prepared: PreparedLaunch) -> Result<(), LaunchEr
     Ok(())
 }
 
-fn fail(task: &mut Task<'_>, error: LaunchError) -> TaskError {
+pub(super) fn fail(task: &mut Task<'_>, error: LaunchError) -> TaskError {
     let mut failure = TaskError::new(error.outcome(), error.to_string());
     let report = &mut *task.report;
     match error {

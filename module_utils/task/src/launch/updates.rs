@@ -43,26 +43,35 @@ impl ProjectUpdate {
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct InventorySourceUpdate {
-    pub name: String,
+    /// None means every source.
+    pub name: Option<String>,
     pub inventory: String,
     pub organization: Option<String>,
 }
 
 impl InventorySourceUpdate {
-    pub fn resolve(&self, cx: Context<'_>) -> Result<PreparedLaunch, LaunchError> {
-        let Self { name, inventory, organization } = self;
-        cx.emit(Event::Target(Target::Run { template: Some(name.clone()) }));
-        let no_inventory = format!("The specified inventory, {inventory}, was not found");
-        let inventory =
-            look_up(cx, Resource::Inventory, inventory, Scope::Within(filled(organization)))
-                .map_err(LaunchError::missing(no_inventory))?;
+    /// Prepares the sync of the source with this name.
+    pub fn resolve(&self, cx: Context<'_>, name: &str) -> Result<PreparedLaunch, LaunchError> {
+        cx.emit(Event::Target(Target::Run { template: Some(name.to_owned()) }));
+        let inventory = self.inventory(cx)?;
         let source =
             look_up(cx, Resource::InventorySource, name, Scope::Inventory(inventory.id))
                 .map_err(LaunchError::missing("The specified inventory source was not found"))?;
-        let mut resolved = of_source(source.id, &source.name);
-        resolved.preflight_errors.extend(lacks_role(&source));
-        Ok(resolved)
+        Ok(prepare_source(&source))
     }
+
+    pub(super) fn inventory(&self, cx: Context<'_>) -> Result<Object, LaunchError> {
+        let Self { inventory, organization, .. } = self;
+        let missing = format!("The specified inventory, {inventory}, was not found");
+        look_up(cx, Resource::Inventory, inventory, Scope::Within(filled(organization)))
+            .map_err(LaunchError::missing(missing))
+    }
+}
+
+pub(super) fn prepare_source(source: &Object) -> PreparedLaunch {
+    let mut prepared = of_source(source.id, &source.name);
+    prepared.preflight_errors.extend(lacks_role(source));
+    prepared
 }
 
 fn lacks_role(object: &Object) -> Option<String> {

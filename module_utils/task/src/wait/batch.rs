@@ -6,6 +6,7 @@ use std::time::Duration;
 use bide_controller::Error;
 use bide_controller::api::{Run, Status};
 use bide_polling::{Pace, Watch};
+use bide_protocol::Seconds;
 
 use super::changes::ChangeTracker;
 use super::errors::{run_failed, why_queued};
@@ -16,8 +17,8 @@ use super::socket::{Hint, StatusSocket};
 use crate::cancel::{Ownership, cancel_after_wait};
 use crate::details::{BatchEntry, Effort, describe_batch};
 use crate::{
-    Context, Event, Goal, HasOutcome, Openings, Outcome, Target, Task, TaskError, Verdict, listed,
-    sentences, settle,
+    Context, Event, Goal, HasOutcome, Openings, Options, Outcome, Target, Task, TaskError, Verdict,
+    listed, sentences, settle,
 };
 
 /// How many runs a message names.
@@ -177,6 +178,22 @@ fn settle_all(cx: Context<'_>, states: &mut BTreeMap<u64, RunState>, grace: Dura
 
 /// Waits on many runs, and fills the report. The first that does not pass gives the task its outcome.
 pub fn wait_for_all(task: &mut Task<'_>, ids: &[u64], fail_fast: bool) -> Verdict {
+    wait_for_batch(task, ids, fail_fast, Ownership::Certain)
+}
+
+/// The same for runs that the task has launched. As in a wait on one run, their events get time to be saved.
+pub fn wait_for_launched(task: &mut Task<'_>, ids: &[u64], ownership: Ownership) -> Verdict {
+    let options =
+        &Options { settle_timeout: Some(Seconds(task.options.settle())), ..task.options.clone() };
+    wait_for_batch(&mut Task { options, report: task.report, ..*task }, ids, false, ownership)
+}
+
+fn wait_for_batch(
+    task: &mut Task<'_>,
+    ids: &[u64],
+    fail_fast: bool,
+    ownership: Ownership,
+) -> Verdict {
     if task.options.wait_for == Goal::Approval {
         return Err(TaskError::invalid(
             "`wait_for: approval` takes one run. Use job_id, in a loop if need be.",
@@ -190,8 +207,13 @@ pub fn wait_for_all(task: &mut Task<'_>, ids: &[u64], fail_fast: bool) -> Verdic
     task.cx.emit(Event::Target(Target::Batch(ids.len())));
     let (end, mut states) = watch(task, ids, fail_fast);
     let error = end.err();
-    let canceled =
-        error.as_ref().map(|error| cancel_open(task, &mut states, error)).unwrap_or_default();
+    let has_launched = std::mem::take(&mut task.report.changed);
+    let canceled = error
+        .as_ref()
+        .map(|error| cancel_open(task, &mut states, error, ownership))
+        .unwrap_or_default();
+    let has_canceled = task.report.changed;
+    task.report.changed |= has_launched;
     let entry = |&id: &u64| match states.get(&id) {
         Some(RunState::Done(run)) => {
             BatchEntry { id, run: Some(run), outcome: run.outcome(), is_done: true }
@@ -215,7 +237,7 @@ pub fn wait_for_all(task: &mut Task<'_>, ids: &[u64], fail_fast: bool) -> Verdic
     let states_seen =
         || format!("{}.", listed(failing.iter().map(|entry| state_of(entry)), MAX_NAMED));
     let count = format!("{} of {} runs did not succeed", failing.len(), ids.len());
-    let tally = if task.report.changed {
+    let tally = if has_canceled {
         sentences([format!("{count}."), canceled])
     } else if error.is_some() {
         sentences([format!("{count}:"), states_seen(), canceled])
@@ -255,7 +277,12 @@ fn state_of(entry: &BatchEntry<'_>) -> String {
 }
 
 /// Applies `on_timeout` or `on_interrupt` to the runs that are still open, and says what happened.
-fn cancel_open(task: &mut Task<'_>, states: &mut BTreeMap<u64, RunState>, error: &Error) -> String {
+fn cancel_open(
+    task: &mut Task<'_>,
+    states: &mut BTreeMap<u64, RunState>,
+    error: &Error,
+    ownership: Ownership,
+) -> String {
     let open = || {
         states
             .values()
@@ -265,7 +292,7 @@ fn cancel_open(task: &mut Task<'_>, states: &mut BTreeMap<u64, RunState>, error:
     let mut runs: Vec<Run> = open().flatten().map(|run| Run::clone(run)).collect();
     let mut parts = Vec::new();
     if !runs.is_empty() {
-        parts.push(cancel_after_wait(task, &mut runs, error, Ownership::Certain));
+        parts.push(cancel_after_wait(task, &mut runs, error, ownership));
     }
     if unread > 0 {
         parts.push(format!("{unread} could not be read, so they were not canceled and may go on."));

@@ -17,7 +17,7 @@ mod select;
 mod socket;
 mod target;
 
-pub use batch::wait_for_all;
+pub use batch::{wait_for_all, wait_for_launched};
 pub use errors::stopped_early;
 pub use idle::{wait_until_idle, warn_of_unknown_use};
 pub use node::{wait_for_node, watch_node};

@@ -32,6 +32,7 @@ fn run(name: &str) -> RunView {
         started_at: None,
         finished_at: None,
         queued_reason: None,
+        scm_revision: None,
         launched_by: None,
         ui_url: "https://awx.test/7".into(),
     }

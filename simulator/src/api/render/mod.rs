@@ -108,7 +108,25 @@ impl View<'_> {
     }
 
     fn inventory_kind(&self, id: Id) -> &'static str {
-        if self.world.catalog.members(Some(id)).is_some() { "federated" } else { "" }
+        match crate::scenario::catalog::by_id(&self.world.catalog.inventories, id) {
+            Some(inventory) if inventory.is_constructed => "constructed",
+            Some(inventory) if inventory.members.is_some() => "federated",
+            _ => "",
+        }
+    }
+
+    /// The fields that a source of this inventory and its updates share. Gives whether it is constructed.
+    fn source_options(&self, json: &mut Json, inventory: Option<Id>) -> bool {
+        let is_constructed = inventory.is_some_and(|id| self.inventory_kind(id) == "constructed");
+        json.put("source", if is_constructed { "constructed" } else { "scm" });
+        json.put("source_path", if is_constructed { "" } else { "hosts.ini" });
+        json.put("overwrite", is_constructed);
+        json.put("overwrite_vars", is_constructed);
+        json.fixed(r#""source_vars":"","scm_branch":"","credential":null,"enabled_var":"","enabled_value":"""#);
+        json.fixed(
+            r#""host_filter":"","custom_virtualenv":null,"timeout":0,"verbosity":1,"limit":"""#,
+        );
+        is_constructed
     }
 
     fn project_summary(&self, json: &mut Json, id: Option<Id>) {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::templates::{SOURCE_OPTIONS, scm_options};
+use super::templates::scm_options;
 use super::{Form, NODE, brief, revision};
 use crate::api::View;
 use crate::api::json::Json;
@@ -102,7 +102,12 @@ impl View<'_> {
                 let (number, count) = run.launch.slice.unwrap_or((0, 1));
                 json.put("job_slice_number", number);
                 json.put("job_slice_count", count);
-                json.fixed(r#""force_handlers":false,"start_at_task":"","use_fact_cache":false,"scm_revision":"""#);
+                json.fixed(r#""force_handlers":false,"start_at_task":"","use_fact_cache":false"#);
+                let fetched = template.and_then(|it| it.project).zip(run.revision);
+                json.put(
+                    "scm_revision",
+                    fetched.map(|(id, it)| revision(id, it)).unwrap_or_default(),
+                );
                 json.fixed(WEBHOOK);
             }
             Kind::Workflow => {
@@ -143,7 +148,7 @@ impl View<'_> {
             Kind::InventoryUpdate => {
                 values(json, &[Inventory]);
                 json.put("inventory_source", id);
-                json.fixed(SOURCE_OPTIONS);
+                self.source_options(json, run.values.id(Inventory));
                 json.fixed(r#""license_error":false,"org_host_limit_error":false,"source_project_update":null,"scm_revision":"""#);
                 if form != Form::Row {
                     json.put(

@@ -14,12 +14,6 @@ use crate::model::values::Prompt::{self, *};
 use crate::scenario::catalog::{Family, Node, Role, Template, by_id};
 use crate::text::python_json;
 
-pub const SOURCE_OPTIONS: &str = concat!(
-    r#""source":"scm","source_path":"hosts.ini","source_vars":"","scm_branch":"","credential":null,"#,
-    r#""enabled_var":"","enabled_value":"","host_filter":"","overwrite":false,"overwrite_vars":false,"#,
-    r#""custom_virtualenv":null,"timeout":0,"verbosity":1,"limit":"""#,
-);
-
 const JOB_VALUES: [Prompt; 10] =
     [JobType, ScmBranch, Forks, Limit, Verbosity, Tags, SkipTags, Timeout, DiffMode, SliceCount];
 const WORKFLOW_VALUES: [Prompt; 4] = [Limit, ScmBranch, Tags, SkipTags];
@@ -99,8 +93,9 @@ impl View<'_> {
             Kind::InventoryUpdate => {
                 json.put("inventory", it.values.id(Inventory));
                 json.put("source_project", it.project);
-                json.fixed(SOURCE_OPTIONS);
-                json.fixed(r#""update_on_launch":false,"update_cache_timeout":0"#);
+                let is_constructed = self.source_options(json, it.values.id(Inventory));
+                json.put("update_on_launch", is_constructed);
+                json.put("update_cache_timeout", 0_u64);
             }
             Kind::SystemJob => json.put("job_type", it.values.text(JobType)),
             Kind::Approval | Kind::AdHoc => json.put("timeout", it.gate.timeout),

@@ -10,6 +10,7 @@ mod prompts;
 mod races;
 mod relaunches;
 mod results;
+mod sources;
 
 use std::sync::Arc;
 

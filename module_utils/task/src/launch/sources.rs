@@ -1,0 +1,112 @@
+//! Syncing every source of an inventory.
+//!
+//! Each is launched by itself. The controller's `update_inventory_sources` does it in one request, but
+//! after a lost answer nothing would tell which of its updates had started.
+
+use bide_controller::Error;
+use bide_controller::api::{Endpoint, Run};
+use bide_controller::lookup::{Object, Resource};
+
+use super::error::LaunchError;
+use super::prepared::{Launched, Origin};
+use super::start::{fail, for_launch};
+use super::updates::{InventorySourceUpdate, prepare_source};
+use crate::cancel::{Ownership, cancel_after_wait};
+use crate::wait::wait_for_launched;
+use crate::{
+    Context, Event, Goal, Outcome, RunView, Target, Task, TaskError, Verdict, listed, sentences,
+};
+
+const MAX_SOURCES: usize = 1000;
+const MAX_NAMED: usize = 10;
+
+/// Starts the syncs, lists them under `jobs`, and waits if the task says so.
+pub fn sync_every_source(task: &mut Task<'_>, request: &InventorySourceUpdate) -> Verdict {
+    if task.options.wait_for == Goal::Approval {
+        return Err(TaskError::invalid(
+            "A sync has no approval, so `wait_for: approval` cannot be met.",
+        ));
+    }
+    let sources = sources(task.cx, request).map_err(|error| fail(task, error))?;
+    task.cx.emit(Event::Target(Target::Batch(sources.len())));
+    if task.options.check_mode {
+        return dry_run(task, &sources);
+    }
+    let mut started = Vec::new();
+    for source in &sources {
+        match prepare_source(source).launch(for_launch(task)) {
+            Ok(launched) => started.push(launched),
+            Err(error) if started.is_empty() => return Err(fail(task, error)),
+            Err(error) => return Err(stopped_at(task, source, error, started)),
+        }
+    }
+    report(task, &started);
+    if !task.options.waits() {
+        return Ok(Outcome::Unfinished);
+    }
+    let ids: Vec<u64> = started.iter().map(|launched| launched.run.id).collect();
+    wait_for_launched(task, &ids, ownership(&started))
+}
+
+fn sources(cx: Context<'_>, request: &InventorySourceUpdate) -> Result<Vec<Object>, LaunchError> {
+    let inventory = request.inventory(cx)?;
+    let list =
+        Endpoint::new(Resource::InventorySource.collection()).with("inventory", inventory.id);
+    let mut sources: Vec<Object> = cx.client.list(list.with("order_by", "id"), MAX_SOURCES)?;
+    // `awx-manage inventory_import` leaves a source of these kinds, which can never be synced.
+    sources.retain(|source| !matches!(source.text("source"), Some("" | "file")));
+    if sources.is_empty() {
+        return Err(LaunchError::NotFound(format!(
+            "The inventory {} has no source to sync.",
+            inventory.describe()
+        )));
+    }
+    Ok(sources)
+}
+
+fn dry_run(task: &mut Task<'_>, sources: &[Object]) -> Verdict {
+    for source in sources {
+        prepare_source(source).dry_run(task.cx).map_err(|error| fail(task, error))?;
+    }
+    let names = listed(sources.iter().map(|source| format!("'{}'", source.name)), MAX_NAMED);
+    task.report.changed = true;
+    task.report.msg = Some(format!("Would sync {names}."));
+    task.report.set("jobs", Vec::<RunView>::new());
+    Ok(Outcome::CheckMode)
+}
+
+fn report(task: &mut Task<'_>, started: &[Launched]) {
+    let links = task.cx.client.links();
+    task.report.changed = true;
+    task.report.set("adopted", started.iter().any(|launched| launched.origin != Origin::Started));
+    task.report.set("jobs", Vec::from_iter(started.iter().map(|it| RunView::new(&it.run, &links))));
+}
+
+fn ownership(started: &[Launched]) -> Ownership {
+    let are_certain = started.iter().all(|launched| launched.origin.is_certain());
+    if are_certain { Ownership::Certain } else { Ownership::Presumed }
+}
+
+/// Ends a task that has started some syncs, and could not start that of `source`.
+fn stopped_at(
+    task: &mut Task<'_>,
+    source: &Object,
+    error: LaunchError,
+    mut started: Vec<Launched>,
+) -> TaskError {
+    let names = listed(started.iter().map(|launched| launched.run.reference()), MAX_NAMED);
+    let (failure, fate) = match error {
+        LaunchError::Controller(
+            error @ (Error::OutOfTime | Error::Interrupted | Error::Unreachable(_)),
+        ) => {
+            let mut runs: Vec<Run> = started.iter().map(|launched| launched.run.clone()).collect();
+            let fate = cancel_after_wait(task, &mut runs, &error, ownership(&started));
+            started.iter_mut().zip(runs).for_each(|(launched, run)| launched.run = run);
+            (error.into(), fate)
+        }
+        other => (fail(task, other), String::new()),
+    };
+    report(task, &started);
+    let progress = format!("It stopped at the source '{}', after starting {names}.", source.name);
+    TaskError::new(failure.outcome, sentences([failure.msg, progress, fate]))
+}
