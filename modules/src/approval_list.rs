@@ -17,7 +17,7 @@ static SPEC: Spec = Spec {
     options: &[
         opt!(ApprovalQuery.all, "Add those that this user may see and not decide, or has already voted on.")
             .default(Literal::Bool(false)),
-        opt!(ApprovalQuery.templates, "Only the approvals of these workflows and of those nested in them, by name or id."),
+        opt!(ApprovalQuery.templates, "Only the approvals of these workflows and of those nested in them, by name or id.").links(&["workflow_job_templates"]),
     ],
     groups: &[&CONNECTION],
     rules: &[],
@@ -56,7 +56,7 @@ static SPEC: Spec = Spec {
             ]),
         ])],
     ],
-    positional: &[],
+    positional: &[&["templates"]],
     tower_alias: false,
 };
 

@@ -56,7 +56,7 @@ static SPEC: Spec = Spec {
         )
         .contains(returns::RUN)],
     ],
-    positional: &[],
+    positional: &[&["templates"]],
     tower_alias: false,
 };
 

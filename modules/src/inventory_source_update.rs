@@ -10,7 +10,7 @@ pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) 
 
 static SPEC: Spec = Spec {
     name: "inventory_source_update",
-    summary: "Sync an inventory source, or all of an inventory's",
+    summary: "Sync one source of an inventory, or all",
     description: &[
         "Starts a sync of one source of an inventory. With O(wait) it returns once the sync has ended and its events \
          are saved, so that the inventory can be used or deleted at once.",

@@ -101,7 +101,7 @@ static SPEC: Spec = Spec {
             ),
         ],
     ],
-    positional: &[],
+    positional: &[&["templates"]],
     tower_alias: true,
 };
 

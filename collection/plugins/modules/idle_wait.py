@@ -162,6 +162,12 @@ jobs:
         workflow. Null if unknown.
       returned: once the run is known
       type: str
+    scm_revision:
+      description: >-
+        The commit that a job ran, or that a project update fetched. Null until then,
+        and for a manual project.
+      returned: once the run is known
+      type: str
     ui_url:
       description: Its page in the web interface.
       returned: once the run is known

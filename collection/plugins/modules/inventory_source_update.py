@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: inventory_source_update
-short_description: Sync an inventory source, or all of an inventory's
+short_description: Sync one source of an inventory, or all
 description:
 - >-
   Starts a sync of one source of an inventory. With O(wait) it returns once the

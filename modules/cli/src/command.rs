@@ -255,6 +255,8 @@ mod tests {
             ("workflow-approval 9", json!({"approval_id": "9"})),
             ("workflow-approval 7 Gate", json!({"workflow_job_id": "7", "name": "Gate"})),
             ("workflow-approval 7 --name Gate", json!({"workflow_job_id": "7", "name": "Gate"})),
+            ("approval-list --all A,B C", json!({"templates": ["A,B", "C"], "all": "true"})),
+            ("job-list", json!({})),
             ("watch 7", json!({"job_id": "7"})),
             ("watch Release", json!({"template": "Release"})),
             ("api --all jobs", json!({"path": "jobs", "all": "true"})),

@@ -18,8 +18,11 @@ pub fn read(text: &str) -> Result<Map<String, Value>, String> {
         _ => return words(text)?.into_iter().map(pair).collect(),
     };
     match data {
-        Value::Object(variables) => Ok(variables),
-        _ => Err("needs a mapping of names to values".to_owned()),
+        // A file that holds only comments.
+        Value::Null => Ok(Map::new()),
+        data => {
+            bide_protocol::dict(&data).map_err(|_| "needs a mapping of names to values".to_owned())
+        }
     }
 }
 
@@ -104,6 +107,13 @@ fn escape(text: &str) -> Option<(char, &str)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_file_of_comments_sets_nothing() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "---\n# version: 1.2\n").unwrap();
+        assert_eq!(read(&format!("@{}", file.path().display())), Ok(Map::new()));
+    }
 
     #[test]
     fn what_cannot_be_read_is_refused_and_not_quoted() {

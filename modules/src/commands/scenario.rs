@@ -26,13 +26,13 @@ static SPEC: Spec = Spec {
         opt!(
             ScenarioExport.names,
             "Job templates and workflows, each by its name, its id or V(NAME++ORGANIZATION)."
-        ),
+        ).links(&["job_templates", "workflow_job_templates"]),
         opt!(ScenarioExport.organization, "The organization to look for O(names) in."),
         opt!(
             ScenarioExport.from_run,
             "A finished run to repeat, with its durations, artifacts, failures and decisions. Its template is added to \
              O(names)."
-        ),
+        ).links(&["jobs", "workflow_jobs"]),
         opt!(
             ScenarioExport.speed,
             "Divide that run's times, and the timeouts of approvals, by this."

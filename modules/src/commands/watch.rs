@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::command::Command;
 use crate::job_wait;
 use crate::module::{Module, Work};
-use crate::options::wait;
+use crate::options::{selectors, wait};
 
 pub static COMMAND: Command = Command {
     name: "watch",
@@ -28,12 +28,7 @@ static SPEC: Spec = Spec {
             "Follow the newest run of this job template, workflow, project or inventory source. \
              The run may be over already."
         )
-        .links(&[
-            "job_templates",
-            "workflow_job_templates",
-            "projects",
-            "inventory_sources",
-        ]),
+        .links(selectors::TEMPLATE_LINKS),
         opt!(Args.organization, "The template's organization."),
         wait::TIMEOUT,
         wait::interval(2.0),

@@ -63,13 +63,18 @@ impl Endpoint {
         )
     }
 
-    /// Adds filters that a user gave as data. A list is sent with commas, as `id__in` takes it.
+    /// Adds a value that a user gave as data. A list is sent with commas, as `id__in` takes it.
+    #[must_use]
+    pub fn with_value(self, key: &str, value: &Value) -> Self {
+        self.with(key, filter_text(value))
+    }
+
     #[must_use]
     pub fn with_filters<'a>(
         self,
         filters: impl IntoIterator<Item = (&'a String, &'a Value)>,
     ) -> Self {
-        filters.into_iter().fold(self, |list, (key, value)| list.with(key, filter_text(value)))
+        filters.into_iter().fold(self, |list, (key, value)| list.with_value(key, value))
     }
 
     /// Takes a parameter out of the query, and gives its last value, still encoded.

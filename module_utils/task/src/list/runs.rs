@@ -87,7 +87,7 @@ pub fn list_runs(task: &mut Task<'_>, query: &RunQuery, selectors: &Selectors) -
     let (filters, page) = query.filters();
     let filtered = |list: Endpoint| {
         let list = if query.active { list.only_active() } else { list };
-        filters.iter().fold(list, |list, (key, value)| list.with(key, filter_text(value)))
+        list.with_filters(&filters)
     };
     let lists: Vec<Endpoint> = lists(cx, query, &selection)?.into_iter().map(filtered).collect();
     let mut found = match query.newest {
@@ -166,7 +166,7 @@ fn one_page(
 ) -> Result<Page<Value>, Error> {
     let (mut all, mut ended) = (no_rows(), 0);
     for list in lists {
-        let paged = number.iter().fold(list.clone(), |list, it| list.with("page", filter_text(it)));
+        let paged = number.iter().fold(list.clone(), |list, it| list.with_value("page", it));
         let mut page = match client.get(&paged) {
             Err(Error::NotFound { .. }) if number.is_some() && ended + 1 < lists.len() => {
                 ended += 1;
@@ -237,14 +237,4 @@ fn stop_if(is_done: bool) -> ControlFlow<()> {
 
 fn id_of(row: &Value) -> Option<u64> {
     row.get("id")?.as_u64()
-}
-
-/// A value in the form that the API's filters take.
-fn filter_text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Null => "None".to_owned(),
-        Value::Array(items) => items.iter().map(filter_text).collect::<Vec<_>>().join(","),
-        other => other.to_string(),
-    }
 }
