@@ -1,5 +1,5 @@
-use bide_protocol::{Params, RunId, Spec, opt};
-use bide_task::{Openings, Relaunch, Task, Verdict, launch_and_follow};
+use bide_protocol::{Kind, Params, Returned, RunId, Spec, opt};
+use bide_task::{Relaunch, Task, Verdict, relaunch};
 
 use crate::module::{Module, Work};
 use crate::options::{CONNECTION, REPORT, launch, returns, wait};
@@ -8,17 +8,31 @@ pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) 
 
 static SPEC: Spec = Spec {
     name: "job_relaunch",
-    summary: "Run an earlier run again",
+    summary: "Run an earlier run again, or resume it where it stopped",
     description: &[
         "Relaunches a job, a workflow or an ad hoc command with the values that it had, or starts another update or \
          system job like it. The result describes the new run.",
+        "With O(nodes=failed) it resumes a workflow: the nodes that passed are carried over with their artifacts, and an \
+         approval that was not given is asked for again. A controller that cannot do this by itself gets a companion \
+         workflow, C(NAME (resumed)), so there the user must be an admin of the workflow. A run is resumed once.",
         launch::NOT_IDEMPOTENT,
     ],
     options: &[
         opt!(Relaunch.job_id, "The run to repeat, of any kind but an approval.").required(),
         opt!(
             Relaunch.hosts,
-            "V(failed) confines a job to the hosts that failed or were unreachable."
+            "V(failed) confines a job to the hosts that failed or were unreachable. Of a sliced job, it runs \
+             only the slices that failed."
+        ),
+        opt!(
+            Relaunch.nodes,
+            "V(failed) runs only the nodes of a workflow that failed, were denied, expired or were canceled, and those \
+             that follow them. Of a sliced job, it runs only the slices that failed, each as a job of its own."
+        ),
+        opt!(
+            Relaunch.extra_vars,
+            "The answers to the password questions of a workflow that is resumed, which the controller hides. No other \
+             variable can be given."
         ),
         opt!(Relaunch.credential_passwords, launch::CREDENTIAL_PASSWORDS),
         wait::wait(false),
@@ -27,7 +41,7 @@ static SPEC: Spec = Spec {
     ],
     groups: &[&wait::GOAL, &wait::WAIT, &REPORT, &CONNECTION],
     rules: &[],
-    check_mode: launch::CHECK_MODE,
+    check_mode: "Checks values and roles, launches nothing, and returns a null id. For a resume, RV(nodes) has the plan.",
     examples: r#"
 - name: Try the hosts that failed once more
   bide.awx.job_relaunch:
@@ -35,6 +49,12 @@ static SPEC: Spec = Spec {
     hosts: failed
     wait: true
   when: deploy.outcome == "failed"
+
+- name: Finish the release without building and approving it again
+  bide.awx.job_relaunch:
+    job_id: "{{ release.id }}"
+    nodes: failed
+    wait: true
 "#,
     returns: &[
         returns::OUTCOME,
@@ -43,6 +63,12 @@ static SPEC: Spec = Spec {
         returns::APPROVAL,
         returns::DETAILS,
         returns::JOB_DATA,
+        &[Returned::new(
+            "jobs",
+            Kind::List(&Kind::Dict),
+            "when slices are run again",
+            "The new job of each failed slice, as M(bide.awx.job_wait) returns many runs.",
+        )],
     ],
     positional: &[&["job_id"]],
     tower_alias: false,
@@ -53,5 +79,5 @@ fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
     if request.job_id == RunId(0) {
         return task.without_run("job_id");
     }
-    launch_and_follow(task, request.resolve(task.cx), |run| Openings::new("Job", &run.name))
+    relaunch(task, &request)
 }

@@ -10,8 +10,8 @@ pub mod selection;
 pub mod tree;
 
 pub use client::{
-    Budget, Client, Credentials, LAST_READ_TIME, LeftToken, Links, MAX_NODES, Observer, Session,
-    Settings, WriteResult,
+    Budget, Client, Credentials, Edit, LAST_READ_TIME, LeftToken, Links, MAX_NODES, Observer,
+    Session, Settings, WriteResult,
 };
 pub use error::{Error, Refusal};
 pub use link::{Link, Linked, split_url};

@@ -17,6 +17,8 @@ pub struct Report {
     pub plain_msg: Option<String>,
     pub warnings: Vec<String>,
     pub run: Option<RunView>,
+    /// The id of the run that this one resumes.
+    pub resumed_from: Option<u64>,
     pub approval: Option<ApprovalView>,
     pub nodes: Option<Vec<NodeView>>,
     /// All but the nodes.
@@ -40,6 +42,7 @@ impl Default for Report {
             plain_msg: None,
             warnings: Vec::new(),
             run: None,
+            resumed_from: None,
             approval: None,
             nodes: None,
             details: None,
@@ -108,6 +111,7 @@ impl Report {
             ("skipped", to_value(self.skipped.then_some(true))),
             ("outcome", to_value(self.outcome)),
             ("msg", to_value(self.msg.as_deref().map(bide_protocol::printable))),
+            ("resumed_from", to_value(self.resumed_from)),
             ("approval", to_value(&self.approval)),
             ("nodes", to_value(&self.nodes)),
             (

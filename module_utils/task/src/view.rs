@@ -201,7 +201,8 @@ impl NodeView {
         };
         let view = |entry: &NodeRef<'_>| {
             let (node, job) = (entry.node, entry.node.job());
-            let artifacts = job.and_then(|job| tree.run(job)?.artifacts.known());
+            let latest = node.latest_job();
+            let artifacts = latest.and_then(|job| tree.run(job)?.artifacts.known());
             Self {
                 path: entry.path.clone(),
                 parent: entry.parent.clone(),
@@ -211,8 +212,8 @@ impl NodeView {
                 job_id: job.map(|job| job.id),
                 status: job.map(|job| job.status.clone()),
                 outcome: entry.outcome(),
-                elapsed: job.filter(|job| job.status.is_final()).map(|job| job.elapsed),
-                ui_url: job.map(|job| links.ui_url(job.reference())),
+                elapsed: latest.filter(|job| job.status.is_final()).map(|job| job.elapsed),
+                ui_url: latest.map(|job| links.ui_url(job.reference())),
                 artifacts: artifacts.cloned().unwrap_or_default(),
                 attempts: node.attempts(),
                 carried_over: node.is_carried_over,

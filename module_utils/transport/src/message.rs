@@ -14,6 +14,7 @@ use crate::USER_AGENT;
 pub enum Method {
     Get,
     Post,
+    Patch,
     Delete,
 }
 
@@ -22,6 +23,7 @@ impl fmt::Display for Method {
         f.write_str(match self {
             Self::Get => "GET",
             Self::Post => "POST",
+            Self::Patch => "PATCH",
             Self::Delete => "DELETE",
         })
     }

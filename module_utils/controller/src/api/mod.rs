@@ -1,5 +1,6 @@
 //! The controller's objects, typed, and their endpoints.
 
+mod companion;
 mod de;
 mod definition;
 mod endpoint;
@@ -9,6 +10,7 @@ mod node;
 mod run;
 mod status;
 
+pub use companion::Companion;
 pub use de::or_default;
 pub use definition::{
     ApprovalTemplate, InventorySummary, PlainValues, Related, TemplateDetail, TemplateNode,

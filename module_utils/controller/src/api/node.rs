@@ -1,6 +1,9 @@
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
+use super::companion::Companion;
 use super::de::or_default;
 use super::kind::{RunKind, RunRef};
 use super::status::Status;
@@ -15,15 +18,24 @@ pub struct Node {
     pub identifier: String,
     pub workflow_job: Option<u64>,
     pub do_not_run: Option<bool>,
+    pub all_parents_must_converge: Option<bool>,
     success_nodes: Option<Vec<u64>>,
     failure_nodes: Option<Vec<u64>>,
     always_nodes: Option<Vec<u64>>,
     /// Ascender's edges that test an artifact. Their children are in none of the lists above.
     #[serde(default, deserialize_with = "or_default")]
     condition_edges: Vec<ConditionEdge>,
-    /// Ascender: the node passed in the run that this one resumes, and will never have a job.
+    /// The node passed in the run that this one resumes, and will never have a job.
     #[serde(default, rename = "prior_run_succeeded", deserialize_with = "or_default")]
     pub is_carried_over: bool,
+    /// Whether the controller resumes runs by itself, which the field `prior_run_succeeded` shows.
+    #[serde(skip)]
+    pub has_own_resume: bool,
+    /// Ascender: how long the job of a carried node took.
+    pub prior_run_elapsed: Option<f64>,
+    /// The job with which a carried node passed, where that is known.
+    #[serde(skip)]
+    pub earlier_job: Option<NodeJob>,
     max_retries: Option<u64>,
     /// 0 during the first attempt.
     retry_attempts: Option<u64>,
@@ -38,13 +50,15 @@ impl<'de> Deserialize<'de> for Node {
     /// A summary that is left out must not pass for a node without a job, or a deleted template.
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let raw = Value::deserialize(from)?;
-        let node = Self::deserialize(&raw).map_err(de::Error::custom)?;
+        let mut node = Self::deserialize(&raw).map_err(de::Error::custom)?;
         let has_id = |field| raw.get(field).is_some_and(|id| !id.is_null());
         if has_id("job") && node.job().is_none()
             || has_id("unified_job_template") && node.template().is_none()
         {
             return Err(de::Error::missing_field("summary_fields"));
         }
+        node.has_own_resume = raw.get("prior_run_succeeded").is_some();
+        node.take_original_name();
         Ok(node)
     }
 }
@@ -60,6 +74,12 @@ struct ConditionEdge {
 struct NodeSummaries {
     job: Option<NodeJob>,
     unified_job_template: Option<NodeTemplate>,
+    workflow_job: Option<Described>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Described {
+    description: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -84,9 +104,67 @@ pub struct NodeTemplate {
     /// A sliced job template says `job` and spawns a workflow job.
     #[serde(rename = "unified_job_type")]
     pub kind: RunKind,
+    description: Option<String>,
 }
 
 impl Node {
+    /// A node that starts a companion keeps the name, and so the path, that it has in the original.
+    fn take_original_name(&mut self) {
+        let NodeSummaries { job, unified_job_template: Some(template), .. } =
+            &mut self.summary_fields
+        else {
+            return;
+        };
+        if template.description.as_deref().and_then(Companion::from_description).is_some() {
+            for name in job.iter_mut().map(|job| &mut job.name).chain([&mut template.name]) {
+                *name = Companion::original_name(name).unwrap_or(name).to_owned();
+            }
+        }
+    }
+
+    /// The run that this node's workflow job resumes, if that is a companion's run.
+    pub fn resumes(&self) -> Option<u64> {
+        let description = self.summary_fields.workflow_job.as_ref()?.description.as_deref()?;
+        Companion::from_description(description)?.resumes
+    }
+
+    /// The same node as a later run shows it: carried over if it passed, and otherwise skipped.
+    #[must_use]
+    pub fn into_earlier(mut self) -> Self {
+        let job = self.summary_fields.job.take();
+        let is_job_deleted =
+            job.is_none() && self.do_not_run == Some(false) && self.template().is_some();
+        let passed = job.filter(|job| job.status == Status::Successful);
+        self.is_carried_over |= passed.is_some() || is_job_deleted;
+        self.earlier_job = passed.or(self.earlier_job);
+        self.do_not_run = Some(!self.is_carried_over);
+        self
+    }
+
+    /// The same node with another job, as when its slice is run again.
+    #[must_use]
+    pub fn with_job(mut self, job: NodeJob) -> Self {
+        self.summary_fields.job = Some(job);
+        self
+    }
+
+    pub fn take_template_of(&mut self, other: &Self) {
+        self.summary_fields.unified_job_template = other.template().cloned();
+    }
+
+    /// Replaces the ids of its children. An edge to a node that `ids` lacks is dropped.
+    pub fn redirect_edges(&mut self, ids: &BTreeMap<u64, u64>) {
+        let lists = [&mut self.success_nodes, &mut self.failure_nodes, &mut self.always_nodes];
+        for children in lists.into_iter().flatten() {
+            *children = children.iter().filter_map(|id| ids.get(id).copied()).collect();
+        }
+    }
+
+    /// Its job in this run, or in the run that it was carried over from.
+    pub fn latest_job(&self) -> Option<&NodeJob> {
+        self.job().or(self.earlier_job.as_ref())
+    }
+
     /// None until the node spawns, and again once its job is deleted.
     pub fn job(&self) -> Option<&NodeJob> {
         self.summary_fields.job.as_ref()
@@ -98,17 +176,17 @@ impl Node {
     }
 
     pub fn name(&self) -> Option<&str> {
-        let of_job = self.job().map(|job| job.name.as_str()).filter(|name| !name.is_empty());
+        let of_job = self.latest_job().map(|job| job.name.as_str()).filter(|name| !name.is_empty());
         of_job.or(self.template().map(|template| template.name.as_str()))
     }
 
     pub fn kind(&self) -> Option<RunKind> {
-        self.job().map(|job| job.kind).or(self.template().map(|template| template.kind))
+        self.latest_job().map(|job| job.kind).or(self.template().map(|template| template.kind))
     }
 
-    /// The job of the workflow nested in this node, once it has spawned.
+    /// The job of the workflow nested in this node, once it has spawned. It may be carried over.
     pub fn inner_workflow(&self) -> Option<&NodeJob> {
-        self.job().filter(|job| job.kind == RunKind::WorkflowJob)
+        self.latest_job().filter(|job| job.kind == RunKind::WorkflowJob)
     }
 
     pub fn is_skipped(&self) -> bool {

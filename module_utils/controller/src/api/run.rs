@@ -222,6 +222,13 @@ impl From<&NodeJob> for Run {
     }
 }
 
+impl From<&Run> for NodeJob {
+    fn from(run: &Run) -> Self {
+        let &Run { id, kind, elapsed, timed_out, .. } = run;
+        Self { id, kind, status: run.status.clone(), name: run.name.clone(), elapsed, timed_out }
+    }
+}
+
 #[cfg(test)]
 mod tests {
 

@@ -3,6 +3,7 @@
 mod any_path;
 mod budget;
 mod discovery;
+mod edits;
 mod links;
 mod lists;
 mod load;
@@ -17,6 +18,7 @@ mod settings;
 mod votes;
 
 pub use budget::{Budget, LAST_READ_TIME};
+pub use edits::Edit;
 pub use links::Links;
 pub use login::LeftToken;
 pub use retry::WriteResult;

@@ -3,6 +3,8 @@
 mod layout;
 mod nodes;
 mod read;
+mod resumed;
 
-pub use layout::labels;
+pub use layout::{in_running_order, labels};
 pub use nodes::{MAX_DEPTH, NodeRef, NodeState, Tree};
+pub use resumed::MAX_RESUMES;

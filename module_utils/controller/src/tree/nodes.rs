@@ -12,6 +12,8 @@ pub const MAX_DEPTH: usize = 20;
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
     pub(super) root: u64,
+    /// The run that the outermost workflow resumes, if the caller knows it.
+    pub(super) resumed_from: Option<u64>,
     /// By the id of the workflow job.
     pub(super) levels: BTreeMap<u64, Level>,
     /// The list rows of the nodes' jobs, where they were asked for and the user may see them.
@@ -35,6 +37,9 @@ pub(super) struct Level {
     /// When the user was last refused this nested workflow's nodes.
     pub(super) refused_at: Option<Duration>,
     pub(super) depth: usize,
+    pub(super) resumed_from: Option<u64>,
+    /// It resumes a run that could not be read, so the carried nodes are missing.
+    pub(super) lacks_carried_nodes: bool,
 }
 
 impl Level {
@@ -95,6 +100,21 @@ impl Tree {
     /// The tree of this workflow job, not yet read.
     pub fn new(root: u64) -> Self {
         Self { root, ..Self::default() }
+    }
+
+    /// Says which run the workflow resumes. Call it before the first read.
+    pub fn set_resumed_from(&mut self, old: Option<u64>) {
+        self.resumed_from = old;
+    }
+
+    /// The run that one of the tree's workflow jobs resumes, as far as that is known.
+    pub fn resumed_from(&self, workflow: u64) -> Option<u64> {
+        self.levels.get(&workflow)?.resumed_from
+    }
+
+    /// Whether this workflow job resumes a run that is gone, or that the user may not read.
+    pub fn lacks_carried_nodes(&self, workflow: u64) -> bool {
+        self.levels.get(&workflow).is_some_and(|level| level.lacks_carried_nodes)
     }
 
     pub fn is_read(&self) -> bool {
@@ -209,6 +229,7 @@ impl Tree {
     /// Takes in all the nodes of one workflow job. `is_over` says that it had ended before they were read.
     pub fn set_nodes(&mut self, workflow: u64, depth: usize, nodes: Vec<Node>, is_over: bool) {
         let nodes = in_running_order(nodes);
-        self.levels.insert(workflow, Level { nodes, is_closed: is_over, refused_at: None, depth });
+        self.levels
+            .insert(workflow, Level { nodes, is_closed: is_over, depth, ..Level::default() });
     }
 }

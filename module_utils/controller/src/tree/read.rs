@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::nodes::{Asked, Level, MAX_DEPTH, Tree};
+use super::resumed::{Whole, complete};
 use crate::api::{Endpoint, Node, NodeJob, RunKind, Status};
 use crate::client::{Client, MAX_NODES};
 use crate::error::Error;
@@ -22,6 +23,7 @@ struct Inner {
     id: u64,
     depth: usize,
     is_over: bool,
+    is_carried_over: bool,
 }
 
 impl Tree {
@@ -35,7 +37,7 @@ impl Tree {
         let read = |&id: &u64| {
             let mut tree = Self::new(id);
             if let Some(nodes) = listed.remove(&id) {
-                tree.set_nodes(id, 0, nodes, true);
+                tree.take_in(id, 0, complete(client, nodes, None)?, true);
             }
             match tree.refresh(client, now, true) {
                 Err(error) if !error.is_missing_or_forbidden() => Err(error),
@@ -101,9 +103,9 @@ impl Tree {
     ) -> Result<(), Error> {
         self.refreshed_at = None;
         if !self.is_read() || !self.refresh_open(client, now, fresh)? {
-            let nodes = client.nodes(self.root)?;
+            let whole = complete(client, client.nodes(self.root)?, self.resumed_from)?;
             self.levels.retain(|_, level| level.is_closed);
-            self.set_nodes(self.root, 0, nodes, is_over);
+            self.take_in(self.root, 0, whole, is_over);
         }
         if let Some(root) = self.levels.get_mut(&self.root) {
             root.is_closed |= is_over;
@@ -127,6 +129,14 @@ impl Tree {
 
     fn open_nodes(&self) -> impl Iterator<Item = &Node> {
         self.levels.values().flat_map(Level::open_nodes)
+    }
+
+    fn take_in(&mut self, workflow: u64, depth: usize, whole: Whole, is_over: bool) {
+        self.set_nodes(workflow, depth, whole.nodes, is_over);
+        if let Some(level) = self.levels.get_mut(&workflow) {
+            level.resumed_from = whole.resumed_from;
+            level.lacks_carried_nodes = !whole.is_complete;
+        }
     }
 
     /// False if nodes have gone missing, so that all must be read again.
@@ -155,9 +165,14 @@ impl Tree {
     fn inner_workflows_to_read(&self, now: Duration) -> Vec<Inner> {
         let mut wanted = BTreeMap::new();
         for level in self.levels.values() {
-            for job in level.nodes.iter().filter_map(Node::inner_workflow) {
-                let inner =
-                    Inner { id: job.id, depth: level.depth + 1, is_over: job.status.is_final() };
+            for node in &level.nodes {
+                let Some(job) = node.inner_workflow() else { continue };
+                let inner = Inner {
+                    id: job.id,
+                    depth: level.depth + 1,
+                    is_over: job.status.is_final(),
+                    is_carried_over: node.is_carried_over,
+                };
                 let is_stale = |known: &Level| {
                     let is_due = known.refused_at.is_some_and(|then| now >= then + REFUSAL_RECHECK);
                     (inner.is_over || is_due) && !known.is_closed && known.depth == inner.depth
@@ -190,18 +205,24 @@ impl Tree {
         }
         let ids: Vec<u64> = unread.iter().map(|inner| inner.id).collect();
         let mut listed = list_together(client, &ids)?;
-        for Inner { id, depth, is_over } in unread {
+        for Inner { id, depth, is_over, is_carried_over } in unread {
             // Only a workflow's own list tells an empty one from one that the user may not see.
             match listed.remove(&id).map_or_else(|| client.nodes(id), Ok) {
-                Ok(nodes) => self.set_nodes(id, depth, nodes, is_over),
+                Ok(nodes) => {
+                    let mut whole = complete(client, nodes, None)?;
+                    if is_carried_over {
+                        whole.nodes = whole.nodes.into_iter().map(Node::into_earlier).collect();
+                    }
+                    self.take_in(id, depth, whole, is_over);
+                }
                 Err(error) if error.is_missing_or_forbidden() => {
                     self.levels.insert(
                         id,
                         Level {
-                            nodes: Vec::new(),
                             is_closed: is_over,
                             refused_at: Some(now),
                             depth,
+                            ..Level::default()
                         },
                     );
                 }
@@ -226,7 +247,8 @@ impl Tree {
     /// decided, when an approval expires, why a job is queued. Each is read once for each status.
     pub fn read_runs(&mut self, client: &Client<'_>, now: Duration) -> Result<(), Error> {
         let mut wanted: BTreeMap<RunKind, Vec<NodeJob>> = BTreeMap::new();
-        for job in self.levels.values().flat_map(|level| &level.nodes).filter_map(Node::job) {
+        for job in self.levels.values().flat_map(|level| &level.nodes).filter_map(Node::latest_job)
+        {
             let asked = self.asked.get(&job.id).filter(|asked| asked.status == job.status);
             let is_wanted = if job.status.is_final() || job.kind == RunKind::WorkflowApproval {
                 asked.is_none() && self.run(job).is_none()

@@ -18,6 +18,17 @@ pub fn describe_run(task: &mut Task<'_>, run: &Run, tree: Option<Tree>, effort: 
     report_run(task, run, &tree, details, effort)
 }
 
+/// Reports the nodes and artifacts of a sliced job, some of whose slices were run again as jobs of their own.
+pub fn describe_slices(task: &mut Task<'_>, sliced: &Run, mut tree: Tree, effort: Effort) {
+    let mut fetcher = DetailsFetcher::new(task.cx, effort, task.options.settle());
+    let whole = fetcher.nodes_and_artifacts(sliced, &mut tree, Wanted::by(task.options));
+    task.report.nodes = whole.nodes;
+    let details = task.report.details.get_or_insert_default();
+    details.artifacts = whole.artifacts;
+    details.incomplete.extend(whole.incomplete);
+    details.concerns.extend(whole.concerns);
+}
+
 /// Describes a workflow, and the job of the node in `focus` if it has spawned.
 pub fn describe_node(
     task: &mut Task<'_>,
@@ -74,6 +85,7 @@ pub(super) fn report_run(
     match run.kind {
         RunKind::WorkflowApproval => add_approval(task, run, None, effort),
         RunKind::WorkflowJob => {
+            task.report.resumed_from = task.report.resumed_from.or(tree.resumed_from(run.id));
             add_graph(task, tree, Some(String::new()), effort);
             task.report.approval = decisive_approval(&task.report.approvals).cloned();
         }

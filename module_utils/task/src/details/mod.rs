@@ -20,10 +20,11 @@ mod votes;
 
 pub use batch::{BatchEntry, describe_batch};
 pub use cause::{Cause, Failure};
-pub use describe::{describe_node, describe_node_job, describe_run, read_detail};
+pub use describe::{describe_node, describe_node_job, describe_run, describe_slices, read_detail};
 pub use ending::Ending;
 pub use fetcher::Effort;
 pub use result::{Concern, Details};
 pub use stdout::{cut_start, download, drop_cut_word};
+pub use subtree::Subtree;
 pub use text::Masked;
 pub use votes::read_votes;

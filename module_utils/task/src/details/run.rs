@@ -1,6 +1,6 @@
 //! Gathering the details that are wanted of a run, a workflow or a node.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use bide_controller::api::{Run, RunKind, Status};
 use bide_controller::tree::Tree;
@@ -67,6 +67,24 @@ impl DetailsFetcher<'_> {
         self.finish(details)
     }
 
+    /// Those two details alone, of a tree whose nodes are not read again.
+    pub fn nodes_and_artifacts(
+        &mut self,
+        run: &Run,
+        tree: &mut Tree,
+        wanted: Wanted<'_>,
+    ) -> Details {
+        let read = self.try_to(|cx| tree.read_runs(&cx.client, cx.now()));
+        let nodes = Nodes { tree, fault: read.err().map(|error| incomplete::reason(&error)) };
+        let mut keys = wanted.keys.to_vec();
+        keys.retain(|key| matches!(key, Detail::Nodes | Detail::Artifacts));
+        let mut details = Details::default();
+        if let Some(subtree) = self.subtree(run.id, &nodes, &keys) {
+            self.add_nodes_and_artifacts(&mut details, run.id, &subtree, &nodes, wanted);
+        }
+        self.finish(details)
+    }
+
     fn update<'t>(&mut self, tree: &'t mut Tree, workflow: &Run) -> Nodes<'t> {
         let read = self.try_to(|cx| {
             tree.refresh_if_stale(&cx.client, cx.now(), workflow.status.is_final())?;
@@ -86,6 +104,12 @@ impl DetailsFetcher<'_> {
             keys.iter().for_each(|key| self.incomplete.note(*key, id, reason));
             self.cannot_rule_out(ConcernKind::HandledFailure, reason);
             self.cannot_rule_out(ConcernKind::NoHosts, reason);
+        }
+        let mut workflows = subtree.entries.iter().map(|entry| entry.workflow);
+        if keys.contains(&Detail::Nodes)
+            && let Some(id) = workflows.find(|id| tree.lacks_carried_nodes(*id))
+        {
+            self.incomplete.note(Detail::Nodes, id, incomplete::EARLIER_RUN);
         }
         if !subtree.entries.iter().all(|entry| entry.node.has_edge_lists()) {
             let affected =
@@ -159,12 +183,30 @@ impl DetailsFetcher<'_> {
             self.check_hosts_of_many(check, wanted);
         }
         let mut details = with_failures(run, failures, wanted);
+        self.add_nodes_and_artifacts(&mut details, run.id, &subtree, nodes, wanted);
+        if wanted.has(Detail::Hosts) {
+            details.hosts = Some(self.hosts_of_workflow(run.id, &subtree));
+        }
+        if wanted.has(Detail::Stdout) {
+            details.stdout = Some(self.stdout_of_workflow(&subtree));
+        }
+        details
+    }
+
+    fn add_nodes_and_artifacts(
+        &mut self,
+        details: &mut Details,
+        workflow: u64,
+        subtree: &Subtree<'_>,
+        nodes: &Nodes<'_>,
+        wanted: Wanted<'_>,
+    ) {
         let mut merged = subtree.artifacts();
         if wanted.has(Detail::Nodes) {
-            details.nodes = Some(self.views(&subtree, &merged));
+            details.nodes = Some(self.views(subtree, &merged));
         }
         if wanted.has(Detail::Artifacts) {
-            details.artifacts = merged.remove(&run.id);
+            details.artifacts = merged.remove(&workflow);
             for (id, reason) in
                 subtree.missing_artifacts().into_iter().filter(|_| nodes.fault.is_none())
             {
@@ -178,13 +220,6 @@ impl DetailsFetcher<'_> {
                 ));
             }
         }
-        if wanted.has(Detail::Hosts) {
-            details.hosts = Some(self.hosts_of_workflow(run.id, &subtree));
-        }
-        if wanted.has(Detail::Stdout) {
-            details.stdout = Some(self.stdout_of_workflow(&subtree));
-        }
-        details
     }
 
     /// Names what a workflow succeeded in spite of: each approval that was not given, and the first other failure.
@@ -226,12 +261,14 @@ impl DetailsFetcher<'_> {
         subtree: &Subtree<'_>,
         merged: &BTreeMap<u64, Map<String, Value>>,
     ) -> Vec<NodeView> {
-        let paths: BTreeSet<&String> = subtree.entries.iter().map(|entry| &entry.path).collect();
+        let jobs: BTreeMap<&String, Option<u64>> = (subtree.entries.iter())
+            .map(|entry| (&entry.path, entry.node.latest_job().map(|job| job.id)))
+            .collect();
         let mut views = NodeView::all(subtree.tree, &self.cx.client.links());
-        views.retain(|view| paths.contains(&view.path));
+        views.retain(|view| jobs.contains_key(&view.path));
         let mut room = MAX_NODE_ARTIFACT_BYTES;
         for view in &mut views {
-            let Some(id) = view.job_id else { continue };
+            let Some(&Some(id)) = jobs.get(&view.path) else { continue };
             if let Some(inside) = merged.get(&id) {
                 view.artifacts.clone_from(inside);
             }

@@ -68,7 +68,8 @@ impl<'t> Subtree<'t> {
         let inner = self.entries.iter().rev().filter_map(|entry| entry.node.inner_workflow());
         let mut merged: BTreeMap<u64, Map<String, Value>> = BTreeMap::new();
         for workflow in inner.map(|job| job.id).chain([self.root]) {
-            let jobs = levels.get(&workflow).into_iter().flatten().filter_map(|it| it.node.job());
+            let jobs = levels.get(&workflow).into_iter().flatten();
+            let jobs = jobs.filter_map(|entry| entry.node.latest_job());
             let mut jobs: Vec<&NodeJob> = jobs.filter(|job| passes_on_artifacts(job)).collect();
             jobs.sort_by_cached_key(|job| {
                 let finished = self.tree.run(job).and_then(|run| run.finished.as_deref());
@@ -86,11 +87,17 @@ impl<'t> Subtree<'t> {
         self.tree.run(job)?.artifacts.known()
     }
 
+    /// One job's artifacts, or why they are not known.
+    pub fn artifacts_of_job(&self, job: &NodeJob) -> Result<&'t Map<String, Value>, &'static str> {
+        let run = self.tree.run(job).ok_or(incomplete::FORBIDDEN)?;
+        run.artifacts.known().ok_or_else(|| incomplete::of_artifacts(run).unwrap_or_default())
+    }
+
     /// The artifacts to which the slices of one job gave different values.
     pub fn slice_conflicts(&self) -> BTreeSet<&'t str> {
         let of_level = |entries: Vec<&NodeRef<'t>>| {
             let slices = entries.iter().filter(|entry| entry.node.identifier.is_empty());
-            let jobs = slices.filter_map(|entry| self.own(entry.node.job()?));
+            let jobs = slices.filter_map(|entry| self.own(entry.node.latest_job()?));
             artifacts::conflicts(&jobs.collect::<Vec<_>>())
         };
         self.by_workflow().into_values().flat_map(of_level).collect()
@@ -100,13 +107,17 @@ impl<'t> Subtree<'t> {
     pub fn missing_artifacts(&self) -> Vec<(u64, &'static str)> {
         let missing = |entry: &NodeRef<'t>| {
             let node = entry.node;
-            if node.is_carried_over && node.kind() != Some(RunKind::WorkflowApproval) {
+            let is_unknown = |job: &NodeJob| self.tree.is_hidden(job.id);
+            if self.tree.lacks_carried_nodes(entry.workflow)
+                || node.is_carried_over
+                    && node.kind() != Some(RunKind::WorkflowApproval)
+                    && node.earlier_job.as_ref().is_none_or(is_unknown)
+            {
                 return Some((entry.workflow, incomplete::CARRIED_OVER));
             }
-            let job =
-                node.job().filter(|job| job.kind == RunKind::Job && passes_on_artifacts(job))?;
-            let row = self.tree.run(job);
-            Some((job.id, row.map_or(Some(incomplete::FORBIDDEN), incomplete::of_artifacts)?))
+            let job = node.latest_job();
+            let job = job.filter(|job| job.kind == RunKind::Job && passes_on_artifacts(job))?;
+            Some((job.id, self.artifacts_of_job(job).err()?))
         };
         self.entries.iter().filter_map(missing).collect()
     }

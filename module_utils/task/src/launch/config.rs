@@ -169,6 +169,16 @@ impl LaunchConfig {
         self.flags.get(prompt.flag) == Some(&Value::Bool(true))
     }
 
+    /// Not the opposite of [`Self::asks`], since the controller may say neither.
+    pub fn ignores(&self, prompt: Prompt) -> bool {
+        self.flags.get(prompt.flag) == Some(&Value::Bool(false))
+    }
+
+    /// Whether it is known which variables the template takes.
+    pub fn shows_variable_prompts(&self) -> bool {
+        self.survey_enabled.is_some() && self.flags.contains_key(Prompt::VARIABLES.flag)
+    }
+
     pub fn question(&self, variable: &str) -> Option<&Question> {
         self.questions.iter().find(|question| question.variable == variable)
     }
@@ -180,6 +190,15 @@ impl LaunchConfig {
     /// None if they cannot be read.
     pub fn own_variables(&self) -> Option<Map<String, Value>> {
         variables::parse(self.defaults.plain.get(Prompt::VARIABLES.field)?)
+    }
+
+    /// The variables of a run that is given none: the template's own, and over them the survey's valid defaults.
+    pub fn default_variables(&self) -> Option<Map<String, Value>> {
+        let is_valid =
+            |one: &&Question| !one.default.is_null() && one.fault(&one.default).is_none();
+        let defaults = self.questions.iter().filter(is_valid);
+        let defaults = defaults.map(|one| (one.variable.clone(), one.default.clone()));
+        Some(self.own_variables()?.into_iter().chain(defaults).collect())
     }
 
     /// Whether the template's own value is known.

@@ -1,5 +1,6 @@
 //! Why a task has no run. Messages open with awx.awx's, since playbooks match on them.
 
+use bide_controller::api::RunRef;
 use bide_controller::lookup::{LookupError, NoUniqueMatch, Object, Resource};
 use bide_controller::{Error, Refusal};
 
@@ -42,6 +43,11 @@ pub enum LaunchError {
         explain(.0)
     )]
     Claimed(Error),
+    /// Why a resume would not do what the old run would have done.
+    #[error("Cannot resume {run}. {}", with_periods(errors))]
+    NotResumable { run: RunRef, errors: Vec<String> },
+    #[error("{}", already_resumed(*old, run))]
+    AlreadyResumed { old: RunRef, run: Box<RunView> },
     /// A run may exist, and it is not known which.
     #[error("{reason}")]
     Unknown { reason: String, candidates: Vec<RunView>, was_sent: bool },
@@ -58,6 +64,8 @@ impl LaunchError {
             | Self::NotAccepted { .. }
             | Self::Preflight { .. }
             | Self::Refused { .. }
+            | Self::NotResumable { .. }
+            | Self::AlreadyResumed { .. }
             | Self::KeyTaken { .. } => Outcome::Refused,
             Self::Unknown { .. } => Outcome::LaunchUnknown,
         }
@@ -92,6 +100,18 @@ fn refused(action: &str, refusal: &Refusal, preflight_errors: &[String]) -> Stri
     };
     parts.extend_from_slice(preflight_errors);
     with_periods(&parts)
+}
+
+fn already_resumed(old: RunRef, run: &RunView) -> String {
+    let RunView { kind, id, status, ui_url, .. } = run;
+    let state = match status {
+        _ if !status.is_final() => format!("A resume is under way: {kind} {id} is {status}"),
+        _ if status.is_unsuccessful() => format!(
+            "It was already resumed as {kind} {id}, which ended as {status}: resume that run instead"
+        ),
+        _ => format!("It was already resumed as {kind} {id}, which succeeded"),
+    };
+    format!("Cannot resume {old}. {state}. Nothing was launched. {ui_url}")
 }
 
 fn with_periods(parts: &[String]) -> String {

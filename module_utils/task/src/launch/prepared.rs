@@ -111,7 +111,7 @@ impl PreparedLaunch {
             self.key = key.unless_dropped(cx)?;
         }
         let Some(key) = &self.key else {
-            return Ok(self.announce(cx, self.send(cx, body, None, None)?));
+            return Ok(self.announce(cx, self.send(cx, body, None, |_| Ok(None))?));
         };
         if key.origin == KeyOrigin::FirstAttempt {
             key.store(cx, &mut body)?;
@@ -128,7 +128,12 @@ impl PreparedLaunch {
         if let Some(run) = claim.acquire(cx)? {
             return attached(run);
         }
-        let sent = self.send(cx, body, high_water_id, Some(&mut claim));
+        let sent = self.send(cx, body, high_water_id, |has_new_runs| {
+            if has_new_runs && let Some(run) = claim.competing_run(cx)? {
+                return Ok(Some(run));
+            }
+            claim.renew(cx)
+        });
         if matches!(sent, Err(LaunchError::Refused { .. })) {
             claim.release(cx);
         }
@@ -139,6 +144,16 @@ impl PreparedLaunch {
         Ok(launched)
     }
 
+    /// A launch without a key, which `check` may call off before each attempt.
+    pub(super) fn launch_if(
+        mut self,
+        cx: Context<'_>,
+        mut check: impl FnMut() -> Result<(), LaunchError>,
+    ) -> Result<Launched, LaunchError> {
+        let body = std::mem::take(&mut self.body);
+        Ok(self.announce(cx, self.send(cx, body, None, |_| check().map(|()| None))?))
+    }
+
     fn announce(&self, cx: Context<'_>, mut launched: Launched) -> Launched {
         let run = RunView::new(&launched.run, &cx.client.links());
         let is_attached = launched.origin == Origin::Attached;
@@ -147,16 +162,21 @@ impl PreparedLaunch {
         launched
     }
 
+    /// `competing_run` is asked before each attempt, and is told whether runs have appeared since the last one.
+    /// A run that started before the attempt cannot be adopted.
     fn send(
         &self,
         cx: Context<'_>,
         body: Map<String, Value>,
         mut high_water_id: Option<u64>,
-        mut claim: Option<&mut Claim>,
+        mut competing_run: impl FnMut(bool) -> Result<Option<Run>, LaunchError>,
     ) -> Result<Launched, LaunchError> {
         let prepare = || {
-            let competing =
-                self.advance_high_water_id(cx, &mut high_water_id, claim.as_deref_mut());
+            let competing = self
+                .search
+                .high_water_id(cx)
+                .map_err(LaunchError::from)
+                .and_then(|id| competing_run(std::mem::replace(&mut high_water_id, id) != id));
             Ok(competing.transpose().map_or(Continue(()), Break))
         };
         let cause = match cx.client.post_after(&self.endpoint, body.into(), prepare) {
@@ -171,24 +191,6 @@ impl PreparedLaunch {
         };
         let run = self.search.recover(cx, high_water_id, self.key.as_ref(), &cause)?;
         Ok(Launched::found(run, Origin::Adopted { by_key: self.key.is_some() }))
-    }
-
-    /// Moves `high_water_id` to the newest run, before each attempt. A run that started before
-    /// the attempt cannot be adopted. It is returned if it has our key.
-    fn advance_high_water_id(
-        &self,
-        cx: Context<'_>,
-        high_water_id: &mut Option<u64>,
-        claim: Option<&mut Claim>,
-    ) -> Result<Option<Run>, LaunchError> {
-        let before = std::mem::replace(high_water_id, self.search.high_water_id(cx)?);
-        let Some(claim) = claim else { return Ok(None) };
-        if before != *high_water_id
-            && let Some(run) = claim.competing_run(cx)?
-        {
-            return Ok(Some(run));
-        }
-        claim.renew(cx)
     }
 
     /// The controller's 403 does not say which role is missing.

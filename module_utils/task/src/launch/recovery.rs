@@ -88,6 +88,15 @@ impl RunSearch {
         }
     }
 
+    /// The runs after `id` that any user launched in this way, with these values as far as they can be read.
+    pub fn alike_since(&self, cx: Context<'_>, id: u64) -> Result<Vec<Run>, Error> {
+        let newer = self.list.clone().with("id__gt", id).with("launch_type", self.launch_type);
+        let runs = cx.client.list_start(newer.with("order_by", "-id"), MAX_NEWER_RUNS)?.rows;
+        let mut runs = cx.client.with_variables(runs)?;
+        runs.retain(|run| self.expected.compare(&run.raw, &[]).different.is_empty());
+        Ok(runs)
+    }
+
     pub fn recover(
         &self,
         cx: Context<'_>,

@@ -38,11 +38,18 @@ choices! {
     pub enum RelaunchHosts { All = "all", Failed = "failed" }
 }
 
+choices! {
+    pub enum RelaunchNodes { All = "all", Failed = "failed" }
+}
+
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Relaunch {
     pub job_id: RunId,
     pub hosts: RelaunchHosts,
+    pub nodes: RelaunchNodes,
+    /// The secret variables that a resume cannot read back.
+    pub extra_vars: Passwords,
     pub credential_passwords: Passwords,
 }
 
@@ -58,29 +65,37 @@ struct HostSummary {
 }
 
 impl Relaunch {
-    pub fn resolve(&self, cx: Context<'_>) -> Result<PreparedLaunch, LaunchError> {
-        let run = cx.client.find_run(self.job_id.0, RunKind::Job).map_err(|error| match error {
+    pub(super) fn find(&self, cx: Context<'_>) -> Result<Run, LaunchError> {
+        cx.client.find_run(self.job_id.0, RunKind::Job).map_err(|error| match error {
             Error::NotFound { .. } => LaunchError::NotFound(format!(
                 "Unable to relaunch job {}; that ID does not exist.",
                 self.job_id.0
             )),
             other => other.into(),
-        })?;
+        })
+    }
+
+    /// The controller's own relaunch of the whole run.
+    pub(super) fn prepare(
+        &self,
+        cx: Context<'_>,
+        run: &Run,
+    ) -> Result<PreparedLaunch, LaunchError> {
         let original = run.reference();
         if self.hosts == RelaunchHosts::Failed && run.kind != RunKind::Job {
             return Err(LaunchError::Invalid(format!(
-                "hosts: failed works on a single job, not on {original}."
+                "hosts: failed works on a single job or a sliced one, not on {original}."
             )));
         }
         let mut resolved = match run.kind {
-            RunKind::Job => self.of_job(cx, &run)?,
-            RunKind::WorkflowJob => of_workflow(cx, &run)?,
-            RunKind::AdHocCommand => of_command(&run),
-            RunKind::ProjectUpdate => updates::of_project(source(&run, "project")?, &run.name),
+            RunKind::Job => self.of_job(cx, run)?,
+            RunKind::WorkflowJob => of_workflow(cx, run)?,
+            RunKind::AdHocCommand => of_command(run),
+            RunKind::ProjectUpdate => updates::of_project(source(run, "project")?, &run.name),
             RunKind::InventoryUpdate => {
-                updates::of_source(source(&run, "inventory_source")?, &run.name)
+                updates::of_source(source(run, "inventory_source")?, &run.name)
             }
-            RunKind::SystemJob => of_system_job(&run)?,
+            RunKind::SystemJob => of_system_job(run)?,
             RunKind::Unknown => {
                 return Err(LaunchError::Invalid(format!(
                     "Cannot relaunch {original}: bide.awx does not know its kind."
@@ -92,8 +107,8 @@ impl Relaunch {
                 )));
             }
         };
-        resolved.preflight_errors.extend(lacks_role(&run));
-        self.add_passwords(cx, &run, &mut resolved)?;
+        resolved.preflight_errors.extend(lacks_role(run));
+        self.add_passwords(cx, run, &mut resolved)?;
         Ok(resolved)
     }
 
@@ -253,12 +268,12 @@ fn copy_of(run: &Run, fields: &[&'static str]) -> Expected {
     }
 }
 
-fn variables_of(run: &Run) -> Option<Map<String, Value>> {
+pub(super) fn variables_of(run: &Run) -> Option<Map<String, Value>> {
     variables::parse(run.raw.get("extra_vars")?)
 }
 
 /// The id of a related object, from its field or else from its summary.
-fn id_in(run: &Run, field: &str) -> Option<u64> {
+pub(super) fn id_in(run: &Run, field: &str) -> Option<u64> {
     let summary = || run.raw.get("summary_fields")?.get(field)?.get("id");
     run.raw.get(field).or_else(summary)?.as_u64()
 }
@@ -268,7 +283,7 @@ fn template_of(run: &Run, field: &str) -> Option<u64> {
     id_in(run, field).or_else(|| id_in(run, "unified_job_template"))
 }
 
-fn workflow_of(run: &Run) -> Option<u64> {
+pub(super) fn workflow_of(run: &Run) -> Option<u64> {
     template_of(run, "workflow_job_template").filter(|_| id_in(run, "job_template").is_none())
 }
 

@@ -136,13 +136,17 @@ pub(super) fn fail(task: &mut Task<'_>, error: LaunchError) -> TaskError {
             report.set("response", sample(&no_match));
             report.set("total_results", no_match.matches.len());
         }
-        LaunchError::NotAccepted { errors, .. } | LaunchError::Preflight { errors, .. } => {
+        LaunchError::NotAccepted { errors, .. }
+        | LaunchError::NotResumable { errors, .. }
+        | LaunchError::Preflight { errors, .. } => {
             report.set("errors", errors);
         }
         LaunchError::Refused { refusal, .. } => {
             report.set("response", json!({"status_code": refusal.status, "json": refusal.body}));
         }
-        LaunchError::KeyTaken { run, .. } => report.set("candidates", [run]),
+        LaunchError::KeyTaken { run, .. } | LaunchError::AlreadyResumed { run, .. } => {
+            report.set("candidates", [run])
+        }
         LaunchError::Unknown { candidates, was_sent, .. } => {
             report.changed = was_sent;
             report.set("candidates", candidates);

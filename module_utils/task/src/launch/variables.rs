@@ -5,6 +5,11 @@ use serde_json::{Map, Number, Value};
 /// What the controller shows in place of a password, and takes to mean "the default".
 pub(crate) const ENCRYPTED: &str = "$encrypted$";
 
+/// Whether the controller shows this in place of a variable's value.
+pub(super) fn is_secret(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| text.starts_with(ENCRYPTED))
+}
+
 /// None if they cannot be read.
 pub(crate) fn parse(stored: &Value) -> Option<Map<String, Value>> {
     let parsed = match stored {

@@ -85,6 +85,7 @@ fn watch(
     let needs_nodes = goal == Goal::Approval && run.kind == RunKind::WorkflowJob;
     let mut watch =
         RunWatch { poller: RunPoller::new(task.cx, run.take(), needs_nodes, task.options), goal };
+    watch.poller.tree.iter_mut().for_each(|tree| tree.set_resumed_from(task.report.resumed_from));
     let end = task.cx.wait(&mut watch);
     let mut poller = watch.poller;
     if matches!(end, Ok(Outcome::AwaitingApproval)) {

@@ -240,6 +240,6 @@ impl TemplateSearch<'_> {
 fn unspawned_workflow(node: &Node) -> Option<u64> {
     let template = node
         .template()
-        .filter(|template| template.kind == RunKind::WorkflowJob && node.job().is_none())?;
+        .filter(|template| template.kind == RunKind::WorkflowJob && node.latest_job().is_none())?;
     Some(template.id)
 }

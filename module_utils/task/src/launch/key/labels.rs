@@ -85,7 +85,5 @@ fn make_in(cx: Context<'_>, name: &str, organization: u64) -> Result<Option<Crea
             return Ok(Some(label));
         }
     }
-    Err(Error::Unreachable(format!(
-        "The label for the idempotency key could not be made: {cause}."
-    )))
+    Err(Error::Unreachable(format!("The label '{name}' could not be made: {cause}.")))
 }

@@ -1,0 +1,164 @@
+//! Resuming on a controller that does it by itself, as Ascender does.
+//!
+//! It takes the nodes from the template as that is now, and carries over each whose identifier passed in the old
+//! run. It keeps no link between the two runs.
+
+use std::collections::BTreeMap;
+
+use bide_controller::api::{Node, Run, RunKind};
+use bide_controller::tree::NodeRef;
+
+use super::graph::{self, Fate};
+use super::history::{self, History};
+use super::lock::Lock;
+use super::plan::not_secrets;
+use super::templates::Definition;
+use crate::launch::error::LaunchError;
+use crate::launch::prepared::{Launched, PreparedLaunch};
+use crate::launch::relaunch::{Relaunch, id_in, variables_of, workflow_of};
+use crate::launch::variables::is_secret;
+use crate::{Context, RunView, listed};
+
+const MAX_NAMED: usize = 20;
+
+/// A controller without this field would ignore the request to resume, and run every node.
+pub(super) fn is_supported(history: &History) -> bool {
+    history.nodes_of(history.run.id).iter().any(|entry| entry.node.has_own_resume)
+}
+
+pub(super) struct Resume<'a> {
+    history: &'a History,
+    pub launch: PreparedLaunch,
+    /// By path, for the outermost nodes.
+    pub fates: BTreeMap<String, Fate>,
+}
+
+impl<'a> Resume<'a> {
+    pub fn prepare(
+        cx: Context<'_>,
+        history: &'a History,
+        request: &Relaunch,
+    ) -> Result<Self, LaunchError> {
+        let entries = history.nodes_of(history.run.id);
+        let mut problems = Vec::from_iter(nothing_to_resume(history, &entries));
+        problems.extend(new_approvals(cx, &history.run, &entries)?);
+        if !request.extra_vars.0.is_empty() {
+            let nodes = Definition::of_run(cx, history.run.id)?;
+            let all = nodes.iter().map(Definition::variables).chain([variables_of(&history.run)]);
+            let all: Vec<_> = all.flatten().collect();
+            let is_hidden = |name: &String| all.iter().filter_map(|it| it.get(name)).any(is_secret);
+            problems.extend(not_secrets(&request.extra_vars.0, is_hidden));
+        }
+        if !problems.is_empty() {
+            return Err(history.refusal(problems));
+        }
+        let mut launch = request.prepare(cx, &history.run)?;
+        launch.body.insert("nodes".to_owned(), "failed".into());
+        let resume = Self { history, launch, fates: fates(cx, history, &entries) };
+        resume.check_not_resumed(cx)?;
+        Ok(resume)
+    }
+
+    /// A resume of this run is a later relaunch with the same values, whose carried nodes took as long as ours did.
+    fn check_not_resumed(&self, cx: Context<'_>) -> Result<(), LaunchError> {
+        let old = &self.history.run;
+        let entries = self.history.nodes_of(old.id);
+        let passed =
+            entries.iter().map(|entry| entry.node).filter(|node| history::has_passed(node));
+        let elapsed = |node: &Node| node.job().map(|job| job.elapsed).or(node.prior_run_elapsed);
+        let passed: BTreeMap<_, _> = passed.map(|node| (&node.identifier, elapsed(node))).collect();
+        for run in self.launch.search.alike_since(cx, old.id)? {
+            let nodes: Vec<Node> = cx.client.nodes(run.id)?;
+            let carried = nodes.iter().filter(|node| node.is_carried_over);
+            let carried: BTreeMap<_, _> =
+                carried.map(|node| (&node.identifier, elapsed(node))).collect();
+            // With nothing carried, it cannot be told from a whole relaunch. One that was canceled between
+            // two jobs cannot be resumed itself.
+            let is_dead_end = run.status.is_unsuccessful() && !nodes.iter().any(has_failed_job);
+            if !run.status.is_final() || carried == passed && !passed.is_empty() && !is_dead_end {
+                let run = Box::new(RunView::new(&run, &cx.client.links()));
+                return Err(LaunchError::AlreadyResumed { old: old.reference(), run });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn launch(self, cx: Context<'_>) -> Result<Launched, LaunchError> {
+        let old = &self.history.run;
+        let template = workflow_of(old).map(|id| (id, id_in(old, "organization")));
+        let lock = Lock::acquire(cx, old.reference(), &template.into_iter().collect())?;
+        let checked = self.check_not_resumed(cx);
+        let launched = checked.and_then(|()| self.launch.launch_if(cx, || lock.renew(cx)));
+        lock.release_after(cx, &launched);
+        launched
+    }
+}
+
+fn has_failed_job(node: &Node) -> bool {
+    node.job().is_some_and(|job| job.status.is_unsuccessful())
+}
+
+fn nothing_to_resume(history: &History, entries: &[NodeRef<'_>]) -> Option<String> {
+    if entries.iter().any(|entry| has_failed_job(entry.node)) {
+        return None;
+    }
+    Some(match history.run.status.is_unsuccessful() || history.has_failure_inside(history.run.id) {
+        true => "This controller resumes only a run in which the job of an outermost node failed or was canceled: \
+                 use nodes: all"
+            .to_owned(),
+        false => history::NOTHING_FAILED.to_owned(),
+    })
+}
+
+/// The controller would carry over an approval that has taken the identifier of a job that passed.
+fn new_approvals(
+    cx: Context<'_>,
+    run: &Run,
+    entries: &[NodeRef<'_>],
+) -> Result<Vec<String>, LaunchError> {
+    let Some(template) = workflow_of(run) else { return Ok(Vec::new()) };
+    let is_approval = |node: &Node| node.kind() == Some(RunKind::WorkflowApproval);
+    let current = Definition::of_template(cx, template)?;
+    let became_approval = |entry: &&NodeRef<'_>| {
+        let mut approvals = current.iter().map(|it| &it.node).filter(|node| is_approval(node));
+        history::has_passed(entry.node)
+            && entry.node.kind().is_some_and(|kind| kind != RunKind::WorkflowApproval)
+            && approvals.any(|node| node.identifier == entry.node.identifier)
+    };
+    let problem = |entry: &NodeRef<'_>| {
+        format!(
+            "The node {} has become an approval since, which this controller would skip",
+            entry.path
+        )
+    };
+    Ok(entries.iter().filter(became_approval).map(problem).collect())
+}
+
+/// Warns of the nodes that the controller carries over, although they follow or hold a failure.
+fn fates(cx: Context<'_>, history: &History, entries: &[NodeRef<'_>]) -> BTreeMap<String, Fate> {
+    let nodes: Vec<&Node> = entries.iter().map(|entry| entry.node).collect();
+    let fates = graph::fates(&history::vertices(&nodes, history::has_passed));
+    let (mut by_path, mut after_failure, mut around_failure) =
+        (BTreeMap::new(), Vec::new(), Vec::new());
+    for (NodeRef { node, path, .. }, fate) in entries.iter().zip(fates) {
+        let has_passed = history::has_passed(node);
+        if has_passed && fate == Fate::Remaining {
+            after_failure.push(path);
+        }
+        if has_passed && node.inner_workflow().is_some_and(|it| history.has_failure_inside(it.id)) {
+            around_failure.push(path);
+        }
+        by_path.insert(path.clone(), if has_passed { Fate::Carried } else { fate });
+    }
+    for (paths, which) in
+        [(after_failure, "follow a failed one"), (around_failure, "handled a failure inside")]
+    {
+        if !paths.is_empty() {
+            cx.warn(format!(
+                "This controller carries over every node that passed, so these do not run again although they {which}: {}.",
+                listed(paths, MAX_NAMED)
+            ));
+        }
+    }
+    by_path
+}
