@@ -168,7 +168,7 @@ pub fn create_label(world: &mut World, call: &Call) -> Answer {
     Ok(made(world, call, Model::Named(Family::Label), id))
 }
 
-fn made(world: &World, call: &Call, model: Model, id: Id) -> Response {
+pub fn made(world: &World, call: &Call, model: Model, id: Id) -> Response {
     let view = call.view(world);
     let body = Json::object(|json| view.write(json, model, id, Form::Created));
     Response::of_json(201, body).with("Location", &view.url(model, id))

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::rows::Model;
 use super::{View, bad_request};
 use crate::model::values::{Prompt, Values};
 use crate::pyyaml::read_variables;
@@ -68,6 +69,20 @@ impl Body {
         if !self.fields.contains_key(field) {
             self.complain(field, "This field is required.");
         }
+    }
+
+    /// The `id` of a POST to a list of related objects, and whether it is to be added or taken off.
+    pub fn attachment(mut self) -> Result<Option<(Id, bool)>, Response> {
+        let id = self.take("id", count);
+        self.check()?;
+        Ok(id.map(|id| (id, !self.fields.contains_key("disassociate"))))
+    }
+
+    /// The same for an object that must exist.
+    pub fn existing(self, view: &View, family: Family) -> Result<(Id, bool), Response> {
+        let found = self.attachment()?.filter(|(id, _)| view.object(family, *id).is_some());
+        let class = Model::Named(family).class();
+        found.ok_or_else(|| Response::detail(400, &format!("No {class} matches the given query.")))
     }
 
     pub fn values(&mut self, view: &View, prompts: &[Prompt]) -> Values {

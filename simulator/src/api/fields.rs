@@ -133,6 +133,12 @@ impl View<'_> {
             (Model::Template(_), "workflow_job_template_nodes") => {
                 return Some(world.template(Some(id))?.nodes.iter().map(|node| node.id).collect());
             }
+            (Model::Template(_), _) if name.starts_with("notification_templates_") => {
+                let attached = world.template(Some(id))?.notifications.iter();
+                return Some(
+                    attached.filter(|(list, _)| list == name).map(|(_, id)| *id).collect(),
+                );
+            }
             (Model::Template(_), _) => return in_values(&world.template(Some(id))?.values, name),
             (Model::Named(Family::Inventory), "ad_hoc_commands") => {
                 return Some(runs(&|run| run.values.id(Prompt::Inventory) == Some(id)));

@@ -191,6 +191,8 @@ struct Condition {
     path: FieldPath,
     test: Test,
     negated: bool,
+    /// It is tested by itself, and not on the same related object as the others on its field.
+    is_alone: bool,
 }
 
 /// A row passes if it meets every plain condition, and one of those marked `or__`.
@@ -210,6 +212,7 @@ impl Filter {
                 ("type", _) => "type__in",
                 (key, _) => key.strip_suffix("__int").unwrap_or(key),
             };
+            let is_alone = ["or__", "chain__", "not__"].iter().any(|it| key.starts_with(it));
             let (list, key) = match key.strip_prefix("or__") {
                 Some(key) => (&mut filter.any, key),
                 None => (&mut filter.all, key.strip_prefix("chain__").unwrap_or(key)),
@@ -218,7 +221,12 @@ impl Filter {
             let split = key.rsplit_once("__").filter(|(_, last)| LOOKUPS.contains(last));
             let (field, lookup) = split.unwrap_or((key, "exact"));
             let path = FieldPath::parse(mode, model, field)?;
-            list.push(Condition { test: Test::parse(&path, lookup, value)?, path, negated });
+            list.push(Condition {
+                test: Test::parse(&path, lookup, value)?,
+                path,
+                negated,
+                is_alone,
+            });
         }
         Ok(filter)
     }
@@ -238,7 +246,13 @@ impl Filter {
 
     pub fn passes(&self, view: &View, model: Model, id: Id) -> bool {
         let holds = |it: &Condition| {
-            it.path.values(view, model, id).iter().any(|value| it.test.passes(value)) != it.negated
+            let is_joined =
+                |other: &&Condition| !it.is_alone && !other.is_alone && other.path.0 == it.path.0;
+            let passes = |value: &Scalar| {
+                it.test.passes(value)
+                    && self.all.iter().filter(is_joined).all(|other| other.test.passes(value))
+            };
+            it.path.values(view, model, id).iter().any(passes) != it.negated
         };
         self.all.iter().all(holds) && (self.any.is_empty() || self.any.iter().any(holds))
     }

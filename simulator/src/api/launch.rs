@@ -294,15 +294,8 @@ pub fn relaunch(world: &mut World, call: &Call, id: Id) -> Answer {
     let launch_type =
         if run.kind == Kind::AdHoc { LaunchType::Manual } else { LaunchType::Relaunch };
     let (user, is_relaunch) = (call.user.id, true);
-    let mut launch = Launch {
-        user,
-        launch_type,
-        is_relaunch,
-        node: None,
-        member: None,
-        extra_time: 0,
-        ..run.launch.clone()
-    };
+    let mut launch =
+        Launch { user, launch_type, is_relaunch, node: None, extra_time: 0, ..run.launch.clone() };
     let missing = missing_passwords(&world.catalog, &run.values, &body);
     if run.kind != Kind::Workflow && !missing.is_empty() {
         body.complain(

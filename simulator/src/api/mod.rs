@@ -5,6 +5,7 @@ mod body;
 mod bulk;
 mod fields;
 mod filter;
+mod grants;
 mod json;
 mod launch;
 mod list;
@@ -14,6 +15,8 @@ mod routes;
 mod rows;
 mod schema;
 mod stdout;
+mod workflow_nodes;
+mod workflows;
 
 use serde_json::{Value, json};
 

@@ -4,17 +4,25 @@ use serde_json::json;
 
 use super::filter::Filter;
 use super::rows::Model;
-use super::{Answer, Call, actions, bulk, launch, list, no_such_page, not_allowed, ok, stdout};
+use super::{
+    Answer, Call, actions, bulk, grants, launch, list, no_such_page, not_allowed, ok, stdout,
+    workflow_nodes, workflows,
+};
 use crate::model::World;
 use crate::model::run::Kind;
-use crate::scenario::catalog::Family;
+use crate::scenario::catalog::{Family, Id};
 use crate::scenario::format::Action;
+
+const WORKFLOW: Model = Model::Template(Some(Kind::Workflow));
+const NOTIFICATION: Model = Model::Named(Family::NotificationTemplate);
 
 pub enum Route<'a> {
     Me,
     Bulk,
     BulkLaunch,
     List(Model),
+    /// The holders of a role: users, or else teams.
+    Role(Id, bool),
     Object(Model, &'a str, Page<'a>),
 }
 
@@ -29,6 +37,7 @@ pub enum Page<'a> {
     },
     Launch,
     Survey,
+    CreateApproval,
     Script,
     Update,
     UpdateSources,
@@ -62,6 +71,11 @@ pub fn parse(path: &str) -> Option<Route<'_>> {
     }
     let mut segments = path.splitn(3, '/');
     let collection = segments.next()?;
+    if collection == "roles" {
+        let id = segments.next()?.parse().ok()?;
+        let holders = segments.next().filter(|it| matches!(*it, "users" | "teams"))?;
+        return Some(Route::Role(id, holders == "users"));
+    }
     let only_by_id = [Model::Event(Kind::Job), Model::Event(Kind::AdHoc), Model::HostSummary];
     let model = Model::all().chain(only_by_id).find(|model| model.path() == collection)?;
     let Some(key) = segments.next() else {
@@ -109,6 +123,14 @@ fn page(model: Model, name: &str) -> Option<Page<'_>> {
             JobNode | TemplateNode,
             "success_nodes" | "failure_nodes" | "always_nodes" | "condition_nodes",
         ) => all(name, model),
+        (TemplateNode, "create_approval_template") => Page::CreateApproval,
+        (
+            Template(Some(Workflow)),
+            "notification_templates_started"
+            | "notification_templates_success"
+            | "notification_templates_error"
+            | "notification_templates_approvals",
+        ) => visible(name, Named(Family::NotificationTemplate)),
         (Template(Some(Workflow)), "workflow_nodes") => {
             all("workflow_job_template_nodes", TemplateNode)
         }
@@ -147,6 +169,11 @@ pub fn follow(world: &mut World, call: &Call, route: Route) -> Answer {
             return actions::create_label(world, call);
         }
         ("POST", Route::List(Model::Run(Some(Kind::AdHoc)))) => return launch::ad_hoc(world, call),
+        ("POST", Route::List(WORKFLOW)) => return workflows::create(world, call),
+        ("POST", Route::List(NOTIFICATION)) => {
+            return grants::create_notification_template(world, call);
+        }
+        (_, Route::Role(id, are_users)) => return grants::holders(world, call, id, are_users),
         (_, Route::Object(model, key, page)) => (model, view.locate(model, key)?, page),
         _ => return Err(not_allowed(call.request)),
     };
@@ -161,6 +188,22 @@ pub fn follow(world: &mut World, call: &Call, route: Route) -> Answer {
             true => Ok(ok(view.detail(model, id))),
             false => Err(model.not_found()),
         },
+        ("PATCH", Page::Detail) if model == WORKFLOW => workflows::patch(world, call, template()?),
+        ("DELETE", Page::Detail) if model == WORKFLOW => workflows::delete(world, call, id),
+        ("POST", Page::Survey) if model == WORKFLOW => workflows::set_survey(world, call, id),
+        ("POST", Page::Related { relation, of: NOTIFICATION, .. }) => {
+            grants::attach_notification(world, call, id, relation)
+        }
+        ("POST", Page::Related { relation, .. }) if model == Model::TemplateNode => {
+            workflow_nodes::attach(world, call, id, relation)
+        }
+        ("POST", Page::Related { of: Model::TemplateNode, .. }) => {
+            workflow_nodes::create(world, call, id)
+        }
+        ("POST", Page::CreateApproval) => workflow_nodes::create_approval(world, call, id),
+        ("DELETE", Page::Detail) if model == Model::TemplateNode => {
+            workflow_nodes::delete(world, call, id)
+        }
         ("DELETE", Page::Detail) => actions::delete(world, call, model, id),
         ("GET", Page::Related { relation, of, hides }) => {
             list::page(view, call, of, Some(view.related(model, id, relation)), hides)

@@ -26,8 +26,15 @@ impl Model {
     pub fn all() -> impl Iterator<Item = Self> {
         use Family::*;
         let kinds = || Kind::ALL.into_iter().map(Some).chain([None]);
-        let families =
-            [Organization, Inventory, Credential, Label, InstanceGroup, ExecutionEnvironment];
+        let families = [
+            Organization,
+            Inventory,
+            Credential,
+            Label,
+            InstanceGroup,
+            ExecutionEnvironment,
+            NotificationTemplate,
+        ];
         kinds()
             .map(Self::Run)
             .chain(kinds().filter(|kind| *kind != Some(Kind::AdHoc)).map(Self::Template))
@@ -59,6 +66,9 @@ impl Model {
             Self::Named(Family::InstanceGroup) => ("instance_groups", "InstanceGroup"),
             Self::Named(Family::ExecutionEnvironment) => {
                 ("execution_environments", "ExecutionEnvironment")
+            }
+            Self::Named(Family::NotificationTemplate) => {
+                ("notification_templates", "NotificationTemplate")
             }
             Self::Named(Family::Template) | Self::Template(None) => {
                 ("unified_job_templates", "UnifiedJobTemplate")
@@ -92,6 +102,7 @@ impl<'a> View<'a> {
             Family::Label => self.world.label(id).map(|it| &it.object),
             Family::InstanceGroup => by_id(&catalog.instance_groups, id),
             Family::ExecutionEnvironment => by_id(&catalog.execution_environments, id),
+            Family::NotificationTemplate => by_id(&catalog.notification_templates, id),
             Family::Template => catalog.templates.get(&id).map(|it| &it.object),
         }
     }

@@ -89,6 +89,7 @@ const NODE: Fields = &[
     (INVENTORY, "inventory"),
     (LABEL, "labels"),
     (CREDENTIAL, "credentials"),
+    (named(Family::InstanceGroup), "instance_groups"),
 ];
 
 const JOB_OPTIONS: &str = "job_type playbook scm_branch limit job_tags skip_tags";

@@ -20,6 +20,14 @@ impl User {
 }
 
 impl World {
+    /// Whether the user has a role on a template, or is workflow admin of its organization.
+    pub fn has_role(&self, user: &User, role: Role, template: Option<Id>) -> bool {
+        let workflow = self.template(template).filter(|it| it.kind == Kind::Workflow);
+        let organization = workflow.and_then(|it| it.object.organization);
+        user.has(role, Family::Template, template)
+            || user.has(Role::WorkflowAdmin, Family::Organization, organization)
+    }
+
     pub fn may_read(&self, user: &User, family: Family, id: Id) -> bool {
         match family {
             _ if user.has(Role::Read, family, Some(id)) => true,
@@ -42,7 +50,7 @@ impl World {
                     Kind::Approval => self.catalog.nodes.iter().any(|node| {
                         node.template == Some(id) && self.may_read(user, family, node.workflow)
                     }),
-                    _ => false,
+                    _ => self.has_role(user, Role::Read, Some(id)),
                 })
             }
             _ => false,
@@ -70,7 +78,7 @@ impl World {
     }
 
     pub fn may_start(&self, user: &User, template: &Template) -> bool {
-        user.has(Role::Execute, Family::Template, Some(template.object.id))
+        self.has_role(user, Role::Execute, Some(template.object.id))
             || user.has(Role::Update, Family::Template, Some(template.object.id))
             || (template.kind == Kind::InventoryUpdate
                 && user.has(Role::Update, Family::Inventory, template.values.id(Prompt::Inventory)))
@@ -107,7 +115,7 @@ impl World {
     }
 
     pub fn may_administer(&self, user: &User, run: &Run) -> bool {
-        user.has(Role::Admin, Family::Template, run.launch.template)
+        self.has_role(user, Role::Admin, run.launch.template)
     }
 
     /// Cancelling a finished run is forbidden to all but superusers, who get as far as a 405.
@@ -118,6 +126,6 @@ impl World {
 
     pub fn may_decide(&self, user: &User, approval: &Run) -> bool {
         let template = self.ancestors(approval).next().and_then(|it| it.launch.template);
-        user.has(Role::Approve, Family::Template, template)
+        self.has_role(user, Role::Approve, template)
     }
 }

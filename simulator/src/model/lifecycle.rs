@@ -47,6 +47,7 @@ impl World {
         let mut kind = launch.kind;
         if let Some(template) = template {
             launch.organization = template.object.organization;
+            launch.description.clone_from(&template.description);
             launch.name = match (kind, inventory) {
                 (Kind::InventoryUpdate, Some(it)) => {
                     format!("{} - {}", it.object.name, template.object.name)
@@ -101,7 +102,7 @@ impl World {
             Some(template) => {
                 let history = self.history.entry(template.object.id).or_default();
                 // The slices of a job count as the one launch of their workflow job.
-                history.launches += usize::from(!launch.is_part());
+                history.launches += usize::from(!launch.is_part() || launch.is_relaunch);
                 let nth = history.launches.saturating_sub(1);
                 template.behaviors.get(nth).or(template.behaviors.last())
             }

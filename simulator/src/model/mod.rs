@@ -3,6 +3,7 @@
 pub mod access;
 pub mod approvals;
 mod artifacts;
+pub mod editing;
 mod labels;
 mod lifecycle;
 pub mod notices;
@@ -47,6 +48,7 @@ pub struct World {
     /// How long before a job's end its final frame is sent for a first, false time.
     pub early_frames: Option<Time>,
     next_run_id: Id,
+    last_template_id: Id,
     agenda: BTreeMap<(Time, u64), (Id, Step)>,
     steps_planned: u64,
 }
@@ -113,6 +115,7 @@ impl World {
             notices: None,
             early_frames: catalog.websocket.early.map(|early| early.0),
             next_run_id: reserved.max().unwrap_or(1),
+            last_template_id: catalog.templates.keys().next_back().copied().unwrap_or_default(),
             agenda: BTreeMap::new(),
             steps_planned: 0,
             catalog: Arc::clone(&catalog),

@@ -1,4 +1,4 @@
-//! A scenario with every name resolved: the objects that never change while the simulator runs.
+//! A scenario with every name resolved: its objects, of which only workflows and notification templates can be changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use crate::time::Time;
 pub type Id = u64;
 pub type Vars = serde_json::Map<String, serde_json::Value>;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Catalog {
     pub controller: Controller,
     pub users: Vec<User>,
@@ -24,7 +24,9 @@ pub struct Catalog {
     pub labels: Vec<Object>,
     pub instance_groups: Vec<Object>,
     pub execution_environments: Vec<Object>,
+    pub notification_templates: Vec<Object>,
     pub templates: BTreeMap<Id, Template>,
+    /// A deleted one is left blank.
     pub nodes: Vec<Arc<Node>>,
     pub ad_hoc: Vec<AdHocRule>,
     pub seeds: Vec<Seed>,
@@ -53,6 +55,7 @@ pub enum Family {
     Label,
     InstanceGroup,
     ExecutionEnvironment,
+    NotificationTemplate,
     Template,
 }
 
@@ -65,6 +68,7 @@ impl Catalog {
             Family::Label => self.labels.iter().collect(),
             Family::InstanceGroup => self.instance_groups.iter().collect(),
             Family::ExecutionEnvironment => self.execution_environments.iter().collect(),
+            Family::NotificationTemplate => self.notification_templates.iter().collect(),
             Family::Template => self.templates.values().map(|it| &it.object).collect(),
         }
     }
@@ -105,7 +109,7 @@ pub struct User {
 }
 
 /// A user loses every role on some objects.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct RoleLoss {
     pub at: Time,
     pub user: Id,
@@ -120,10 +124,12 @@ pub enum Role {
     Update,
     Use,
     Member,
+    /// On an organization: makes workflows there, and is admin of them all.
+    WorkflowAdmin,
     Admin,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Inventory {
     pub object: Object,
     pub hosts: Vec<String>,
@@ -133,7 +139,7 @@ pub struct Inventory {
     pub is_constructed: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Credential {
     pub object: Object,
     pub type_id: Id,
@@ -154,15 +160,22 @@ impl Credential {
 }
 
 /// Anything that runs are made from. `kind` is the kind of those runs.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Template {
     pub object: Object,
     pub kind: Kind,
+    pub description: String,
     pub values: Values,
     /// Its variables as their author typed them, if the scenario gives that.
     pub vars_text: Option<String>,
     pub asks: Vec<Prompt>,
+    /// The questions that are asked.
     pub survey: Vec<Question>,
+    pub disabled_survey: Option<Vec<Question>>,
+    /// Whether the survey counts as enabled even without questions.
+    pub has_empty_survey: bool,
+    /// Notification templates, each with the name of the list that it is in.
+    pub notifications: Vec<(String, Id)>,
     pub allow_simultaneous: bool,
     /// What the first, second and later runs do. The last entry repeats.
     pub behaviors: Vec<Arc<Behavior>>,
@@ -172,7 +185,13 @@ pub struct Template {
     pub gate: Gate,
 }
 
-#[derive(Debug, Default)]
+impl Template {
+    pub fn is_survey_enabled(&self) -> bool {
+        self.has_empty_survey || !self.survey.is_empty()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Scm {
     pub manual: bool,
     pub first_update_failed: bool,
@@ -180,7 +199,7 @@ pub struct Scm {
     pub sync_before_jobs: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Gate {
     /// In seconds; 0 means none.
     pub timeout: u64,
@@ -237,7 +256,7 @@ impl Node {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct AdHocRule {
     pub module_name: Option<String>,
     pub module_args: Option<String>,
@@ -245,7 +264,7 @@ pub struct AdHocRule {
 }
 
 /// Runs that somebody else launches.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Seed {
     pub source: SeedSource,
     /// Reserved for runs that exist from the start.
@@ -259,7 +278,7 @@ pub struct Seed {
     pub behavior: Option<Arc<Behavior>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum SeedSource {
     Template(Id),
     AdHoc(String),

@@ -106,6 +106,8 @@ pub struct User {
     #[serde(default)]
     pub member_of: Vec<Name>,
     #[serde(default)]
+    pub workflow_admin_of: Vec<Name>,
+    #[serde(default)]
     pub read: Vec<Name>,
     #[serde(default)]
     pub execute: Vec<Name>,

@@ -17,6 +17,8 @@ use serde::de::DeserializeOwned;
 use serde_saphyr::Spanned;
 
 use catalog::Catalog;
+pub(crate) use templates::blank;
+pub(crate) use workflows::reaches;
 
 /// A checked scenario. Clones share their contents.
 #[derive(Clone, Debug)]

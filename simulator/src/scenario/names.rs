@@ -88,6 +88,7 @@ impl Catalog {
             Family::Label => "label",
             Family::InstanceGroup => "instance group",
             Family::ExecutionEnvironment => "execution environment",
+            Family::NotificationTemplate => "notification template",
             Family::Template => "template",
         };
         self.pick(family, name, what, &self.objects(family), near)

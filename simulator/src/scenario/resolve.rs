@@ -135,6 +135,7 @@ fn grant_roles(catalog: &mut Catalog, user: &format::User) -> Result<()> {
     let mut grants = Vec::new();
     for (role, names, families) in [
         (Role::Member, &user.member_of, &[Organization][..]),
+        (Role::WorkflowAdmin, &user.workflow_admin_of, &[Organization]),
         (Role::Read, &user.read, &anything),
         (Role::Execute, &user.execute, &[Template]),
         (Role::Approve, &user.approve, &[Template]),

@@ -94,7 +94,7 @@ fn link(
     Ok(())
 }
 
-fn reaches(nodes: &[Node], from: usize, to: usize) -> bool {
+pub fn reaches(nodes: &[Node], from: usize, to: usize) -> bool {
     let (mut seen, mut ahead) = (std::collections::BTreeSet::new(), vec![from]);
     while let Some(at) = ahead.pop() {
         if let Some(node) = nodes.get(at).filter(|_| seen.insert(at)) {

@@ -158,7 +158,7 @@ impl View<'_> {
     ) {
         if let Some(template) = template {
             json.nested("unified_job_template", |json| {
-                brief(json, template.object.id, &template.object.name);
+                described(json, template.object.id, &template.object.name, &template.description);
                 json.put(
                     "unified_job_type",
                     unknown_type.unwrap_or(template.kind.names().run_type),
@@ -171,7 +171,7 @@ impl View<'_> {
     }
 
     fn run_summary(&self, json: &mut Json, run: &Run) {
-        brief(json, run.id, &run.launch.name);
+        described(json, run.id, &run.launch.name, &run.launch.description);
         json.put("status", run.status.name());
         json.put("failed", run.status.is_failure());
         json.put("elapsed", to_seconds(run.finished.map_or(0, |end| run.elapsed(end))));
@@ -203,9 +203,13 @@ impl View<'_> {
 }
 
 fn brief(json: &mut Json, id: Id, name: &str) {
+    described(json, id, name, "");
+}
+
+fn described(json: &mut Json, id: Id, name: &str, description: &str) {
     json.put("id", id);
     json.put("name", name);
-    json.fixed(r#""description":"""#);
+    json.put("description", description);
 }
 
 /// Something shaped like a commit id.

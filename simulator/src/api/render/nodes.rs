@@ -1,12 +1,15 @@
 //! The nodes of workflow templates and workflow jobs.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
-use super::{LONG_AGO, brief};
+use super::{LONG_AGO, described};
 use crate::api::View;
 use crate::api::json::Json;
 use crate::api::rows::Model;
 use crate::model::run::Kind;
+use crate::model::survey::ENCRYPTED;
 use crate::model::values::Prompt::*;
 use crate::model::workflow::JobNode;
 use crate::scenario::catalog::{Edge, Family, Id, Node};
@@ -26,7 +29,9 @@ impl View<'_> {
             }
         });
         json.nested("summary_fields", |json| {
-            json.nested("workflow_job", |json| brief(json, workflow.id, &workflow.launch.name));
+            json.nested("workflow_job", |json| {
+                described(json, workflow.id, &workflow.launch.name, &workflow.launch.description)
+            });
             self.template_summary(
                 json,
                 self.world.template(node.spec.template),
@@ -52,7 +57,7 @@ impl View<'_> {
             json.put("retry_attempts", node.retry_attempts);
             json.put("retried_jobs", retried.collect::<Vec<_>>());
         }
-        self.node_fields(json, &node.spec, node.first);
+        self.node_fields(json, &node.spec, &|position| node.first + position as Id);
     }
 
     pub(super) fn template_node(&self, json: &mut Json, node: &Node) {
@@ -76,11 +81,10 @@ impl View<'_> {
             );
         });
         json.put("workflow_job_template", node.workflow);
-        self.node_fields(
-            json,
-            node,
-            workflow.and_then(|it| it.nodes.first()).map_or(0, |it| it.id),
-        );
+        let sibling = |position| workflow.and_then(|it| it.nodes.get(position));
+        self.node_fields(json, node, &|position: usize| {
+            sibling(position).map_or(0, |it: &Arc<Node>| it.id)
+        });
     }
 
     fn node_links(&self, json: &mut Json, node: &Node, url: &str) {
@@ -103,9 +107,14 @@ impl View<'_> {
         }
     }
 
-    /// `first` is the id of the workflow's first node.
-    fn node_fields(&self, json: &mut Json, node: &Node, first: Id) {
-        json.put("extra_data", Value::from(node.values.vars.clone()));
+    /// `id_at` gives the id of the node at a position in the workflow.
+    fn node_fields(&self, json: &mut Json, node: &Node, id_at: &dyn Fn(usize) -> Id) {
+        let mut vars = node.values.vars.clone();
+        let questions = self.world.template(node.template).into_iter().flat_map(|it| &it.survey);
+        for question in questions.filter(|question| question.is_secret()) {
+            vars.entry(&question.variable).and_modify(|answer| *answer = ENCRYPTED.into());
+        }
+        json.put("extra_data", Value::from(vars));
         for prompt in [
             Inventory,
             ScmBranch,
@@ -129,10 +138,10 @@ impl View<'_> {
             ("always_nodes", Trigger::Always),
         ] {
             let along = node.children.iter().filter(|(kind, _)| *kind == Edge::Plain(trigger));
-            json.put(key, along.map(|(_, position)| first + *position as Id).collect::<Vec<_>>());
+            json.put(key, along.map(|(_, position)| id_at(*position)).collect::<Vec<_>>());
         }
         if self.world.is_ascender() {
-            conditions(json, node, first);
+            conditions(json, node, id_at);
             json.put("max_retries", node.max_retries);
         }
         json.put("all_parents_must_converge", node.all_parents_must_converge);
@@ -140,9 +149,9 @@ impl View<'_> {
     }
 }
 
-fn conditions(json: &mut Json, node: &Node, first: Id) {
+fn conditions(json: &mut Json, node: &Node, id_at: &dyn Fn(usize) -> Id) {
     let edges = node.children.iter().filter_map(|(edge, position)| match edge {
-        Edge::Condition(at) => Some((first + *position as Id, node.conditions.get(*at)?)),
+        Edge::Condition(at) => Some((id_at(*position), node.conditions.get(*at)?)),
         Edge::Plain(_) => None,
     });
     json.put("condition_nodes", edges.clone().map(|(child, _)| child).collect::<Vec<_>>());

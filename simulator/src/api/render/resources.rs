@@ -71,6 +71,7 @@ impl View<'_> {
                 "execution_environment",
                 r#""description":"","image":"registry.example.com/ee:latest","managed":false,"credential":null,"pull":"""#,
             ),
+            Family::NotificationTemplate => ("notification_template", r#""description":"""#),
             Family::Label | Family::Template => ("label", ""),
         };
         let model = Model::Named(family);

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::votes::voting_rules;
 use super::{LONG_AGO, revision};
 use crate::api::View;
+use crate::api::grants::object_roles;
 use crate::api::json::Json;
 use crate::api::rows::Model;
 use crate::model::output::PLAYBOOK;
@@ -52,7 +53,8 @@ impl View<'_> {
         json.put("status", last_status.map_or(idle, Status::name));
         json.put("last_job_run", &last_end);
         json.put("last_job_failed", last_failed);
-        json.fixed(r#""description":"","next_job_run":null"#);
+        json.put("description", &it.description);
+        json.fixed(r#""next_job_run":null"#);
         if matches!(it.kind, Kind::Job | Kind::Workflow | Kind::ProjectUpdate) {
             json.put("organization", it.object.organization);
         }
@@ -140,13 +142,22 @@ impl View<'_> {
                 && !it.asks.contains(&Inventory);
             let is_usable = self.can_write && !lacks_inventory && !it.scm.manual;
             json.nested("user_capabilities", |json| {
-                let is_admin = self.user.has(Role::Admin, Family::Template, Some(it.object.id));
+                let is_admin = self.world.has_role(self.user, Role::Admin, Some(it.object.id));
                 json.put("edit", self.can_write && is_admin);
+                if it.kind == Kind::Workflow {
+                    let organization = it.object.organization;
+                    let may_make =
+                        self.user.has(Role::WorkflowAdmin, Family::Organization, organization);
+                    json.put("copy", self.can_write && may_make);
+                }
                 json.put("start", is_usable && self.world.may_start(self.user, it))
             });
         }
         if matches!(it.kind, Kind::Job | Kind::Workflow) {
             self.label_summary(json, &it.values);
+        }
+        if it.kind == Kind::Workflow {
+            object_roles(json, it.object.id);
         }
         if it.kind == Kind::Job {
             self.project_summary(json, it.project);
@@ -228,7 +239,8 @@ impl View<'_> {
     }
 
     pub fn survey_spec(&self, it: &Template) -> Value {
-        let spec = it.survey.iter().map(|question| {
+        let questions = it.disabled_survey.as_ref().unwrap_or(&it.survey);
+        let spec = questions.iter().map(|question| {
             let hidden = question.is_secret() && question.default.is_some();
             let mut entry = json!({
                 "variable": question.variable,
@@ -246,7 +258,7 @@ impl View<'_> {
             }
             entry
         });
-        match it.survey.is_empty() {
+        match questions.is_empty() {
             true => json!({}),
             false => json!({"name": "", "description": "", "spec": spec.collect::<Value>()}),
         }
@@ -257,7 +269,7 @@ fn asks(json: &mut Json, it: &Template) {
     for prompt in Prompt::of(it.kind) {
         json.put(&format!("ask_{}_on_launch", prompt.ask_name()), it.asks.contains(prompt));
     }
-    json.put("survey_enabled", !it.survey.is_empty());
+    json.put("survey_enabled", it.is_survey_enabled());
 }
 
 /// A template keeps its variables as its author typed them, which is mostly YAML.
