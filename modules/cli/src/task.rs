@@ -124,6 +124,10 @@ impl Task {
             diagnostics +=
                 &format!("For the options and their flags, try 'bide {} --help'.\n", self.command);
         }
+        // A bulk launch has no template for a companion to stand for.
+        if self.module.spec.name != "bulk_job_launch" {
+            diagnostics.extend(summary::how_to_resume(&result));
+        }
         // A stderr that nobody reads has already cost its lines, and must not hold the exit too.
         if !is_stderr_broken {
             let _ =

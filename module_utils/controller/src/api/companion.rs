@@ -19,7 +19,7 @@ pub struct Companion {
 }
 
 impl Companion {
-    /// The identifier of a node without a template, which stands for the carried parents of other nodes.
+    /// Starts the identifier of each node without a template, which stands for carried or skipped nodes.
     pub const PLACEHOLDER: &str = "bide-carried-over";
 
     /// One that holds nothing.

@@ -44,7 +44,7 @@ pub(super) fn complete(
 
 /// A companion's run has only the nodes that remained. Each other node is as in the last run that had it.
 fn add_absent_nodes(client: &Client<'_>, nodes: &mut Vec<Node>, old: u64) -> Result<bool, Error> {
-    nodes.retain(|node| node.identifier != Companion::PLACEHOLDER);
+    nodes.retain(|node| !node.identifier.starts_with(Companion::PLACEHOLDER));
     let mut ids: BTreeMap<String, u64> =
         nodes.iter().map(|node| (node.identifier.clone(), node.id)).collect();
     let mut next = Some(old);
@@ -52,7 +52,7 @@ fn add_absent_nodes(client: &Client<'_>, nodes: &mut Vec<Node>, old: u64) -> Res
         let Some(id) = next else { break };
         let Some(mut earlier) = readable_nodes(client, id)? else { return Ok(false) };
         next = earlier.iter().find_map(Node::resumes);
-        earlier.retain(|node| node.identifier != Companion::PLACEHOLDER);
+        earlier.retain(|node| !node.identifier.starts_with(Companion::PLACEHOLDER));
         let current_id =
             |node: &Node| (node.id, *ids.entry(node.identifier.clone()).or_insert(node.id));
         let current_ids: BTreeMap<u64, u64> = earlier.iter().map(current_id).collect();

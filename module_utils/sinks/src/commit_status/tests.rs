@@ -102,6 +102,22 @@ fn each_phase_is_shown_once_and_the_verdict_only_by_the_report() {
 }
 
 #[test]
+fn a_resume_takes_over_the_statuses_of_its_original_and_marks_what_it_carried() {
+    let mut tracker = of_run(Nodes::All);
+    let resumed = RunView { name: "Ship (resumed)".into(), ..run(RunStatus::Running) };
+    let carried =
+        NodeView { carried_over: true, ui_url: Some("old".into()), ..node("build", None) };
+    let events = [Event::Launched(resumed), Event::Graph(vec![carried])];
+    assert_eq!(
+        lines(events.iter().flat_map(|event| tracker.on_event(event)).collect()),
+        [
+            "awx/Ship Running 'Running' run",
+            "awx/Ship/build Success 'Carried over from the run that was resumed' old",
+        ]
+    );
+}
+
+#[test]
 fn only_the_two_good_outcomes_are_a_success() {
     use Outcome::*;
     for (outcomes, state) in [

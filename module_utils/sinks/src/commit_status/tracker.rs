@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bide_controller::api::RunKind;
+use bide_controller::api::{Companion, RunKind};
 use bide_forge::Status;
 use bide_task::{ApprovalView, Event, Failure, NodeView, Outcome, Report, RunView, Target};
 
@@ -54,7 +54,11 @@ impl StatusTracker {
     pub fn context(&self) -> String {
         let name = match &self.target {
             Target::Run { template } => {
-                self.run.as_ref().map(|run| run.name.clone()).or(template.clone())
+                // A resume takes over the statuses of the run that failed.
+                let name = |run: &RunView| {
+                    Companion::original_name(&run.name).unwrap_or(&run.name).to_owned()
+                };
+                self.run.as_ref().map(name).or(template.clone())
             }
             Target::Node(name) => Some(name.clone()),
             Target::Batch(_) => None,
@@ -210,8 +214,11 @@ impl StatusTracker {
         phases
     }
 
-    /// None for a node that has no job.
+    /// None for a node that has no job, and was not carried over.
     fn phase_of(&self, node: &NodeView, report: Option<&Report>) -> Option<Phase> {
+        if node.carried_over {
+            return Some(wording::carried_over().at(node.ui_url.clone()));
+        }
         let status = node.status.as_ref()?;
         let details = self.settings.details;
         let approval = node.job_id.and_then(|id| self.approvals.get(&id));

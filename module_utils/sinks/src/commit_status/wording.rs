@@ -53,6 +53,10 @@ pub fn succeeded(hosts: Option<&str>, elapsed: Option<f64>) -> Phase {
     Phase::new(State::Success, description)
 }
 
+pub fn carried_over() -> Phase {
+    Phase::new(State::Success, "Carried over from the run that was resumed")
+}
+
 pub fn ended(outcome: Outcome, cause: Option<&Failure>) -> Phase {
     let (state, words) = match outcome {
         Outcome::Successful => (State::Success, "Succeeded"),

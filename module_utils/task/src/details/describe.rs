@@ -5,10 +5,9 @@ use bide_controller::tree::Tree;
 
 use super::cause::Failure;
 use super::fetcher::{DetailsFetcher, Effort};
-use super::incomplete::CARRIED_OVER;
 use super::result::{Details, Wanted};
 use super::votes::read_votes;
-use crate::{ApprovalView, Context, Detail, HasOutcome, NodeView, Outcome, Task, explain};
+use crate::{ApprovalView, Context, HasOutcome, NodeView, Outcome, Task, explain};
 
 /// Describes a run, over or not. Gives the sentence that says why it did not succeed, with a link.
 pub fn describe_run(task: &mut Task<'_>, run: &Run, tree: Option<Tree>, effort: Effort) -> String {
@@ -29,20 +28,18 @@ pub fn describe_slices(task: &mut Task<'_>, sliced: &Run, mut tree: Tree, effort
     details.concerns.extend(whole.concerns);
 }
 
-/// Describes a workflow, and the job of the node in `focus` if it has spawned.
+/// Describes a workflow, and the job of the node in `focus` if it has spawned. `carried` has the paths of
+/// the matches that were carried over.
 pub fn describe_node(
     task: &mut Task<'_>,
     workflow: &Run,
     tree: &mut Tree,
     focus: Option<(&str, &Run)>,
-    is_carried_over: bool,
+    carried: &[String],
     effort: Effort,
 ) -> String {
     let mut fetcher = DetailsFetcher::new(task.cx, effort, task.options.settle());
-    if is_carried_over && task.options.include.contains(&Detail::Artifacts) {
-        fetcher.incomplete.note(Detail::Artifacts, workflow.id, CARRIED_OVER);
-    }
-    let details = fetcher.node(workflow, tree, focus, Wanted::by(task.options));
+    let details = fetcher.node(workflow, tree, focus, carried, Wanted::by(task.options));
     add_graph(task, tree, focus.map(|(path, _)| format!("{path}/")), effort);
     if let Some((path, job)) = focus {
         describe_node_job(task, Some(path), job, effort);

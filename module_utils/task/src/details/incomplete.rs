@@ -26,6 +26,7 @@ pub const FORBIDDEN: &str = "This user may not read the run. The execute role on
 pub const CARRIED_OVER: &str =
     "The artifacts of carried-over nodes are only on the run that was resumed.";
 pub const EARLIER_RUN: &str = "The run that was resumed is deleted, or this user may not read it.";
+pub const JOB_DELETED: &str = "A job of the nested workflow was deleted.";
 pub const NO_EDGES: &str = "The controller did not list the edges between the nodes.";
 
 /// Why a run's artifacts are not known, if they are not.

@@ -43,6 +43,7 @@ impl DetailsFetcher<'_> {
         workflow: &Run,
         tree: &mut Tree,
         focus: Option<(&str, &Run)>,
+        carried: &[String],
         wanted: Wanted<'_>,
     ) -> Details {
         let nodes = self.update(tree, workflow);
@@ -60,6 +61,9 @@ impl DetailsFetcher<'_> {
                 self.workflow(workflow, None, &nodes, failures)
             }
         };
+        if wanted.has(Detail::Artifacts) {
+            self.add_carried_artifacts(&mut details, nodes.tree, carried);
+        }
         if wanted.has(Detail::Nodes) {
             let subtree = self.subtree(workflow.id, &nodes, &[Detail::Nodes]);
             details.nodes = subtree.map(|subtree| self.views(&subtree, &subtree.artifacts()));
@@ -83,6 +87,23 @@ impl DetailsFetcher<'_> {
             self.add_nodes_and_artifacts(&mut details, run.id, &subtree, &nodes, wanted);
         }
         self.finish(details)
+    }
+
+    /// They rank below those of the job in focus.
+    fn add_carried_artifacts(&mut self, details: &mut Details, tree: &Tree, carried: &[String]) {
+        for entry in tree.entries().iter().rev().filter(|entry| carried.contains(&entry.path)) {
+            match entry.node.earlier_job.as_ref().map(|job| Subtree::output_of(tree, job)) {
+                _ if entry.node.kind() == Some(RunKind::WorkflowApproval) => {}
+                Some(Ok(mut artifacts)) => {
+                    artifacts.extend(details.artifacts.take().unwrap_or_default());
+                    details.artifacts = Some(artifacts);
+                }
+                unknown => {
+                    let reason = unknown.and_then(Result::err).unwrap_or(incomplete::CARRIED_OVER);
+                    self.incomplete.note(Detail::Artifacts, entry.workflow, reason);
+                }
+            }
+        }
     }
 
     fn update<'t>(&mut self, tree: &'t mut Tree, workflow: &Run) -> Nodes<'t> {

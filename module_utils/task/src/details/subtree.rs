@@ -87,8 +87,26 @@ impl<'t> Subtree<'t> {
         self.tree.run(job)?.artifacts.known()
     }
 
-    /// One job's artifacts, or why they are not known.
-    pub fn artifacts_of_job(&self, job: &NodeJob) -> Result<&'t Map<String, Value>, &'static str> {
+    /// All that a job or a nested workflow gives to later nodes, or why that is not known.
+    pub fn output_of(tree: &'t Tree, job: &NodeJob) -> Result<Map<String, Value>, &'static str> {
+        let inside = Self::new(tree, job.id);
+        let workflows = inside.entries.iter().filter_map(|entry| entry.node.inner_workflow());
+        match job.kind {
+            RunKind::Job => inside.artifacts_of_job(job).cloned(),
+            _ if workflows.chain([job]).any(|it| tree.is_hidden(it.id)) => {
+                Err(incomplete::FORBIDDEN)
+            }
+            _ if inside.entries.iter().any(|entry| entry.is_job_deleted) => {
+                Err(incomplete::JOB_DELETED)
+            }
+            _ => match inside.missing_artifacts().first() {
+                Some((_, reason)) => Err(reason),
+                None => Ok(inside.artifacts().remove(&job.id).unwrap_or_default()),
+            },
+        }
+    }
+
+    fn artifacts_of_job(&self, job: &NodeJob) -> Result<&'t Map<String, Value>, &'static str> {
         let run = self.tree.run(job).ok_or(incomplete::FORBIDDEN)?;
         run.artifacts.known().ok_or_else(|| incomplete::of_artifacts(run).unwrap_or_default())
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bide_controller::Error;
-use bide_controller::api::{NodeJob, Run, RunKind, Status};
+use bide_controller::api::{NodeJob, Run, Status};
 use bide_controller::tree::Tree;
 use bide_polling::{Pace, Watch};
 
@@ -182,10 +182,8 @@ pub fn wait_for_node(task: &mut Task<'_>, node: &NodeOptions) -> Verdict {
         }
     }
     let focus = watched.focus.as_ref().map(|(path, job)| (path.as_str(), job));
-    let is_carried_over =
-        watched.carried().iter().any(|entry| entry.node.kind() != Some(RunKind::WorkflowApproval));
-    let cause =
-        describe_node(task, &watched.workflow, &mut watched.tree, focus, is_carried_over, effort);
+    let carried: Vec<String> = watched.carried().into_iter().map(|entry| entry.path).collect();
+    let cause = describe_node(task, &watched.workflow, &mut watched.tree, focus, &carried, effort);
     match (end, focus) {
         (Err(stopped), _) => {
             let queued = focus.map(|(_, job)| why_queued(job)).unwrap_or_default();

@@ -52,6 +52,18 @@ pub fn diagnostics(result: &TaskResult, screen: &Screen) -> String {
     warnings.chain(error).map(|(label, text)| format!("{label} {text}\n")).collect()
 }
 
+/// For a workflow or a sliced job that has a failed node. A wait on one node is not about the whole run.
+pub fn how_to_resume(result: &TaskResult) -> Option<String> {
+    let TaskResult { run, nodes, .. } = result;
+    let has_stopped = run.outcome == "canceled"
+        || nodes.iter().any(|node| node.state().row_style == RowStyle::Failed);
+    let is_over = matches!(run.outcome.as_str(), "failed" | "canceled" | "successful");
+    let is_about_it = run.kind == "workflow_job" && result.workflow_job_id.is_none();
+    (result.failed && is_about_it && is_over && has_stopped).then(|| {
+        format!("To resume it where it stopped: bide job-relaunch {} --nodes failed\n", run.id)
+    })
+}
+
 fn rows(result: &TaskResult) -> Vec<Row> {
     if !result.jobs.is_empty() {
         return result.jobs.iter().map(Row::of_run).collect();

@@ -2,6 +2,7 @@
 
 mod judge;
 mod lists;
+mod resume;
 mod schedule;
 mod stage;
 
@@ -50,7 +51,9 @@ pub fn run(seeds: impl Iterator<Item = u64> + Send, medium: Medium, threads: usi
             let breaches = judge::judge(&schedule, &steps, &stage);
             let (more, found) = lists::play(seed, medium);
             let (steps, breaches) = (steps.into_iter().chain(more), [breaches, found].concat());
+            let resumed = resume::play(seed, medium);
             let mut tally = tally.lock().unwrap();
+            resumed.into_iter().for_each(|resumed| resumed.add_to(&mut tally, seed));
             tally.breaches.extend(breaches.into_iter().map(|breach| (seed, breach)));
             for step in steps {
                 let found =
@@ -73,15 +76,21 @@ pub fn explain(seed: u64) -> String {
     for Step { module, args, interrupt_after, ran } in steps {
         text +=
             &format!("\n{:?} {module} {args}, interrupted after {interrupt_after:?}\n", ran.began);
-        for request in &ran.requests {
-            let (time, status, fault) = (request.time.as_secs_f64(), request.status, request.fault);
-            text += &format!(
-                "  {time:8.2} {} {} {status:?} {fault:?} acted={}\n",
-                request.method, request.path, request.acted
-            );
-        }
-        text += &format!("{:?} {} {} {:?}\n", ran.ended, ran.outcome(), ran.msg(), ran.warnings());
+        text += &requests_and_end(&ran);
     }
+    text + &resume::play(seed, Medium::Simulated).map(|it| it.explain()).unwrap_or_default()
+}
+
+fn requests_and_end(ran: &Ran) -> String {
+    let mut text = String::new();
+    for request in &ran.requests {
+        let (time, status, fault) = (request.time.as_secs_f64(), request.status, request.fault);
+        text += &format!(
+            "  {time:8.2} {} {} {status:?} {fault:?} acted={}\n",
+            request.method, request.path, request.acted
+        );
+    }
+    text += &format!("{:?} {} {} {:?}\n", ran.ended, ran.outcome(), ran.msg(), ran.warnings());
     text
 }
 

@@ -26,6 +26,7 @@ mod other_controllers;
 mod output;
 mod pacing;
 mod released;
+mod resuming;
 mod scenario_export;
 mod slow_controllers;
 mod values;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bide_controller::Error;
-use bide_controller::api::{Companion, Node, NodeJob, Run, RunKind, RunRef, Status};
+use bide_controller::api::{Companion, Node, NodeJob, Run, RunRef, Status};
 use bide_controller::tree::{MAX_RESUMES, NodeRef, Tree};
 
 use super::graph::{Edge, Vertex};
@@ -66,26 +66,8 @@ impl History {
 
     /// What a job that passed gives to later nodes, or why that is not known.
     pub fn artifacts(&self, path: &str, job: &NodeJob) -> Artifacts {
-        let unknown = |why: &str| format!("The artifacts of {path} cannot be carried over. {why}");
-        match job.kind {
-            RunKind::Job | RunKind::WorkflowJob => {}
-            _ => return Ok(Default::default()),
-        }
-        let inside = Subtree::new(&self.tree, job.id);
-        let mut workflows = inside.entries.iter().filter_map(|entry| entry.node.inner_workflow());
-        if self.tree.is_hidden(job.id) || workflows.any(|inner| self.tree.is_hidden(inner.id)) {
-            return Err(unknown("This user needs the Read role on each workflow nested there"));
-        }
-        if inside.entries.iter().any(is_job_deleted) {
-            return Err(unknown("A job nested there was deleted"));
-        }
-        if job.kind == RunKind::Job {
-            return inside.artifacts_of_job(job).cloned().map_err(unknown);
-        }
-        match inside.missing_artifacts().first() {
-            Some((_, why)) => Err(unknown(why)),
-            None => Ok(inside.artifacts().remove(&job.id).unwrap_or_default()),
-        }
+        let artifacts = Subtree::output_of(&self.tree, job);
+        artifacts.map_err(|why| format!("The artifacts of {path} cannot be carried over. {why}"))
     }
 }
 

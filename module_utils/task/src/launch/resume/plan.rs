@@ -209,8 +209,10 @@ impl<'a> Planner<'a> {
                 && graph::follows_carried(&step.vertex, &fates)
                 && graph::follows_remaining(&step.vertex, &fates)
         };
+        let handled = handled_by_skipped_nodes(workflow);
+        let has_placeholder = workflow.steps.iter().any(joins_carried) || !handled.is_empty();
         let placeholder = || PlannedNode::new(Companion::PLACEHOLDER, Starts::Nothing);
-        let mut nodes = Vec::from_iter(workflow.steps.iter().any(joins_carried).then(placeholder));
+        let mut nodes = Vec::from_iter(has_placeholder.then(placeholder));
         let mut positions: Vec<Option<usize>> = Vec::new();
         for (step, carried) in workflow.steps.iter().zip(carried) {
             let node = match &step.target {
@@ -226,6 +228,10 @@ impl<'a> Planner<'a> {
             let needs_all_parents = step.vertex.needs_all_parents;
             positions.push(node.is_some().then_some(nodes.len()));
             nodes.extend(node.map(|node| PlannedNode { parents, needs_all_parents, ..node }));
+        }
+        if !handled.is_empty() {
+            let handled = handled.into_iter().filter_map(|at| *positions.get(at)?);
+            nodes.extend(skipped_handler(nodes.len(), handled));
         }
         nodes
     }
@@ -309,6 +315,27 @@ impl PlannedNode {
         let identifier = identifier.to_owned();
         Self { identifier, parents, needs_all_parents: false, starts, values, variables, lists }
     }
+}
+
+/// The remaining nodes with a failure or always edge to a skipped one. The controller counts a failure as
+/// handled if it has such an edge, even to a node that never runs.
+fn handled_by_skipped_nodes(workflow: &Workflow) -> BTreeSet<usize> {
+    let skipped = workflow.steps.iter().filter(|step| step.fate == Fate::Skipped);
+    let remains = |at: usize| workflow.steps.get(at).is_some_and(|it| it.fate == Fate::Remaining);
+    let edges = skipped.flat_map(|step| &step.vertex.parents);
+    edges.filter(|(edge, at)| *edge != Edge::Success && remains(*at)).map(|(_, at)| *at).collect()
+}
+
+/// Two nodes that go at `position`, and that the controller skips. The second takes the failures of `handled`.
+fn skipped_handler(position: usize, handled: impl Iterator<Item = usize>) -> [PlannedNode; 2] {
+    let node =
+        |name| PlannedNode::new(&format!("{}-{name}", Companion::PLACEHOLDER), Starts::Nothing);
+    let parents = [(Edge::Success, position), (Edge::Always, 0)].into_iter();
+    let parents = parents.chain(handled.map(|at| (Edge::Failure, at))).collect();
+    [
+        PlannedNode { parents: vec![(Edge::Success, 0)], ..node("skipped") },
+        PlannedNode { parents, needs_all_parents: true, ..node("handler") },
+    ]
 }
 
 /// What a node adds to the carried values: its job's artifacts, or those of the nodes carried inside it.

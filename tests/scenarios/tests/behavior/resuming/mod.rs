@@ -1,0 +1,96 @@
+//! Resuming a workflow or a sliced job with `job_relaunch`.
+
+mod graphs;
+mod guarantees;
+mod refusals;
+mod releases;
+mod slices;
+
+use bide_scenarios::{Ran, World};
+use bide_sim::RunInfo;
+use serde_json::{Value, json};
+
+/// The deploy fails the first time, on one host.
+const RELEASE: &str = r#"
+organizations: [Default]
+users:
+  - {name: owner, member_of: [Default], workflow_admin_of: [Default], execute: [Build, Stage, Deploy, Smoke], use: ["*"]}
+  - {name: approver, member_of: [Default], approve: [Release]}
+  - {name: launcher, member_of: [Default], execute: [Release]}
+inventories: [{name: Web, hosts: [web1, web2]}]
+job_templates:
+  - {name: Build, run: {artifacts: {version: 1.2.3}}}
+  - {name: Stage}
+  - name: Deploy
+    job_slice_count: 2
+    ask: [variables, limit]
+    run: {tasks: [{name: Migrate, result: failed, hosts: [web2]}]}
+    reruns: [{artifacts: {deployed: true}}]
+  - {name: Smoke}
+workflows:
+  - {name: Checks, nodes: [{identifier: smoke, job_template: Smoke}]}
+  - name: Release
+    ask: [variables, limit]
+    nodes:
+      - {identifier: build, job_template: Build, success: [stage]}
+      - {identifier: stage, job_template: Stage, success: [gate]}
+      - {identifier: gate, approval: Go live, decide: {after: 1}, success: [deploy]}
+      - {identifier: deploy, job_template: Deploy, success: [sign-off]}
+      - {identifier: sign-off, approval: Sign off, decide: {after: 60}, timeout: 900, success: [checks]}
+      - {identifier: checks, workflow: Checks}
+"#;
+
+/// A world in which the workflow `Release` has run, and the id of that run.
+fn after_run(mode: &str, scenario: &str) -> (World, u64) {
+    let world = World::new(&format!("controller: {{mode: {mode}}}\n{scenario}"));
+    let id = world.task("workflow_launch", json!({"name": "Release"})).id();
+    (world, id)
+}
+
+fn args(id: u64, more: Value) -> Value {
+    let mut args = json!({"job_id": id, "nodes": "failed", "wait": true});
+    args.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    args
+}
+
+fn resume(world: &World, id: u64) -> Ran {
+    world.task("job_relaunch", args(id, json!({})))
+}
+
+/// The runs that nodes with this identifier have started.
+fn runs_at(world: &World, node: &str) -> Vec<RunInfo> {
+    let mut runs = world.sim(|sim| sim.runs());
+    runs.retain(|run| run.node.as_deref() == Some(node));
+    runs
+}
+
+/// Each node as "path outcome", or "path carried".
+fn states(ran: &Ran) -> Vec<String> {
+    let state = |node: &Value| {
+        let state = if node["carried_over"] == true {
+            "carried"
+        } else {
+            node["outcome"].as_str().unwrap()
+        };
+        format!("{} {state}", node["path"].as_str().unwrap())
+    };
+    ran.result["nodes"].as_array().unwrap().iter().map(state).collect()
+}
+
+fn rows(world: &World, path: &str) -> Vec<Value> {
+    world.call("GET", path, &Value::Null)["results"].as_array().unwrap().clone()
+}
+
+fn companions(world: &World) -> Vec<Value> {
+    rows(world, "workflow_job_templates/?name__contains=(resumed")
+}
+
+fn nodes_left(world: &World) -> usize {
+    rows(world, "workflow_job_template_nodes/?workflow_job_template__name__contains=(resumed").len()
+}
+
+#[track_caller]
+fn wrote_nothing(ran: &Ran) {
+    let writes: Vec<_> = ran.requests.iter().filter(|request| request.method != "GET").collect();
+    assert!(writes.is_empty(), "{writes:?}");
+}

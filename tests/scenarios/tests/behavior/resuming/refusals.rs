@@ -1,0 +1,180 @@
+use bide_scenarios::{World, rewriting};
+use serde_json::{Value, json};
+
+use super::{RELEASE, after_run, args, resume, rows, runs_at, wrote_nothing};
+
+/// Check mode must agree.
+#[track_caller]
+fn refuses(world: &World, args: &Value, reason: &str) {
+    let plan = || world.plan("job_relaunch", args.clone());
+    for ran in [plan().run(), plan().check_mode().run()] {
+        wrote_nothing(ran.fails_as("refused").says(reason));
+        assert!(!ran.changed());
+    }
+}
+
+#[test]
+fn a_missing_role_is_named() {
+    for (from, to, reason) in [
+        (
+            "workflow_admin_of: [Default], execute: [",
+            "execute: [Release, Checks, ",
+            "Admin role on 'Release'",
+        ),
+        (
+            "workflow_admin_of: [Default]",
+            "admin: [Release, Checks]",
+            "Workflow Admin role on the organization",
+        ),
+        ("Deploy, Smoke]", "Deploy]", "may not start 'Smoke' (checks/smoke)"),
+        (
+            "execute: [Build, ",
+            "execute: [",
+            "artifacts of build cannot be carried over. This user may not read",
+        ),
+    ] {
+        let (world, old) = after_run("awx", &RELEASE.replace(from, to));
+        refuses(&world, &args(old, json!({"controller_oauthtoken": "owner-token"})), reason);
+    }
+}
+
+#[test]
+fn a_credential_that_the_user_cannot_see_is_never_dropped() {
+    for (uses, is_refused) in [("[A, C]", true), ("[B]", true), ("[]", true), ("[A, B, C]", false)]
+    {
+        let (world, old) = after_run(
+            "awx",
+            &format!(
+                "users: [{{name: owner, member_of: [Default], workflow_admin_of: [Default], execute: [Deploy], use: {uses}}}]
+credentials: [{{name: A}}, {{name: B, type: Vault}}, {{name: Unused}}, {{name: C, type: Network}}]
+job_templates: [{{name: Deploy, ask: [credential], run: {{status: failed}}, reruns: [{{}}]}}]
+workflows: [{{name: Release, nodes: [{{identifier: deploy, job_template: Deploy, credentials: [A, B, C]}}]}}]"
+            ),
+        );
+        let args = args(old, json!({"controller_oauthtoken": "owner-token"}));
+        if is_refused {
+            refuses(&world, &args, "Use role on all credentials of deploy");
+        } else {
+            world.task("job_relaunch", args).passes_as("successful");
+            assert_eq!(runs_at(&world, "deploy")[1].values["credentials"], json!([1, 2, 4]));
+        }
+    }
+}
+
+#[test]
+fn what_cannot_be_made_faithful_is_refused_before_any_write() {
+    let refuses_after = |scenario: &str, change: &dyn Fn(&World), reason| {
+        let (world, old) = after_run("awx", scenario);
+        world.pass(100.0);
+        change(&world);
+        refuses(&world, &args(old, json!({})), reason);
+    };
+    let delete = |world: &World, path: String| drop(world.call("DELETE", &path, &Value::Null));
+    let workflow = |world: &World, name| {
+        let id = &rows(world, &format!("workflow_job_templates/?name={name}"))[0]["id"];
+        format!("workflow_job_templates/{id}/")
+    };
+    let no_log =
+        RELEASE.replace("{artifacts: {version", "{no_log_artifacts: true, artifacts: {version");
+    refuses_after(&no_log, &|_| {}, "marked `no_log`");
+    refuses_after(
+        RELEASE,
+        &|it| delete(it, format!("jobs/{}/", runs_at(it, "build")[0].id)),
+        "job of build was deleted",
+    );
+    refuses_after(
+        RELEASE,
+        &|it| delete(it, workflow(it, "Checks")),
+        "template of checks was deleted",
+    );
+    refuses_after(
+        RELEASE,
+        &|it| delete(it, workflow(it, "Release")),
+        "has no workflow job template",
+    );
+    let stranger = RELEASE.replace(
+        "workflows:",
+        "workflows:\n  - {name: Checks (resumed), nodes: [{job_template: Build}]}",
+    );
+    refuses_after(&stranger, &|_| {}, "which bide.awx did not make");
+    let exclusive =
+        RELEASE.replace("  - name: Release", "  - allow_simultaneous: false\n    name: Release");
+    let launch = |world: &World| {
+        drop(world.task("workflow_launch", json!({"name": "Release", "wait": false})))
+    };
+    refuses_after(&exclusive, &launch, "allows one run at a time");
+    let clash = "job_templates:
+  - {name: Build, run: {artifacts: {zone: east}}}
+  - {name: Deploy, run: {status: failed}}
+  - {name: Other, extra_vars: {zone: west}, run: {status: failed}}
+workflows:
+  - name: Release
+    nodes: [{job_template: Build, success: [deploy]}, {identifier: deploy, job_template: Deploy}, {job_template: Other}]";
+    refuses_after(clash, &|_| {}, "value of zone would replace the one that Other has");
+}
+
+#[test]
+fn a_run_that_goes_on_or_had_no_failure_is_not_resumed() {
+    for mode in ["awx", "ascender"] {
+        let (world, old) = after_run(mode, RELEASE);
+        refuses(&world, &args(old, json!({"extra_vars": {"fixed": true}})), "leave out fixed");
+        let id = world.task("job_relaunch", args(old, json!({"wait": false}))).id();
+        refuses(
+            &world,
+            &args(old, json!({})),
+            &format!("A resume is under way: workflow job {id}"),
+        );
+        refuses(&world, &args(id, json!({})), "wait for its end");
+        world.pass(200.0);
+        refuses(&world, &args(old, json!({})), "which succeeded");
+        refuses(&world, &args(id, json!({})), "None of its nodes failed");
+    }
+}
+
+#[test]
+fn options_that_do_not_fit_the_run_are_invalid() {
+    let (world, old) = after_run("awx", RELEASE);
+    for (args, reason) in [
+        (args(runs_at(&world, "build")[0].id, json!({})), "works on a workflow or a sliced job"),
+        (args(old, json!({"hosts": "failed"})), "works on a single job or a sliced one"),
+        (json!({"job_id": old, "extra_vars": {"token": "hunter2"}}), "only for the secrets"),
+    ] {
+        wrote_nothing(world.task("job_relaunch", args).fails_as("invalid").says(reason));
+    }
+}
+
+#[test]
+fn ascender_is_not_asked_to_skip_an_approval_that_took_a_jobs_place() {
+    let (world, old) = after_run("ascender", RELEASE);
+    let node = &rows(&world, "workflow_job_template_nodes/?identifier=stage")[0]["id"];
+    let path = format!("workflow_job_template_nodes/{node}/create_approval_template/");
+    world.call("POST", &path, &json!({"name": "Second look"}));
+    resume(&world, old).fails_as("refused").says("stage has become an approval");
+}
+
+#[test]
+fn a_field_that_the_controller_leaves_out_is_not_taken_for_unset() {
+    for field in [
+        "limit",
+        "extra_data",
+        "extra_vars",
+        "success_nodes",
+        "all_parents_must_converge",
+        "artifacts",
+    ] {
+        let (world, old) = after_run("awx", RELEASE);
+        let plan = world.plan("job_relaunch", args(old, json!({}))).wrap_network(move |network| {
+            rewriting(network, move |_, body| {
+                let remove =
+                    |object: &mut Value| drop(object.as_object_mut().unwrap().remove(field));
+                remove(body);
+                body.get_mut("results")
+                    .and_then(Value::as_array_mut)
+                    .into_iter()
+                    .flatten()
+                    .for_each(remove);
+            })
+        });
+        wrote_nothing(plan.run().fails_as("refused"));
+    }
+}

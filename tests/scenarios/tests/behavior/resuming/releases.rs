@@ -1,0 +1,294 @@
+use bide_scenarios::World;
+use bide_task::Event;
+use serde_json::{Value, json};
+
+use super::{
+    RELEASE, after_run, args, companions, nodes_left, resume, rows, runs_at, states, wrote_nothing,
+};
+
+const MODES: [&str; 2] = ["awx", "ascender"];
+
+#[test]
+fn a_release_goes_on_from_the_deploy_and_its_result_is_the_whole_release() {
+    for mode in MODES {
+        let world = World::new(&format!("controller: {{mode: {mode}}}\n{RELEASE}"));
+        let launch = json!({"name": "Release", "limit": "web*", "extra_vars": {"ticket": 7}});
+        let old = world.task("workflow_launch", launch).fails_as("failed").id();
+        let ran =
+            world.task("job_relaunch", args(old, json!({"controller_oauthtoken": "owner-token"})));
+        assert!(ran.passes_as("successful").changed());
+        assert_eq!(ran.warnings(), [""; 0]);
+        assert_eq!(
+            states(&ran),
+            [
+                "build carried",
+                "stage carried",
+                "gate carried",
+                "deploy successful",
+                "deploy/Deploy[1] successful",
+                "deploy/Deploy[2] successful",
+                "sign-off approved",
+                "checks successful",
+                "checks/smoke successful",
+            ]
+        );
+        let result = &ran.result;
+        assert_eq!((&result["resumed_from"], &result["incomplete"]), (&json!(old), &json!([])));
+        assert_eq!(result["artifacts"]["version"], "1.2.3");
+        assert_eq!(result["artifacts"]["deployed"], true);
+        assert_eq!(result["nodes"][0]["artifacts"]["version"], "1.2.3");
+        assert_eq!(result["nodes"][2]["success_nodes"], json!(["deploy"]));
+        assert_eq!(["build", "gate"].map(|node| runs_at(&world, node).len()), [1, 1]);
+        let deploy = &runs_at(&world, "deploy")[1].values;
+        assert_eq!(
+            (&deploy["limit"], &deploy["extra_vars"]["ticket"]),
+            (&json!("web*"), &json!(7))
+        );
+        assert_eq!(runs_at(&world, "smoke")[0].values["extra_vars"]["version"], "1.2.3");
+        assert!(
+            ran.events.iter().any(|(_, it)| matches!(it, Event::Node(node) if node.carried_over))
+        );
+        assert_eq!(companions(&world).len(), if mode == "awx" { 2 } else { 0 });
+        assert_eq!(nodes_left(&world), 0);
+        assert_eq!(ran.posts().iter().any(|path| path.ends_with("/relaunch/")), mode == "ascender");
+    }
+}
+
+#[test]
+fn check_mode_returns_the_plan() {
+    for mode in MODES {
+        let (world, old) = after_run(mode, RELEASE);
+        let ran = world.plan("job_relaunch", args(old, json!({}))).check_mode().run();
+        ran.passes_as("check_mode")
+            .says("Carried over: build, stage, gate. Remaining: deploy, sign-off, checks.");
+        wrote_nothing(&ran);
+        assert_eq!(states(&ran)[2..4], ["gate carried", "deploy unfinished"]);
+        assert_eq!((ran.changed(), &ran.result["id"]), (true, &Value::Null));
+    }
+}
+
+#[test]
+fn other_modules_see_the_carried_nodes_and_the_originals_approver_may_approve() {
+    let (world, old) = after_run("awx", RELEASE);
+    let ran = world.task("job_relaunch", args(old, json!({"wait": false})));
+    let id = ran.passes_as("unfinished").warns("Nodes are left in 'Checks (resumed)'").id();
+    let left =
+        rows(&world, "workflow_job_template_nodes/?workflow_job_template__name=Release+(resumed)");
+    assert_eq!(Vec::from_iter(left.iter().map(|node| &node["identifier"])), ["sign-off"]);
+
+    let node = |identifier| json!({"workflow_job_id": id, "identifier": identifier});
+    let build = world.task("workflow_node_wait", node("build"));
+    assert_eq!(
+        build.passes_as("successful").says("carried over").result["artifacts"]["version"],
+        "1.2.3"
+    );
+    let mut approve = node("sign-off");
+    approve["controller_oauthtoken"] = "approver-token".into();
+    assert_eq!(
+        world.task("workflow_approval", approve).passes_as("approved").result["approval"]["decided_by"],
+        "approver"
+    );
+    let done = world.task("job_wait", json!({"job_id": id}));
+    assert_eq!(states(done.passes_as("successful"))[0], "build carried");
+    assert_eq!(done.result["resumed_from"], old);
+
+    let launch = json!({"name": "Release (resumed)", "controller_oauthtoken": "launcher-token"});
+    world.task("workflow_launch", launch).fails_as("refused");
+    world.call("DELETE", &format!("workflow_jobs/{old}/"), &Value::Null);
+    world
+        .task("job_wait", json!({"job_id": id}))
+        .passes_as("successful")
+        .warns("was resumed is deleted");
+}
+
+#[test]
+fn grants_and_notifications_follow_the_original() {
+    let (world, first) =
+        after_run("awx", &RELEASE.replace("reruns: [{artifacts: {deployed: true}}]", ""));
+    let original = &rows(&world, "workflow_job_templates/?name=Release")[0];
+    let holders = |template: &Value| {
+        let role = &template["summary_fields"]["object_roles"]["approval_role"]["id"];
+        format!("roles/{role}/users/")
+    };
+    let notified = |template: &Value| {
+        format!("workflow_job_templates/{}/notification_templates_approvals/", template["id"])
+    };
+    let chat = json!({"name": "Chat", "organization": 1, "notification_type": "webhook"});
+    let chat = world.call("POST", "notification_templates/", &chat)["id"].clone();
+    world.call("POST", &notified(original), &json!({"id": chat}));
+
+    let second = resume(&world, first).fails_as("failed").id();
+    let companion = &rows(&world, "workflow_job_templates/?name=Release+(resumed)")[0];
+    let approver = &rows(&world, &holders(companion))[0];
+    assert_eq!(
+        (&approver["username"], &rows(&world, &notified(companion))[0]["id"]),
+        (&json!("approver"), &chat)
+    );
+
+    world.call("POST", &holders(original), &json!({"id": approver["id"], "disassociate": true}));
+    resume(&world, second).fails_as("failed");
+    assert_eq!(rows(&world, &holders(companion)), [Value::Null; 0]);
+}
+
+const TWO_FLAKY: &str = r#"
+job_templates:
+  - {name: Build, run: {artifacts: {version: 1.2.3}}}
+  - {name: One, ask: [variables], run: {status: failed}, reruns: [{artifacts: {one: 1}}]}
+  - {name: Two, ask: [variables], run: {status: error}, reruns: [{}]}
+  - {name: Undo, ask: [variables]}
+"#;
+
+fn release(mode: &str, nodes: &str) -> (World, u64) {
+    after_run(mode, &format!("{TWO_FLAKY}workflows:\n  - {{name: Release, nodes: {nodes}}}"))
+}
+
+#[test]
+fn a_resume_that_failed_again_is_resumed_in_turn() {
+    for mode in MODES {
+        let (world, first) = release(
+            mode,
+            "[{identifier: build, job_template: Build, success: [one]},
+              {identifier: one, job_template: One, success: [two]}, {identifier: two, job_template: Two}]",
+        );
+        let second = resume(&world, first).fails_as("failed").id();
+        resume(&world, first)
+            .fails_as("refused")
+            .says(&format!("already resumed as workflow job {second}"));
+        let third = resume(&world, second);
+        assert_eq!(
+            states(third.passes_as("successful")),
+            ["build carried", "one carried", "two successful"]
+        );
+        for variables in
+            [&third.result["artifacts"], &runs_at(&world, "two")[1].values["extra_vars"]]
+        {
+            assert_eq!(
+                (&variables["version"], &variables["one"]),
+                (&json!("1.2.3"), &json!(1)),
+                "{mode}"
+            );
+        }
+        let whole = world.task("job_relaunch", json!({"job_id": third.id(), "wait": true}));
+        assert_eq!(states(whole.passes_as("successful"))[0], "build successful");
+    }
+}
+
+#[test]
+fn a_run_that_a_rollback_made_green_is_resumed() {
+    for mode in MODES {
+        let (world, old) = release(
+            mode,
+            "[{identifier: one, job_template: One, failure: [undo]}, {identifier: undo, job_template: Undo}]",
+        );
+        let ran = resume(&world, old);
+        assert_eq!(states(ran.passes_as("successful"))[0], "one successful");
+        assert_eq!(runs_at(&world, "undo").len(), 1);
+        assert_eq!(
+            ran.warnings().iter().any(|it| it.contains("follow a failed one: undo")),
+            mode == "ascender"
+        );
+    }
+}
+
+#[test]
+fn an_approval_that_was_denied_expired_or_canceled_is_asked_for_again() {
+    for mode in MODES {
+        for ending in ["deny", "expire", "cancel"] {
+            let nodes = "[{identifier: build, job_template: Build, success: [gate]},
+                {identifier: gate, approval: Go, timeout: 100, success: [undo]}, {identifier: undo, job_template: Undo}]";
+            let world = World::new(&format!(
+                "controller: {{mode: {mode}}}\n{TWO_FLAKY}workflows: [{{name: Release, nodes: {nodes}}}]"
+            ));
+            let old = world
+                .task("workflow_launch", json!({"name": "Release", "wait_for": "approval"}))
+                .id();
+            match ending {
+                "deny" => drop(world.task(
+                    "workflow_approval",
+                    json!({"workflow_job_id": old, "name": "Go", "action": "deny"}),
+                )),
+                "cancel" => drop(world.task("job_cancel", json!({"job_id": old}))),
+                _ => {}
+            }
+            world.pass(200.0);
+            let ran = world.task("job_relaunch", args(old, json!({"wait_for": "approval"})));
+            assert_eq!(
+                states(ran.passes_as("awaiting_approval")),
+                ["build carried", "gate awaiting_approval", "undo unfinished"]
+            );
+            assert!(ran.result["approval"]["expires_at"].is_string());
+            world.task("job_wait", json!({"job_id": ran.id()})).fails_as("failed");
+            assert_eq!(runs_at(&world, "undo").len(), 0);
+        }
+    }
+}
+
+#[test]
+fn a_nested_workflow_is_resumed_inside_and_one_used_twice_gets_two_companions() {
+    let scenario = format!(
+        "{TWO_FLAKY}workflows:
+  - name: Inner
+    nodes: [{{identifier: gate, approval: Go, decide: {{after: 1}}, success: [one]}}, {{identifier: one, job_template: One}}]
+  - name: Release
+    nodes:
+      - {{identifier: build, job_template: Build, success: [east]}}
+      - {{identifier: east, workflow: Inner, success: [west]}}
+      - {{identifier: west, workflow: Inner}}"
+    );
+    let (world, old) = after_run("awx", &scenario);
+    let ran = resume(&world, old);
+    assert_eq!(
+        states(ran.passes_as("successful")),
+        [
+            "build carried",
+            "east successful",
+            "east/gate carried",
+            "east/one successful",
+            "west successful",
+            "west/gate approved",
+            "west/one successful"
+        ]
+    );
+    assert_eq!(ran.result["nodes"][1]["name"], "Inner");
+    assert_eq!((companions(&world).len(), nodes_left(&world)), (3, 0));
+}
+
+#[test]
+fn a_value_that_no_node_can_take_is_pinned_with_a_warning() {
+    let (world, old) =
+        after_run("awx", &RELEASE.replace("    ask: [variables, limit]\n    run:", "    run:"));
+    resume(&world, old)
+        .passes_as("successful")
+        .warns("outrank later artifacts: version. To avoid that, let the templates of deploy");
+    assert_eq!(runs_at(&world, "deploy")[1].values["extra_vars"]["version"], "1.2.3");
+}
+
+#[test]
+fn secrets_are_given_again_and_stay_hidden() {
+    let world = World::new(
+        "job_templates:
+  - {name: Build, run: {artifacts: {version: 1}}}
+  - {name: Deploy, survey: [{variable: pin, type: password}], run: {status: failed}, reruns: [{}]}
+workflows:
+  - {name: Inner, survey: [{variable: token, type: password}], nodes: [{identifier: inside, job_template: Build}]}
+  - name: Release
+    survey: [{variable: token, type: password}]
+    nodes:
+      - {identifier: build, job_template: Build, success: [deploy]}
+      - {identifier: deploy, job_template: Deploy, extra_vars: {pin: pin-1234}, success: [inner]}
+      - {identifier: inner, workflow: Inner}",
+    );
+    let old = world
+        .task("workflow_launch", json!({"name": "Release", "extra_vars": {"token": "hunter2"}}))
+        .id();
+    wrote_nothing(resume(&world, old).fails_as("refused").says("hides the value of pin, token"));
+    let secrets = json!({"extra_vars": {"token": "hunter2", "pin": "pin-1234"}});
+    let ran = world.task("job_relaunch", args(old, secrets));
+    ran.passes_as("successful");
+    assert_eq!(runs_at(&world, "deploy")[1].values["extra_vars"]["pin"], "pin-1234");
+    assert_eq!(runs_at(&world, "inside")[0].values["extra_vars"]["token"], "hunter2");
+    for list in ["unified_jobs/", "workflow_job_templates/", "workflow_job_nodes/"] {
+        let shown = json!(rows(&world, list)).to_string();
+        assert!(!shown.contains("hunter2") && !shown.contains("pin-1234"), "{list}");
+    }
+}
