@@ -5,6 +5,7 @@ mod api;
 mod ascender;
 mod client;
 mod controllers;
+mod editing;
 mod faults;
 mod model;
 mod recordings;

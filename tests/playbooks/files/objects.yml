@@ -6,7 +6,8 @@ version: 1
 organizations: [bide-test-org]
 users:
   - {name: bide-test-admin, superuser: true}
-  - {name: bide-test-approver, approve: [bide-test-promote, bide-test-shipment, bide-test-shipment-inner, bide-test-cleanup]}
+  - name: bide-test-approver
+    approve: [bide-test-promote, bide-test-shipment, bide-test-shipment-inner, bide-test-cleanup, bide-test-staged]
   - {name: bide-test-launcher, execute: [bide-test-build, bide-test-cleanup, bide-test-rollout]}
 labels:
   - {name: bide-test-nightly}
@@ -54,6 +55,20 @@ job_templates:
     inventory: bide-test-web
     job_slice_count: 2
     run: *deploy
+  - name: bide-test-mendable
+    inventory: bide-test-web
+    job_slice_count: 2
+    ask: [variables]
+    run: &on_web2 {duration: 0.2, tasks: [{name: Migrate, result: failed, hosts: [web2]}]}
+    reruns: [*quick]
+  - name: bide-test-mendable-alone
+    inventory: bide-test-web
+    job_slice_count: 2
+    run: *on_web2
+    reruns: [*quick]
+  - name: bide-test-smoke
+    inventory: bide-test-one
+    run: {duration: 0.2, artifact_variables: {tested: version}}
   - name: bide-test-nobody
     inventory: bide-test-one
     run: {duration: 0.2, no_hosts_matched: true}
@@ -100,6 +115,17 @@ workflows:
       - {identifier: inner, workflow: bide-test-shipment-inner, success: [announce], failure: [undo]}
       - {identifier: announce, job_template: bide-test-build}
       - {identifier: undo, approval: Roll back}
+  - name: bide-test-checks
+    nodes:
+      - {identifier: smoke, job_template: bide-test-smoke}
+  - name: bide-test-staged
+    nodes:
+      - {identifier: build, job_template: bide-test-build, success: [staging]}
+      - {identifier: staging, job_template: bide-test-smoke, success: [gate]}
+      - {identifier: gate, approval: Go to production, success: [deploy]}
+      - {identifier: deploy, job_template: bide-test-mendable, success: [sign-off]}
+      - {identifier: sign-off, approval: Sign off, success: [checks]}
+      - {identifier: checks, workflow: bide-test-checks}
   - name: bide-test-rollout
     nodes:
       - {identifier: deploy, job_template: bide-test-deploy, failure: [rollback]}

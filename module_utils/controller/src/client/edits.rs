@@ -25,8 +25,8 @@ impl Client<'_> {
         prepare: impl FnMut() -> Result<ControlFlow<S>, Error>,
     ) -> Result<ControlFlow<S, WriteResult>, Error> {
         let (method, body) = match edit {
-            Edit::Post(body) => (Method::Post, Some(body.clone())),
-            Edit::Patch(body) => (Method::Patch, Some(body.clone())),
+            Edit::Post(body) => (Method::Post, Some(body.clone().into())),
+            Edit::Patch(body) => (Method::Patch, Some(body.clone().into())),
             Edit::Delete => (Method::Delete, None),
         };
         self.write(Request { body, ..self.request(method, endpoint)? }, prepare)

@@ -9,6 +9,7 @@ mod interrupts;
 mod links;
 mod module;
 mod reports;
+mod resuming;
 mod scenario;
 mod secrets;
 mod sinks;

@@ -79,26 +79,17 @@ impl Built {
         nested: &[u64],
         purpose: Companion,
     ) -> Result<(), LaunchError> {
-        let mut settings = json!({
-            "description": Companion::idle(self.original).to_string(),
-            "extra_vars": Value::from(blueprint.variables.clone()).to_string(),
-            "survey_enabled": !blueprint.secrets.is_empty(),
-            "allow_simultaneous": true,
-            "inventory": null,
-        });
-        let is_outermost = purpose.nested_in.is_none();
-        for prompt in Prompt::ALL.into_iter().chain([Prompt::VARIABLES]) {
-            let is_shown = INHERITED.contains(&prompt.field) || prompt == Prompt::LABELS;
-            if let Some(fields) =
-                settings.as_object_mut().filter(|_| is_shown || prompt == Prompt::VARIABLES)
-            {
-                fields.insert(prompt.flag.to_owned(), (is_shown && is_outermost).into());
-            }
+        let mut settings = self.idle_settings(&blueprint.variables);
+        settings.insert("survey_enabled".to_owned(), (!blueprint.secrets.is_empty()).into());
+        settings.insert("allow_simultaneous".to_owned(), true.into());
+        let shown = |it: &Prompt| INHERITED.contains(&it.field) || *it == Prompt::LABELS;
+        let asks =
+            Prompt::ALL.into_iter().filter(shown).map(|it| (it, purpose.nested_in.is_none()));
+        for (prompt, asks) in asks.chain([(Prompt::VARIABLES, false)]) {
+            settings.insert(prompt.flag.to_owned(), asks.into());
         }
         self.set(writer, settings)?;
-        let left = Definition::of_template(writer.cx, self.template.id)?;
-        self.nodes = left.iter().map(|it| BuiltNode::of(&it.node)).collect();
-        self.remove_nodes(writer, true)?;
+        self.empty(writer)?;
         self.set_survey(writer, &blueprint.secrets)?;
         copy_access(writer, &blueprint.original, &self.template)?;
         for node in &blueprint.nodes {
@@ -106,17 +97,34 @@ impl Built {
         }
         self.verify(writer.cx, blueprint, nested)?;
         // Last, so that a run with this description has all the remaining nodes.
-        self.set(writer, json!({"description": purpose.to_string()}))
+        self.set(
+            writer,
+            Fields::from_iter([("description".to_owned(), purpose.to_string().into())]),
+        )
     }
 
     /// Takes away its variables, and what makes its runs count as resumes.
     pub fn set_idle(&self, writer: Writer<'_>) -> Result<(), LaunchError> {
-        let description = Companion::idle(self.original).to_string();
-        self.set(writer, json!({"description": description, "extra_vars": "{}"}))
+        self.set(writer, self.idle_settings(&Fields::new()))
     }
 
-    /// Children go first, since a node without parents would start at once. Removing an approval node
-    /// denies its pending approval.
+    fn idle_settings(&self, variables: &Fields) -> Fields {
+        let description = Companion::idle(self.original).to_string();
+        let variables = Value::from(variables.clone()).to_string();
+        let settings = [("description", description), ("extra_vars", variables)];
+        settings.into_iter().map(|(name, text)| (name.to_owned(), text.into())).collect()
+    }
+
+    /// Removes every node, whoever made it. It needs the lock.
+    pub fn empty(&mut self, writer: Writer<'_>) -> Result<(), LaunchError> {
+        let left = Definition::of_template(writer.cx, self.template.id)?;
+        left.iter().rev().try_for_each(|it| writer.delete(&node_at(it.node.id)))?;
+        self.nodes.clear();
+        Ok(())
+    }
+
+    /// Removes this task's own nodes. Children go first, since a node without parents would start at once.
+    /// Removing an approval node denies its pending approval.
     pub fn remove_nodes(
         &mut self,
         writer: Writer<'_>,
@@ -125,21 +133,20 @@ impl Built {
         while let Some((at, node)) =
             self.nodes.iter().enumerate().rfind(|(_, node)| approvals_too || !node.is_approval)
         {
-            writer.delete(&Endpoint::new(format_args!("{NODES}/{}", node.id)))?;
+            writer.delete(&node_at(node.id))?;
             self.nodes.remove(at);
         }
         Ok(())
     }
 
-    fn set(&self, writer: Writer<'_>, settings: Value) -> Result<(), LaunchError> {
+    fn set(&self, writer: Writer<'_>, settings: Fields) -> Result<(), LaunchError> {
         let collection = Resource::WorkflowTemplate.collection();
         let endpoint = Endpoint::new(format_args!("{collection}/{}", self.template.id));
-        let wanted = settings.as_object().cloned().unwrap_or_default();
         let read = || {
             let shown: Object = writer.cx.client.get(&endpoint)?;
-            Ok(has_fields(&shown.raw, &wanted).then_some(()))
+            Ok(has_fields(&shown.raw, &settings).then_some(()))
         };
-        writer.until(&endpoint, &Edit::Patch(settings), read)
+        writer.until(&endpoint, &Edit::Patch(settings.clone().into()), read)
     }
 
     fn set_survey(&self, writer: Writer<'_>, secrets: &Fields) -> Result<(), LaunchError> {
@@ -182,6 +189,8 @@ impl Built {
         let id = writer
             .until(edges.first().unwrap_or(&all), &Edit::Post(fields.clone().into()), read)?
             .id;
+        // If the lock was lost meanwhile, that may be the node of another task.
+        writer.renew()?;
         self.nodes.push(BuiltNode { id, is_approval: matches!(node.starts, Starts::Approval(_)) });
         if let Starts::Approval(approval) = &node.starts {
             let has_template = || Ok(read()?.filter(|node| node.template().is_some()));
@@ -209,7 +218,7 @@ impl Built {
                 BTreeSet::from_iter(shown) == children.map(|(_, built)| &built.id).collect()
             };
             has_fields(&row.raw, &fields_of(node, nested))
-                && BuiltNode::of(&row.node).is_approval == built.is_approval
+                && (row.node.kind() == Some(RunKind::WorkflowApproval)) == built.is_approval
                 && Edge::ALL.into_iter().zip(lists).all(has_children)
         };
         if shown.len() == blueprint.nodes.len() && planned().enumerate().all(is_right) {
@@ -222,10 +231,8 @@ impl Built {
     }
 }
 
-impl BuiltNode {
-    fn of(node: &Node) -> Self {
-        Self { id: node.id, is_approval: node.kind() == Some(RunKind::WorkflowApproval) }
-    }
+fn node_at(id: u64) -> Endpoint {
+    Endpoint::new(format_args!("{NODES}/{id}"))
 }
 
 /// The body that makes the node.

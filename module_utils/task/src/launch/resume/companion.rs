@@ -14,6 +14,7 @@ use super::history::{self, History};
 use super::lock::Lock;
 use super::plan::{Blueprint, Plan};
 use super::source;
+use super::templates::Definition;
 use super::workflow::{Fields, Workflow};
 use super::writer::{Writer, members};
 use crate::launch::error::LaunchError;
@@ -126,6 +127,16 @@ impl Resume {
                 template.describe()
             )));
         };
+        if let Some(outer) = companion.nested_in
+            && is_forbidden(cx, outer)?
+            && !Definition::of_template(cx, template.id)?.is_empty()
+        {
+            return Err(self.refusal(format!(
+                "A run of the workflow job template with the id {outer} may still need '{}'. This user needs \
+                 the Read role on that template to tell",
+                template.name
+            )));
+        }
         for id in companion.nested_in.into_iter().chain([template.id]) {
             if let Some(run) = active_run(cx, id)? {
                 return Err(self.already_resumed(cx, &run));
@@ -170,15 +181,16 @@ impl Resume {
             );
         }
         let launched = self.build_and_launch(cx, &lock);
-        if let Some(outermost) = self.built.last() {
-            let cx = cx.for_read_back(LAST_CLEARING_TIME);
-            // If this fails, the next resume does it.
-            let _ = outermost.set_idle(Writer {
-                cx,
-                lock: Some(&lock),
-                has_written: &self.has_written,
-            });
+        let writer = Writer {
+            cx: cx.for_read_back(LAST_CLEARING_TIME),
+            lock: Some(&lock),
+            has_written: &self.has_written,
+        };
+        // If these fail, the next resume does them.
+        if !matches!(launched, Ok(_) | Err(LaunchError::Unknown { .. })) {
+            let _ = self.built.iter_mut().rev().try_for_each(|built| built.empty(writer));
         }
+        let _ = self.built.last().map(|outermost| outermost.set_idle(writer));
         lock.release_after(cx, &launched);
         launched
     }
@@ -268,9 +280,16 @@ fn remove_unneeded(writer: Writer<'_>, built: &mut [Built]) -> Result<(), Launch
     Ok(())
 }
 
+fn is_forbidden(cx: Context<'_>, template: u64) -> Result<bool, Error> {
+    let collection = Resource::WorkflowTemplate.collection();
+    match cx.client.get::<Object>(&Endpoint::new(format_args!("{collection}/{template}"))) {
+        Err(error) if error.is_missing_or_forbidden() => Ok(error.is_refused_with(403)),
+        read => read.map(|_| false),
+    }
+}
+
 fn active_run(cx: Context<'_>, template: u64) -> Result<Option<Run>, Error> {
-    let active: Endpoint =
-        TemplateKind::Workflow.runs(template).with_any("not__status__in", Status::FINAL);
+    let active = TemplateKind::Workflow.runs(template).with_any("not__status__in", Status::FINAL);
     let rows = cx.client.get::<Page<Run>>(&active.with("order_by", "-id"))?.results;
     Ok(rows.into_iter().find(|run| !run.status.is_final()))
 }

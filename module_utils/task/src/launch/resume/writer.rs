@@ -46,12 +46,13 @@ impl Writer<'_> {
         Err(self.without_effect(endpoint, cause))
     }
 
+    pub fn renew(&self) -> Result<(), LaunchError> {
+        self.lock.map_or(Ok(()), |lock| lock.renew(self.cx))
+    }
+
     /// Gives the reason if the answer was lost.
-    pub fn send(&self, endpoint: &Endpoint, edit: &Edit) -> Result<Option<String>, LaunchError> {
-        let renew = || {
-            let renewed = self.lock.map_or(Ok(()), |lock| lock.renew(self.cx));
-            Ok(renewed.map_or_else(Break, Continue))
-        };
+    fn send(&self, endpoint: &Endpoint, edit: &Edit) -> Result<Option<String>, LaunchError> {
+        let renew = || Ok(self.renew().map_or_else(Break, Continue));
         let written = match self.cx.client.edit_after(endpoint, edit, renew) {
             Ok(Break(error)) => return Err(error),
             Ok(Continue(written)) => written,

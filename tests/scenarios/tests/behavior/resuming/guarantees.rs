@@ -15,12 +15,26 @@ enum Mishap {
     LostRequest,
     /// The write is answered as done, and has no effect.
     NoEffect,
+    /// The process stands still for so many seconds after the write.
+    Stall(f64),
 }
 
 struct AtWrite {
     network: Arc<dyn Network>,
+    world: World,
     mishap: Mishap,
     writes_left: AtomicUsize,
+}
+
+impl AtWrite {
+    fn wrap(
+        network: Arc<dyn Network>,
+        world: &World,
+        mishap: Mishap,
+        nth: usize,
+    ) -> Arc<dyn Network> {
+        Arc::new(Self { network, world: world.clone(), mishap, writes_left: nth.into() })
+    }
 }
 
 impl Network for AtWrite {
@@ -34,6 +48,9 @@ impl Network for AtWrite {
             Mishap::Kill => std::panic::resume_unwind(Box::new(self.network.send(request).is_ok())),
             Mishap::LostAnswer => self.network.send(request).and(Err(lost)),
             Mishap::LostRequest => Err(lost),
+            Mishap::Stall(seconds) => {
+                self.network.send(request).inspect(|_| self.world.pass(seconds))
+            }
             Mishap::NoEffect => Ok(Response {
                 status: 204,
                 headers: Default::default(),
@@ -83,10 +100,9 @@ fn a_mishap_at_any_write_gives_one_run_and_the_next_attempt_clears_what_was_left
                 let (world, old) = after_run(mode, RELEASE);
                 let originals = rows(&world, "workflow_job_template_nodes/");
                 let plan = world.plan("job_relaunch", args(old, json!({"progress": "none"})));
-                plan.wrap_network(move |network| {
-                    Arc::new(AtWrite { network, mishap, writes_left: nth.into() })
-                })
-                .run();
+                let shared = world.clone();
+                plan.wrap_network(move |network| AtWrite::wrap(network, &shared, mishap, nth))
+                    .run();
                 ends_with_one_resume(&world, old, &originals, &format!("{mode} {mishap:?} {nth}"));
             }
         }
@@ -95,17 +111,15 @@ fn a_mishap_at_any_write_gives_one_run_and_the_next_attempt_clears_what_was_left
 
 #[test]
 fn an_interrupt_at_any_moment_leaves_no_job_that_could_be_launched_around_the_gate() {
-    for tenths in (1..40).step_by(2) {
+    // A request takes 0.02 s, so these fall on reads and on writes.
+    for seconds in (0..20).map(|step| 0.51 + f64::from(step) * 0.1) {
         let (world, old) = after_run("awx", RELEASE);
         let originals = rows(&world, "workflow_job_template_nodes/");
-        let plan = world.plan("job_relaunch", args(old, json!({})));
-        plan.interrupt_after(f64::from(tenths) / 10.0).run().fails_as("interrupted");
-        assert_eq!(
-            rows(&world, "workflow_job_template_nodes/?identifier=deploy").len(),
-            1,
-            "{tenths}"
-        );
-        ends_with_one_resume(&world, old, &originals, &format!("after {tenths}"));
+        let ran = world.plan("job_relaunch", args(old, json!({}))).interrupt_after(seconds).run();
+        // A run that was launched still needs its approval, and the node of its nested companion.
+        let needed = if ran.fails_as("interrupted").result["id"].is_u64() { 2 } else { 0 };
+        assert_eq!(nodes_left(&world), needed, "after {seconds}");
+        ends_with_one_resume(&world, old, &originals, &format!("after {seconds}"));
     }
 }
 
@@ -129,11 +143,19 @@ fn of_two_resumes_at_once_one_runs_and_the_other_is_told_so() {
 
 #[test]
 fn a_task_that_stalls_while_it_builds_does_not_write_beside_its_successor() {
-    for stalls_at in [1.0, 1.4, 1.8] {
+    for nth in [4, 8, 12, 15] {
         let (world, old) = after_run("awx", RELEASE);
-        world.fault(&format!("{{kind: delay, seconds: 9, from: {stalls_at}, count: 12, method: GET, path: workflow_job_templates/}}"));
-        let both = world.side_by_side(&[0.0, 5.0], |_| resume(&world, old));
-        assert_eq!(both.iter().filter(|ran| !ran.failed()).count(), 1, "{stalls_at}");
+        let both = world.side_by_side(&[0.0, 5.0], |index| {
+            let (plan, stalled) = (world.plan("job_relaunch", args(old, json!({}))), world.clone());
+            let writes = if index == 0 { nth } else { usize::MAX };
+            plan.wrap_network(move |network| {
+                AtWrite::wrap(network, &stalled, Mishap::Stall(100.0), writes)
+            })
+            .run()
+        });
+        let passed: Vec<_> = both.iter().map(|ran| !ran.failed()).collect();
+        assert_eq!(passed, [false, true], "{nth}");
+        both[0].says("Another task may be resuming");
         assert_eq!(["deploy", "smoke"].map(|node| runs_at(&world, node).len()), [2, 1]);
     }
 }

@@ -132,6 +132,20 @@ fn a_run_that_goes_on_or_had_no_failure_is_not_resumed() {
 }
 
 #[test]
+fn a_nested_companion_is_not_rebuilt_while_another_run_may_need_it() {
+    let scenario =
+        RELEASE.replace("{name: Smoke}", "{name: Smoke, run: {status: failed}, reruns: [{}]}");
+    let scenario =
+        scenario.replace("users:", "users:\n  - {name: tester, admin: [Checks], execute: [Smoke]}");
+    let (world, release) = after_run("awx", &scenario);
+    let checks = world.task("workflow_launch", json!({"name": "Checks"})).fails_as("failed").id();
+    world.task("job_relaunch", args(release, json!({"wait": false}))).passes_as("unfinished");
+    refuses(&world, &args(checks, json!({})), "A resume is under way");
+    let as_tester = args(checks, json!({"controller_oauthtoken": "tester-token"}));
+    refuses(&world, &as_tester, "may still need 'Checks (resumed)'");
+}
+
+#[test]
 fn options_that_do_not_fit_the_run_are_invalid() {
     let (world, old) = after_run("awx", RELEASE);
     for (args, reason) in [
