@@ -255,7 +255,9 @@ nodes:
       returned: always
       type: int
     carried_over:
-      description: Whether it passed in the run that was resumed, and so has no job in this one.
+      description: >-
+        Whether it passed in the run that was resumed, and so has no job in this one.
+        Its C(elapsed), C(ui_url) and C(artifacts) are those of the earlier job.
       returned: always
       type: bool
 approvals:
@@ -265,6 +267,10 @@ approvals:
   returned: for a workflow, once its nodes are read
   type: list
   elements: dict
+resumed_from:
+  description: The id of the run that was resumed.
+  returned: for a run that is known to resume another
+  type: int
 artifacts:
   description: >-
     What the run gave to C(set_stats). For a workflow, that of all its jobs, nested

@@ -6,11 +6,12 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: job_relaunch
-short_description: Run an earlier run again
+short_description: Run an earlier run again, or resume it where it stopped
 description:
 - >-
   Relaunches a job, a workflow or an ad hoc command with the values that it had,
   or starts another update or system job like it. The result describes the new run.
+- "With O(nodes=failed) it resumes a workflow: the nodes that passed are carried over with their artifacts, and an approval that was not given is asked for again. A controller that cannot do this by itself gets a companion workflow, C(NAME (resumed)), so there the user must be an admin of the workflow. A run is resumed once."
 - "Each use starts a new run, and so does each of Ansible's C(retries). Within one use the launch is never repeated: if its answer is lost, the task looks for the run, and fails as V(launch_unknown) unless exactly one fits."
 author:
 - The bide contributors (!UNKNOWN)
@@ -22,12 +23,31 @@ options:
     required: true
   hosts:
     description:
-    - V(failed) confines a job to the hosts that failed or were unreachable.
+    - >-
+      V(failed) confines a job to the hosts that failed or were unreachable. Of a
+      sliced job, it runs only the slices that failed.
     type: str
     default: all
     choices:
     - all
     - failed
+  nodes:
+    description:
+    - >-
+      V(failed) runs only the nodes of a workflow that failed, were denied, expired
+      or were canceled, and those that follow them. Of a sliced job, it runs only the
+      slices that failed, each as a job of its own.
+    type: str
+    default: all
+    choices:
+    - all
+    - failed
+  extra_vars:
+    description:
+    - >-
+      The answers to the password questions of a workflow that is resumed, which the
+      controller hides. No other variable can be given.
+    type: dict
   credential_passwords:
     description:
     - >-
@@ -57,8 +77,8 @@ extends_documentation_fragment:
 attributes:
   check_mode:
     description: >-
-      Resolves names, checks values and roles, launches nothing, and returns a null
-      id.
+      Checks values and roles, launches nothing, and returns a null id. For a resume,
+      RV(nodes) has the plan.
     support: full
   diff_mode:
     description: Shows no differences.
@@ -75,6 +95,12 @@ EXAMPLES = r"""
     hosts: failed
     wait: true
   when: deploy.outcome == "failed"
+
+- name: Finish the release without building and approving it again
+  bide.awx.job_relaunch:
+    job_id: "{{ release.id }}"
+    nodes: failed
+    wait: true
 """
 
 RETURN = r"""
@@ -335,7 +361,9 @@ nodes:
       returned: always
       type: int
     carried_over:
-      description: Whether it passed in the run that was resumed, and so has no job in this one.
+      description: >-
+        Whether it passed in the run that was resumed, and so has no job in this one.
+        Its C(elapsed), C(ui_url) and C(artifacts) are those of the earlier job.
       returned: always
       type: bool
 approvals:
@@ -345,6 +373,10 @@ approvals:
   returned: for a workflow, once its nodes are read
   type: list
   elements: dict
+resumed_from:
+  description: The id of the run that was resumed.
+  returned: for a run that is known to resume another
+  type: int
 artifacts:
   description: >-
     What the run gave to C(set_stats). For a workflow, that of all its jobs, nested
@@ -441,4 +473,9 @@ job_data:
   description: The run as the API gave it.
   returned: when the run did not succeed
   type: dict
+jobs:
+  description: The new job of each failed slice, as M(bide.awx.job_wait) returns many runs.
+  returned: when slices are run again
+  type: list
+  elements: dict
 """

@@ -115,7 +115,7 @@ impl PreparedLaunch {
         };
         if key.origin == KeyOrigin::FirstAttempt {
             key.store(cx, &mut body)?;
-            return Ok(self.announce(cx, self.send(cx, body, None, None)?));
+            return Ok(self.announce(cx, self.send(cx, body, None, |_| Ok(None))?));
         }
         let attached = |run| Ok(self.announce(cx, Launched::found(run, Origin::Attached)));
         let (high_water_id, expected) = (self.search.high_water_id(cx)?, &self.search.expected);
