@@ -55,10 +55,9 @@ test-gitea: env-dev .cache/gitea/bin/gitea ## Test commit statuses on a real Git
 .cache/gitea/bin/gitea:
 	$(call from-conda-forge,gitea,1.25.5)
 
-# act and Chromium try outside addresses whatever their flags say, so they get a network with only loopback.
 test-ci: env-dev env-readers .cache/act/bin/act .cache/mermaid/mermaid.min.js ## Test the action under act, and the report files; needs root, micromamba, npm and Chromium
 	cargo build --locked --workspace --bins
-	unshare --net sh -c 'ip link set lo up && exec "$$@"' - $(PYTEST) -m ci tests/ci
+	scripts/isolate.sh $(PYTEST) -m ci tests/ci
 
 .cache/act/bin/act:
 	$(call from-conda-forge,act,0.2.87)

@@ -111,7 +111,7 @@ runs:
         platform=$(uname -sm | tr 'A-Z ' 'a-z_')
         binary=$GITHUB_ACTION_PATH/bin/bide_${platform/arm64/aarch64}
         if [[ ! -x $binary ]]; then
-          echo "::error title=bide::This copy of the action has no binary for $platform. Use @release or a release tag, on Linux or Apple silicon."
+          echo "::error::This copy of the action has no binary for $platform. Use @release or a release tag, on Linux or Apple silicon."
           exit 2
         fi
         exec "$binary" github-action

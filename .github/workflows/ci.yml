@@ -16,8 +16,8 @@ jobs:
     # As root in Debian, which .ci/run needs for the become and SSH tests.
     container:
       image: rust:1.95-bookworm
-      # For the network namespace of `make test-ci`.
-      options: --cap-add=SYS_ADMIN --cap-add=NET_ADMIN
+      # For the namespaces of `make test-ci`.
+      options: --cap-add=SYS_ADMIN --cap-add=NET_ADMIN --security-opt=apparmor=unconfined
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4

@@ -16,7 +16,7 @@ def only_loopback():
 
 @pytest.fixture(scope="session")
 def release(collection, tmp_path_factory):
-    """A repository with the release branch checked out."""
+    """A repository with the release branch. Only the action's files are checked out, since act copies them often."""
     repository = tmp_path_factory.mktemp("release")
     identity = {f"GIT_{role}_{field}": "test" for role in ("AUTHOR", "COMMITTER") for field in ("NAME", "EMAIL")}
     run(*GIT, "init", "--initial-branch=main", cwd=repository)
@@ -24,7 +24,7 @@ def release(collection, tmp_path_factory):
     for setting in ("core.compression", "pack.window"):
         run(*GIT, "config", setting, "0", cwd=repository)
     run(ROOT / "scripts/release_branch.sh", collection.tarball, cwd=repository, env={**os.environ, **identity})
-    run(*GIT, "switch", "release", cwd=repository)
+    run(*GIT, "restore", "--source=release", "action.yml", f"bin/{collection.bide.name}", cwd=repository)
     return repository
 
 

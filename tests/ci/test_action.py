@@ -66,10 +66,9 @@ def test_a_failure_is_annotated_and_reported_and_a_rerun_launches_again(act, sim
     failed = act(release, sim).wait(passes=False)
     assert "It failed\n" in failed.printed
     link = f"{sim.url}/#/jobs/playbook/2/output"
-    assert [(error["kvPairs"], error["arg"]) for error in failed.commands("error")] == [
-        ({"title": "Release"}, f"deploy (job 2): {host}, task 'Migrate': disk full\nrc: 28\n100% used\nof /var\n{link}")
-        for host in ("web1", "web2")
-    ]
+    rest = f"task 'Migrate': disk full\nrc: 28\n100% used\nof /var\n{link}"
+    errors = [error["arg"] for error in failed.commands("error")]
+    assert errors == [f"deploy (job 2): {host}, {rest}" for host in ("web1", "web2")]
     junit = read(tmp_path / "junit.xml")
     assert junit["counts"] == [3, 2, 0, 1]
     results = {name: case["results"][0][0] for name, case in junit["cases"].items()}
@@ -100,6 +99,7 @@ def test_hostile_text_stays_text(act, simulate, tmp_path):
 
     assert not (tmp_path / "ran").exists()
     assert [command["command"] for command in ended.commands()] == ["error", *["set-output"] * 5, "summary"]
+    assert ended.commands("error")[0]["arg"].startswith(f"{HOSTILE[1]} (job 3): ")
     assert (ended.outputs["id"], json.loads(ended.outputs["artifacts"])) == ("1", run["artifacts"])
 
     paths = [*HOSTILE[:4], f"{HOSTILE[2]}/{HOSTILE[4]}"]

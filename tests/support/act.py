@@ -52,7 +52,7 @@ class Workflow:
             self.process.wait()
 
     def _records(self):
-        whole_lines = self._log.read_text().split("\n")[:-1]
+        whole_lines = self._log.read_text(errors="replace").split("\n")[:-1]
         return [json.loads(line) for line in whole_lines if line.startswith("{")]
 
     def commands(self, *names):

@@ -123,6 +123,8 @@ fn mapping(text: &str) -> Result<Args, String> {
     };
     match data {
         Value::Object(mapping) => Ok(mapping),
+        // As `toJSON` writes what is not set.
+        Value::Null => Ok(Args::new()),
         _ => Err("must be a JSON or YAML mapping, such as `name: value`".to_owned()),
     }
 }
@@ -183,6 +185,11 @@ mod tests {
         assert!(!of(&[LAUNCH, ("BIDE_INPUT_WAIT", "false")]).args.contains_key("on_interrupt"));
         let expected = json!({"job_id": "7", "on_interrupt": "cancel", "progress": "output", "outputs_file": "out"});
         assert_eq!(Value::from(of(&[("BIDE_INPUT_JOB_ID", "7")]).args), expected);
+    }
+
+    #[test]
+    fn null_is_an_empty_mapping() {
+        assert_eq!(mapping("null"), Ok(Args::new()));
     }
 
     #[test]
