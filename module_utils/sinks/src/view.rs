@@ -86,6 +86,7 @@ pub struct TaskResult {
     pub msg: Option<String>,
     pub warnings: Vec<String>,
     pub workflow_job_id: Option<u64>,
+    pub resumed_from: Option<u64>,
     pub approval: Option<Approval>,
     pub nodes: Vec<Node>,
     pub jobs: Vec<Run>,

@@ -73,6 +73,7 @@ fn verdict(content: &Content) -> Vec<String> {
             .collect();
         parts.push(format!("{}{user}: {state}\n\n", link(&run.reference(), &run.ui_url)));
     }
+    parts.extend(result.resumed_from.map(|id| format!("It resumes workflow job {id}.\n\n")));
     parts.extend(run.queued_reason.iter().map(|why| format!("Queued: {}\n\n", code(why))));
     parts.extend(result.msg.iter().map(|msg| format!("> {}\n\n", code(msg))));
     parts

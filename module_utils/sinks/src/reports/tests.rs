@@ -66,6 +66,7 @@ fn failed_release() -> Report {
     let job = |path, id, status| node(path, RunKind::Job, Some((id, status)));
     let mut report = Report::failure(Outcome::Failed, "The Workflow Job - Release, failed.");
     report.run = Some(RunView { launched_by: Some("ci".into()), ..run(Status::Failed) });
+    report.set("resumed_from", 1);
     report.graph = vec![
         NodeView {
             carried_over: true,
