@@ -13,6 +13,7 @@ use bide_polling::{Pace, Watch};
 use super::changes::ChangeTracker;
 use super::errors::why_queued;
 use super::own_runs::own_runs;
+use super::poller::RULING_OUT_TIME;
 use super::schedule::PollSchedule;
 use super::socket::{Hint, StatusSocket};
 use crate::{
@@ -26,8 +27,6 @@ const MAX_NAMED: usize = 5;
 const MAX_KEPT: usize = 10_000;
 /// Their ids go into one URL.
 const MAX_EXCEPTED: usize = 100;
-/// Nodes are ruled out a moment after their parent ends, and no frame says so.
-const RULING_OUT_TIME: Duration = Duration::from_secs(5);
 
 enum IdleVerdict {
     Idle,

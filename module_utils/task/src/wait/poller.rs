@@ -25,7 +25,7 @@ const STALE_AFTER: Duration = Duration::from_millis(250);
 /// How long nodes that only feed progress are left alone after a failed read.
 const PAUSE_AFTER_FAILED_PROGRESS: Duration = Duration::from_secs(15);
 /// Nodes are ruled out a moment after their parent ends, and no frame says so.
-const RULING_OUT_TIME: Duration = Duration::from_secs(5);
+pub const RULING_OUT_TIME: Duration = Duration::from_secs(5);
 
 pub struct RunPoller<'c> {
     pub cx: Context<'c>,

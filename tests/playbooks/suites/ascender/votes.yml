@@ -27,6 +27,19 @@
       bide.awx.workflow_approval: *voter
       register: again
 
+    - name: Deny after that vote
+      bide.awx.workflow_approval: {<<: *voter, action: deny}
+      register: regret
+      ignore_errors: true
+
+    - name: List as the voter
+      bide.awx.approval_list: *voter
+      register: voted
+
+    - name: List as another user
+      bide.awx.approval_list: {templates: ["{{ prefix }}quorum"]}
+      register: inbox
+
     - name: Wait at the gate with one vote
       bide.awx.workflow_node_wait: {timeout: "{{ moment }}"}
       register: shut
@@ -39,6 +52,8 @@
           - first is changed and first.outcome == 'awaiting_approval' and first.warnings | length == 1
           - "first.approval.votes == [{'user': prefix ~ 'voter', 'vote': 'approve', 'comment': ''}]"
           - again is not changed and again.outcome == 'awaiting_approval' and again.approval.votes | length == 1
+          - regret is failed and regret.outcome == 'refused' and regret.approval.votes == first.approval.votes
+          - voted.approvals == [] and inbox.approvals | map(attribute='votes') | list == [first.approval.votes]
           - shut is failed and shut.outcome == 'wait_timeout' and shut.status == 'pending'
 
     - name: Vote as another user
