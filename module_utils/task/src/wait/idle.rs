@@ -3,7 +3,6 @@
 //! A poll asks only for active runs, and for few of them, so neither history nor a crowd slows it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use bide_controller::Error;
 use bide_controller::api::{Endpoint, Page, Run, RunKind};

@@ -24,7 +24,7 @@ pub(super) fn play(seed: u64, medium: Medium) -> (Vec<Step>, Vec<Breach>) {
     if !seed.is_multiple_of(SHARE) || medium == Medium::Sockets {
         return (Vec::new(), Vec::new());
     }
-    let (schedule, mut random) = (Schedule::draw(seed, medium), Rng::with_seed(seed));
+    let (schedule, mut random) = (Schedule::draw(seed, medium), Rng::with_seed(!seed));
     let stage = Stage::set(&scenario(&schedule, &mut random), medium, seed);
     let step = |module, own: Value, interrupt_after| {
         let mut args = schedule.connection.clone();
@@ -46,7 +46,7 @@ pub(super) fn play(seed: u64, medium: Medium) -> (Vec<Step>, Vec<Breach>) {
         let decide = |id| json!({"approval_id": id, "action": action, "timeout": 60});
         steps.extend(first.map(|id| step("workflow_approval", decide(id), None)));
     }
-    let mut wait = if random.u8(..3) == 0 {
+    let mut wait = if random.u8(..4) == 0 {
         json!({"templates": "Deploy"})
     } else {
         json!({"inventory": "prod"})
@@ -68,12 +68,13 @@ fn scenario(schedule: &Schedule, random: &mut Rng) -> String {
     let mut scenario: Value = schedule.scenario.parse().unwrap();
     scenario["inventories"] = json!([{"name": "prod", "host_count": 2}, {"name": "lab"}]);
     scenario["job_templates"][0]["inventory"] = "lab".into();
-    let count = random.usize(1..5);
-    let run = |_| {
-        let name =
-            random.choice(["Build", "Deploy", "Sliced", "Gated", "Gated", "Nested"]).unwrap();
+    let count = random.usize(1..4);
+    let run = |number| {
+        let all = ["Gated", "Nested", "Build", "Deploy", "Sliced"];
+        // The first is a workflow that is under way, and often at its gate.
+        let name = *random.choice(if number == 0 { &all[..2] } else { &all[..] }).unwrap();
         let family = if matches!(name, "Gated" | "Nested") { "workflow" } else { "job_template" };
-        let when = if random.bool() { "age" } else { "at" };
+        let when = if number == 0 || random.bool() { "age" } else { "at" };
         json!({family: name, "by": "colleague", when: f64::from(random.u32(1..600)) / 10.0})
     };
     scenario["runs"] = (0..count).map(run).collect();
