@@ -26,10 +26,12 @@ class Bench(contextlib.ExitStack):
         self.collection = install()
         self.ansible = Ansible(None, self.collection, directory)
         self.ansible.add_awx()
-        # Ansible's own default, which the tests slow down.
-        (directory / "ansible.cfg").write_text("[defaults]\n")
         self.callback(self.ansible.stop)
         self._simulators = 0
+
+    def use_ansible_defaults(self):
+        """The tests make Ansible look for results less often, which would show in CPU and delay."""
+        (self.directory / "ansible.cfg").write_text("[defaults]\n")
 
     def controller(self, tls=False, capacity=None):
         """The real controller, or else a new simulator with these settings."""

@@ -27,6 +27,7 @@ class Round(NamedTuple):
 
 
 def measure(bench):
+    bench.use_ansible_defaults()
     for tls in (True,) if bench.is_live else (False, True):
         controller = bench.controller(tls=tls)
         title, args = f"CPU per task, {controller.protocol}", {"job_id": controller.finished_job()}

@@ -9,6 +9,7 @@ DURATIONS = [3 + step / 5 for step in range(13)]
 
 
 def measure(bench):
+    bench.use_ansible_defaults()
     controller = bench.controller(tls=True)
     launch = {"name": f"{controller.prefix}sleep", "wait": True}
     tasks = [
