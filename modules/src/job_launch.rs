@@ -71,7 +71,8 @@ static SPEC: Spec = Spec {
 
 fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
     let request: TemplateLaunch = params.get()?;
+    let name = request.name.clone();
     launch_and_follow(task, request.resolve(task.cx, TemplateKind::Job), |_| {
-        Openings::new("Job", &request.name)
+        Openings::new("Job", &name)
     })
 }

@@ -75,9 +75,10 @@ static SPEC: Spec = Spec {
 
 fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
     let request: TemplateLaunch = params.get()?;
+    let name = request.name.clone();
     let mut launched = launch(task, request.resolve(task.cx, TemplateKind::Workflow))?;
     if let Some(launched) = &launched {
         task.report.set("job_info", json!({"id": launched.run.id}));
     }
-    follow_launch(task, launched.as_mut(), |_| Openings::new("Workflow Job", &request.name))
+    follow_launch(task, launched.as_mut(), |_| Openings::new("Workflow Job", &name))
 }

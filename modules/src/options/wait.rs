@@ -13,8 +13,8 @@ pub const TIMEOUT: Opt = opt!(
 
 /// `default` is awx.awx's, and is shown for the record: only a period that the task gives is used.
 pub const fn interval(default: f64) -> Opt {
-    let doc = "Seconds between polls while the websocket is not in use. If unset, polling is adaptive: every 0.5 seconds \
-               after a change, and slowing to every 5.";
+    let doc = "Seconds between polls while the websocket is not in use. If unset, polling is adaptive: once or twice a second \
+               after a change, and slowing to every 5 seconds.";
     opt!(Options.interval, doc).documented_default(Literal::Float(default))
 }
 

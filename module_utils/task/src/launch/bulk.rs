@@ -168,7 +168,7 @@ impl BulkLaunch {
         let entry = |(at, job): (usize, &BulkJob)| {
             let (mut job, template) = (job.clone(), templates.get(&job.unified_job_template)?);
             if let Some((_, config)) = &template.config {
-                job.extra_data = config.convert(&job.extra_data);
+                job.extra_data = config.convert(std::mem::take(&mut job.extra_data));
             }
             Some(Entry { entry: format!("jobs[{at}]"), job, template })
         };

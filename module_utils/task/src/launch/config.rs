@@ -93,12 +93,12 @@ impl LaunchConfig {
     }
 
     /// The same variables, with each survey answer in its question's type where that loses nothing.
-    pub fn convert(&self, variables: &Map<String, Value>) -> Map<String, Value> {
-        let convert = |(name, answer): (&String, &Value)| {
-            let converted = self.question(name).and_then(|question| question.convert(answer));
-            (name.clone(), converted.unwrap_or_else(|| answer.clone()))
+    pub fn convert(&self, variables: Map<String, Value>) -> Map<String, Value> {
+        let convert = |(name, answer): (String, Value)| {
+            let converted = self.question(&name).and_then(|question| question.convert(&answer));
+            (name, converted.unwrap_or(answer))
         };
-        variables.iter().map(convert).collect()
+        variables.into_iter().map(convert).collect()
     }
 
     /// Keeps the answers to password questions out of all output.

@@ -62,7 +62,7 @@ impl Finding {
 
 impl Expected {
     /// A template's run has the given values, and the template's own wherever another launch could differ.
-    pub fn of_template(config: &LaunchConfig, values: &Values) -> Self {
+    pub fn of_template(config: &LaunchConfig, values: Values) -> Self {
         let given = values.filled();
         let mut expected = Self::default();
         for prompt in Prompt::ALL {
@@ -93,7 +93,7 @@ impl Expected {
             };
             expected.fields.push(Field { name: prompt.field, value, is_given, ambiguous_value });
         }
-        let (given, config) = (values.extra_vars.clone(), Some(config.clone()));
+        let (given, config) = (values.extra_vars, Some(config.clone()));
         expected.variables = Some(Variables { field: Prompt::VARIABLES.field, given, config });
         expected
     }
@@ -264,7 +264,7 @@ mod tests {
                 _ => job[field] = value.clone(),
             }
         }
-        let expected = Expected::of_template(&config(&prompts, questions), &values(&given));
+        let expected = Expected::of_template(&config(&prompts, questions), values(&given));
         let found = expected.compare(&job, &["label 9", "mark"]);
         (found.different.join(" "), found.unreadable.join(" "))
     }
@@ -310,7 +310,7 @@ mod tests {
     #[test]
     fn a_difference_that_rests_on_the_templates_yaml_is_told_apart() {
         let config = config(&[Prompt::VARIABLES], json!([]));
-        let expected = Expected::of_template(&config, &Values::default());
+        let expected = Expected::of_template(&config, Values::default());
         for (shown, name) in [(r#"{"base": 2}"#, "base"), (r#"{"true": 1}"#, "true")] {
             let unlike_template = vec![format!("extra_vars.{name}")];
             assert_eq!(
@@ -322,7 +322,7 @@ mod tests {
 
     #[test]
     fn what_no_launch_can_set_is_not_compared() {
-        let expected = Expected::of_template(&config(&[], json!([])), &Values::default());
+        let expected = Expected::of_template(&config(&[], json!([])), Values::default());
         let older = json!({"limit": "db", "extra_vars": r#"{"base": 0}"#});
         assert_eq!(expected.compare(&older, &[]), Comparison::default());
     }

@@ -55,7 +55,7 @@ pub struct TemplateLaunch {
 
 impl TemplateLaunch {
     pub fn resolve(
-        &self,
+        mut self,
         cx: Context<'_>,
         kind: TemplateKind,
     ) -> Result<PreparedLaunch, LaunchError> {
@@ -69,8 +69,8 @@ impl TemplateLaunch {
         config.register_secrets(cx, &self.extra_vars);
         let organization = filled(&self.organization);
         let resolver = NameResolver { cx, config: &config, scope: Scope::Preferring(organization) };
-        let (mut values, mut credentials) = resolver.values(self)?;
-        values.extra_vars = config.convert(&values.extra_vars);
+        let (mut values, mut credentials) = resolver.values(&self)?;
+        values.extra_vars = config.convert(std::mem::take(&mut self.extra_vars));
         config.complete(cx, &template, &values)?;
         config.warn_of_unknown_prompts(cx, kind, &values, self.idempotency_key.is_some());
 
@@ -95,8 +95,6 @@ impl TemplateLaunch {
             warnings.extend(passwords.unused(&credentials::passwords_needed(&credentials)));
         }
         warnings.into_iter().for_each(|warning| cx.warn(warning));
-        let expected = Expected::of_template(&config, &values)
-            .with_hidden("credential_passwords", has_passwords);
         let key = self.idempotency_key.as_ref().map(|key| {
             IdempotencyKey::new(key, self.on_failed_key, self.key_origin, kind, &template, &config)
         });
@@ -104,6 +102,8 @@ impl TemplateLaunch {
         requirements.extend(
             key.iter().filter(|key| key.needs_label()).map(|_| Requirement::AnyOrganization),
         );
+        let expected = Expected::of_template(&config, values)
+            .with_hidden("credential_passwords", has_passwords);
         Ok(PreparedLaunch {
             subject: format!("{} '{}'", kind.resource(), template.name),
             action: match kind {
@@ -231,7 +231,7 @@ struct NameResolver<'a> {
 }
 
 impl NameResolver<'_> {
-    /// Also returns all the credentials that the job will have.
+    /// All but the variables. Also returns all the credentials that the job will have.
     fn values(&self, launch: &TemplateLaunch) -> Result<(Values, Vec<Credential>), LookupError> {
         let own = &self.config.defaults;
         let (chosen, added) =
@@ -248,7 +248,7 @@ impl NameResolver<'_> {
             credentials: all.iter().filter(|_| is_given).map(|one| one.id).collect(),
             labels: self.ids(Resource::Label, &launch.labels)?,
             instance_groups: self.ids(Resource::InstanceGroup, &launch.instance_groups)?,
-            extra_vars: launch.extra_vars.clone(),
+            extra_vars: Map::new(),
             job_type: launch.job_type,
             limit: launch.limit.clone(),
             job_tags: join_tags(&launch.tags),

@@ -12,7 +12,6 @@ use bide_polling::{Pace, Watch};
 use super::changes::ChangeTracker;
 use super::errors::why_queued;
 use super::own_runs::own_runs;
-use super::poller::RULING_OUT_TIME;
 use super::schedule::PollSchedule;
 use super::socket::{Hint, StatusSocket};
 use crate::{
@@ -183,7 +182,7 @@ impl Watch for IdleWatch<'_> {
                 if !self.seen.contains_key(id) {
                     self.schedule.record(*id, status, now);
                 }
-                self.schedule.poll_until(now + RULING_OUT_TIME);
+                self.schedule.expect_ruled_out_nodes(now);
             }
         }
         let is_active = |id, _| self.active.iter().any(|run| run.id == id);

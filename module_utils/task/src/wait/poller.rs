@@ -24,8 +24,6 @@ const NEXT_FRAME_TIME: Duration = Duration::from_secs(2);
 const STALE_AFTER: Duration = Duration::from_millis(250);
 /// How long nodes that only feed progress are left alone after a failed read.
 const PAUSE_AFTER_FAILED_PROGRESS: Duration = Duration::from_secs(15);
-/// Nodes are ruled out a moment after their parent ends, and no frame says so.
-pub const RULING_OUT_TIME: Duration = Duration::from_secs(5);
 
 pub struct RunPoller<'c> {
     pub cx: Context<'c>,
@@ -196,7 +194,7 @@ impl<'c> RunPoller<'c> {
             let has_ended = self.schedule.record(job.id, &job.status, now) && job.status.is_final();
             // On the first poll, only an end that is the last thing to have happened can be that recent.
             if has_ended && self.needs_nodes && (self.changes.has_emitted() || !self.is_busy()) {
-                self.schedule.poll_until(now + RULING_OUT_TIME);
+                self.schedule.expect_ruled_out_nodes(now);
             }
         }
         self.schedule.polled(now);

@@ -13,6 +13,8 @@ use crate::Options;
 
 /// How long we keep polling for a change that was announced early, or that has no announcement.
 const EXPECTATION_TIME: Duration = Duration::from_secs(30);
+/// Nodes are ruled out a moment after their parent ends, and no frame says so.
+const RULING_OUT_TIME: Duration = Duration::from_secs(5);
 /// A socket that has announced one of our runs needs a safety read only after as long as the wait has lasted, within these.
 const MIN_PROVEN_GAP: Duration = Duration::from_secs(10);
 const MAX_PROVEN_GAP: Duration = Duration::from_secs(45);
@@ -135,6 +137,11 @@ impl PollSchedule {
     /// Keeps polling for a while, for a change that no frame will announce.
     pub fn poll_until(&mut self, moment: Duration) {
         self.poll_until = moment;
+    }
+
+    /// Keeps polling for a while, because a node's job has just ended.
+    pub fn expect_ruled_out_nodes(&mut self, now: Duration) {
+        self.poll_until(now + RULING_OUT_TIME);
     }
 
     pub fn polled(&mut self, now: Duration) {
