@@ -36,7 +36,7 @@ def test_the_readme_playbook_waits_for_the_approval(ansible, simulate, tmp_path)
     sim = simulate(SCENARIO)
     playbook = tmp_path / "readme.yml"
     playbook.write_text(yaml_blocks("README.md")[0])
-    play = ansible.start_playbook(playbook, args=variables(host=sim.url, token=sim.token))
+    play = ansible.start_playbook(playbook, sim)
     sim.decide("approve")
     assert play.wait()[1]["approval"]["outcome"] == "approved"
 

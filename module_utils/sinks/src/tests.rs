@@ -87,7 +87,7 @@ fn artifacts(values: Value) -> Event {
     Event::Artifacts {
         path: Some("build".into()),
         job_id: 8,
-        artifacts: values.as_object().unwrap().clone(),
+        artifacts: values.as_object().unwrap().clone().into(),
     }
 }
 

@@ -10,13 +10,18 @@ use serde_json::{Map, Value, json};
 
 /// Every view is made here.
 pub fn of<T: DeserializeOwned + Default>(source: impl Serialize, secrets: &Secrets) -> T {
-    let mut value = json!(source);
+    of_value(json!(source), secrets)
+}
+
+fn of_value<T: DeserializeOwned + Default>(mut value: Value, secrets: &Secrets) -> T {
     secrets.mask_value(&mut value);
     make_printable(&mut value);
     // Taking out a color code can join the halves of a secret.
     secrets.mask_value(&mut value);
     // Through text, because `flatten` cannot take an integer of over 64 bits from a `Value`.
-    serde_json::from_str(&value.to_string()).unwrap_or_default()
+    let text = value.to_string();
+    drop(value);
+    serde_json::from_str(&text).unwrap_or_default()
 }
 
 /// A result, with what screens show beyond its JSON.
@@ -33,7 +38,7 @@ pub fn of_report(report: &Report, secrets: &Secrets) -> TaskResult {
     {
         fields.insert("summary".to_owned(), approval.summary().into());
     }
-    let mut result: TaskResult = of(json, secrets);
+    let mut result: TaskResult = of_value(json.into(), secrets);
     result.run.outcome = report.run.as_ref().map(|run| run.outcome.to_string()).unwrap_or_default();
     result
 }

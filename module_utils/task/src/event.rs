@@ -1,5 +1,6 @@
 //! What a task reports to its sinks while it runs. No sink can change a verdict.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
@@ -33,7 +34,7 @@ pub enum Event {
     Artifacts {
         path: Option<String>,
         job_id: u64,
-        artifacts: Map<String, Value>,
+        artifacts: Arc<Map<String, Value>>,
     },
     /// Whole lines of a job's own output, without colours.
     Output {

@@ -1,6 +1,7 @@
 //! Runs, nodes and approvals as results and events show them. These keys are public interface.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bide_controller::Links;
 use bide_controller::api::{Run, RunKind, Status, Vote};
@@ -180,7 +181,8 @@ pub struct NodeView {
     pub outcome: Outcome,
     pub elapsed: Option<f64>,
     pub ui_url: Option<String>,
-    pub artifacts: Map<String, Value>,
+    #[serde(serialize_with = "serialize_shared")]
+    pub artifacts: Arc<Map<String, Value>>,
     /// How many jobs it has started.
     pub attempts: u64,
     pub carried_over: bool,
@@ -189,6 +191,13 @@ pub struct NodeView {
     pub failure_nodes: Vec<String>,
     pub always_nodes: Vec<String>,
     pub condition_nodes: Vec<String>,
+}
+
+fn serialize_shared<S: serde::Serializer>(
+    artifacts: &Map<String, Value>,
+    to: S,
+) -> Result<S::Ok, S::Error> {
+    artifacts.serialize(to)
 }
 
 impl NodeView {
@@ -202,7 +211,7 @@ impl NodeView {
         let view = |entry: &NodeRef<'_>| {
             let (node, job) = (entry.node, entry.node.job());
             let latest = node.latest_job();
-            let artifacts = latest.and_then(|job| tree.run(job)?.artifacts.known());
+            let artifacts = latest.and_then(|job| tree.run(job)?.artifacts.shared());
             Self {
                 path: entry.path.clone(),
                 parent: entry.parent.clone(),

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value};
 
@@ -75,13 +77,14 @@ pub enum Artifacts {
     Unknown,
     /// They are marked `no_log`, and the controller sends a notice in their place.
     Hidden,
-    Known(Map<String, Value>),
+    /// Shared, since they may be large and show in several places.
+    Known(Arc<Map<String, Value>>),
 }
 
 impl From<Value> for Artifacts {
     fn from(value: Value) -> Self {
         match value {
-            Value::Object(artifacts) => Self::Known(artifacts),
+            Value::Object(artifacts) => Self::Known(Arc::new(artifacts)),
             Value::Null => Self::Unknown,
             _ => Self::Hidden,
         }
@@ -90,6 +93,10 @@ impl From<Value> for Artifacts {
 
 impl Artifacts {
     pub fn known(&self) -> Option<&Map<String, Value>> {
+        self.shared().map(Arc::as_ref)
+    }
+
+    pub fn shared(&self) -> Option<&Arc<Map<String, Value>>> {
         if let Self::Known(artifacts) = self { Some(artifacts) } else { None }
     }
 }
@@ -173,11 +180,10 @@ impl Run {
             || self.user_has_voted.is_some()
     }
 
-    /// A copy that gets the raw object and the artifacts, which may be large. This one is left without them.
+    /// A copy that gets the raw object, which may be large. This one is left without it.
     #[must_use]
     pub fn take(&mut self) -> Self {
-        let (raw, artifacts) = (self.raw.take(), std::mem::take(&mut self.artifacts));
-        Self { raw, artifacts, ..self.clone() }
+        Self { raw: self.raw.take(), ..self.clone() }
     }
 
     /// The same run without its raw object, for keeping many.

@@ -66,7 +66,7 @@ impl Content {
         let gaps = details.iter().flat_map(|details| &details.incomplete);
         let gaps = gaps.map(|gap| format!("Incomplete {}: {}", gap.key, gap.reason));
         let mut keyed =
-            json!({"artifacts": details.and_then(|details| details.artifacts.as_ref())});
+            json!({"artifacts": details.and_then(|details| details.artifacts.as_deref())});
         secrets.mask_value(&mut keyed);
         Self {
             outcome: report.outcome,

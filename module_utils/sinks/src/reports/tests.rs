@@ -57,7 +57,8 @@ fn failure(path: &str, id: u64, msg: &str) -> Failure {
 }
 
 fn details(failures: Vec<Failure>, artifacts: Value) -> Option<Details> {
-    let mut details = Details { artifacts: artifacts.as_object().cloned(), ..Details::default() };
+    let mut details =
+        Details { artifacts: artifacts.as_object().cloned().map(Into::into), ..Details::default() };
     details.failures.get_or_insert_default().listed = failures;
     Some(details)
 }

@@ -1,5 +1,7 @@
 //! The details that a task asks for, and those that it gets.
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value, json};
 
 use super::cause::{Failure, Failures};
@@ -43,7 +45,7 @@ pub struct Concern {
 #[derive(Clone, Debug, Default)]
 pub struct Details {
     pub nodes: Option<Vec<NodeView>>,
-    pub artifacts: Option<Map<String, Value>>,
+    pub artifacts: Option<Arc<Map<String, Value>>>,
     pub failures: Option<Failures>,
     pub hosts: Option<Hosts>,
     pub stdout: Option<String>,
@@ -72,7 +74,7 @@ impl Details {
     pub fn to_json(&self) -> Map<String, Value> {
         let lines = self.stdout.as_ref().map(|text| text.lines().collect::<Vec<_>>());
         let keys = [
-            ("artifacts", self.artifacts.clone().into()),
+            ("artifacts", self.artifacts.as_deref().cloned().into()),
             ("failures", json!(self.failures.as_ref().map(|failures| &failures.listed))),
             ("failures_omitted", json!(self.failures.as_ref().map(|failures| failures.omitted))),
             ("hosts", json!(self.hosts)),

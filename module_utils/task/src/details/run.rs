@@ -1,6 +1,7 @@
 //! Gathering the details that are wanted of a run, a workflow or a node.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bide_controller::api::{Run, RunKind, Status};
 use bide_controller::tree::Tree;
@@ -95,8 +96,9 @@ impl DetailsFetcher<'_> {
             match entry.node.earlier_job.as_ref().map(|job| Subtree::output_of(tree, job)) {
                 _ if entry.node.kind() == Some(RunKind::WorkflowApproval) => {}
                 Some(Ok(mut artifacts)) => {
-                    artifacts.extend(details.artifacts.take().unwrap_or_default());
-                    details.artifacts = Some(artifacts);
+                    artifacts
+                        .extend(Arc::unwrap_or_clone(details.artifacts.take().unwrap_or_default()));
+                    details.artifacts = Some(artifacts.into());
                 }
                 unknown => {
                     let reason = unknown.and_then(Result::err).unwrap_or(incomplete::CARRIED_OVER);
@@ -153,7 +155,7 @@ impl DetailsFetcher<'_> {
         let mut details = with_failures(run, failures, wanted);
         details.host_summary = host_summary(run);
         if wanted.has(Detail::Artifacts) {
-            details.artifacts = Some(run.artifacts.known().cloned().unwrap_or_default());
+            details.artifacts = Some(run.artifacts.shared().cloned().unwrap_or_default());
             if let Some(reason) = incomplete::of_artifacts(run).filter(|_| !is_unreadable) {
                 self.incomplete.note(Detail::Artifacts, run.id, reason);
             }
@@ -227,7 +229,7 @@ impl DetailsFetcher<'_> {
             details.nodes = Some(self.views(subtree, &merged));
         }
         if wanted.has(Detail::Artifacts) {
-            details.artifacts = merged.remove(&workflow);
+            details.artifacts = merged.remove(&workflow).map(Into::into);
             for (id, reason) in
                 subtree.missing_artifacts().into_iter().filter(|_| nodes.fault.is_none())
             {
@@ -291,9 +293,9 @@ impl DetailsFetcher<'_> {
         for view in &mut views {
             let Some(&Some(id)) = jobs.get(&view.path) else { continue };
             if let Some(inside) = merged.get(&id) {
-                view.artifacts.clone_from(inside);
+                view.artifacts = inside.clone().into();
             }
-            let size = serde_json::to_vec(&view.artifacts).map_or(0, |json| json.len());
+            let size = serde_json::to_vec(&*view.artifacts).map_or(0, |json| json.len());
             if let Some(left) = room.checked_sub(size) {
                 room = left;
             } else if !std::mem::take(&mut view.artifacts).is_empty() {

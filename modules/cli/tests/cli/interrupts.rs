@@ -56,7 +56,7 @@ fn each_signal_cancels_logs_out_and_reports_however_often_it_comes() {
 
 #[test]
 fn an_interrupt_ends_a_read_that_hangs_and_by_default_leaves_the_run() {
-    let world = World::with("faults: [{method: GET, path: /jobs/3/$, nth: 2, kind: stall}]");
+    let world = World::with("faults: [{method: GET, path: /jobs/, nth: 2, kind: stall}]");
     let line = "job-wait --job-id 3 --request-timeout 3600 --events-file events";
     let child = start(&world, &mut world.bide(line));
     until(|| {
