@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from support.collection import run
 from support.simulator import wait_until
 
 ROOT = Path(__file__).parents[2]
@@ -42,9 +43,8 @@ def test_the_readme_playbook_waits_for_the_approval(ansible, simulate, tmp_path)
 
 
 def test_the_recipes_page_shows_the_shipped_playbooks():
-    shipped = [
-        (ROOT / "playbooks" / f"{name}.yml").read_text() for name in ("announce_approval", "fan_out", "rerun_safely")
-    ]
+    names = ("announce_approval", "rollback_branch", "resume_release", "fan_out", "rerun_safely")
+    shipped = [(ROOT / "playbooks" / f"{name}.yml").read_text() for name in names]
     assert yaml_blocks("docs/recipes.md") == [textwrap.dedent(text.split("  tasks:\n")[1]) for text in shipped]
 
 
@@ -57,6 +57,74 @@ def test_announce_approval(ansible, simulate, action, jobs):
     play.wait()
     assert [job["status"] for job in sim.runs(type="job")] == jobs
     assert ("admin denied the release." in play.stdout) == (action == "deny")
+
+
+def test_an_approvers_day(simulate, collection, tmp_path):
+    sim = simulate("""
+        version: 1
+        users: [{name: alice, approve: [Release]}, {name: carol}]
+        job_templates: [{name: Deploy}]
+        workflows:
+          - name: Release
+            nodes: [{approval: Go live, success: [deploy]}, {identifier: deploy, job_template: Deploy}]
+        runs:
+          - {workflow: Release, id: 1106, age: 90, by: carol, extra_vars: {version: 1.4.2}}
+          - {workflow: Release, age: 30, by: carol, extra_vars: {version: 2.0.0}}
+    """)
+    [commands] = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.DOTALL)
+    (tmp_path / "bide").symlink_to(collection.bide)
+    login = {"CONTROLLER_HOST": sim.url, "CONTROLLER_OAUTH_TOKEN": "alice-token"}
+    output = run("/bin/sh", "-ec", commands, env={"PATH": str(tmp_path), **login}, cwd=tmp_path)
+    assert re.search(r"1108 .*carol.*1\.4\.2.*1109 .*2\.0\.0", output, re.DOTALL), output
+    assert [run["decided_by"] for run in sim.runs(type="workflow_approval")] == ["alice", "alice"]
+    assert [run["status"] for run in sim.runs(type="workflow_job")] == ["successful", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("deploy", "rollback", "says"),
+    [
+        ("ok", "ok", None),
+        ("failed", "ok", "Rolled back. deploy failed: disk full"),
+        ("failed", "failed", "Neither released nor rolled back."),
+    ],
+)
+def test_rollback_branch(ansible, simulate, deploy, rollback, says):
+    sim = simulate(f"""
+        version: 1
+        job_templates:
+          - {{name: Deploy, run: {{tasks: [{{result: {deploy}, msg: disk full}}]}}}}
+          - {{name: Undo, run: {{tasks: [{{result: {rollback}}}]}}}}
+        workflows:
+          - name: Release
+            nodes:
+              - {{identifier: deploy, job_template: Deploy, failure: [rollback]}}
+              - {{identifier: rollback, job_template: Undo}}
+    """)
+    play = ansible.run_playbook("bide.awx.rollback_branch", sim, check=False, args=variables(workflow="Release"))
+    assert (play.returncode != 0) == bool(says)
+    assert says is None or play.results[-1]["msg"].startswith(says)
+
+
+@pytest.mark.parametrize("mode", ["awx", "ascender"])
+def test_resume_release(ansible, simulate, mode):
+    sim = simulate(f"""
+        version: 1
+        controller: {{mode: {mode}}}
+        job_templates:
+          - {{name: Build, run: {{artifacts: {{version: 1.4.2}}}}}}
+          - {{name: Deploy, run: {{status: failed}}, reruns: [{{artifact_variables: {{deployed: version}}}}]}}
+        workflows:
+          - name: Release
+            nodes:
+              - {{identifier: build, job_template: Build, success: [gate]}}
+              - {{identifier: gate, approval: Go live, decide: {{after: 1}}, success: [deploy]}}
+              - {{identifier: deploy, job_template: Deploy}}
+        runs: [{{workflow: Release, id: 41, age: 60}}]
+    """)
+    play = ansible.run_playbook("bide.awx.resume_release", sim, args=variables(run_id=41))
+    assert "Carried over: build, gate" in play.stdout
+    assert play["Resume"]["artifacts"]["deployed"] == "1.4.2"
+    assert [run["name"] for run in sim.runs() if run["node"]] == ["Build", "Go live", "Deploy", "Deploy"]
 
 
 def test_fan_out(ansible, simulate):
