@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
-use bide_controller::api::{Run, RunKind};
+use bide_controller::api::{Companion, Run, RunKind};
 use bide_controller::lookup::{LookupError, Resource, Scope};
 use serde::Deserialize;
 
@@ -100,6 +100,13 @@ fn find_finished_run(cx: Context<'_>, id: u64) -> Result<(Run, TemplateRef), Tas
     }
     if !run.status.is_final() {
         return Err(refuse(&format!("has not ended. Wait for it with 'bide watch {id}'.")));
+    }
+    let companion = run.description.as_deref().and_then(Companion::from_description);
+    if let Some(resumed) = companion.and_then(|companion| companion.resumes) {
+        return Err(refuse(&format!(
+            "resumes workflow job {resumed} through a companion workflow, whose nodes are not kept. \
+             Give the id of a run of the workflow itself."
+        )));
     }
     let template = template_of(&run).ok_or_else(|| {
         refuse(

@@ -373,6 +373,23 @@ fn workflows_may_be_nested_as_deep_as_a_wait_follows_them() {
 }
 
 #[test]
+fn a_resume_is_refused_if_a_companion_ran_it_and_otherwise_names_its_carried_nodes() {
+    let resumed = |mode: &str| {
+        let world = World::new(&format!(
+            "controller: {{mode: {mode}}}
+job_templates: [{{name: A}}, {{name: B, run: {{status: failed}}}}]
+workflows: [{{name: W, nodes: [{{job_template: A, success: [b]}}, {{identifier: b, job_template: B}}]}}]
+runs: [{{workflow: W, age: 60}}]"
+        ));
+        let resume =
+            world.task("job_relaunch", json!({"job_id": 1, "nodes": "failed", "wait": true}));
+        world.task("scenario", json!({"from_run": resume.id()}))
+    };
+    resumed("awx").fails_as("refused").says("resumes workflow job 1 through a companion");
+    load(&text(resumed("ascender").warns("the run of the job template 'A' was carried over")));
+}
+
+#[test]
 fn bad_input_names_its_cause() {
     let world = World::new(&format!("{CONTROLLER}runs: [{{ad_hoc_command: ping, age: 60}}]"));
     for (args, outcome, words) in [
