@@ -16,11 +16,11 @@ def test_every_input_goes_through_the_environment_and_none_through_the_script():
     assert "${{" not in step["run"]
 
 
-def test_every_input_is_an_option_or_the_actions_own(collection):
+def test_every_input_is_an_option_or_the_actions_own(collection, tmp_path):
     inputs = {f"BIDE_INPUT_{name.upper()}": "{}" for name in ACTION["inputs"]}
     del inputs["BIDE_INPUT_ON_RERUN"], inputs["BIDE_INPUT_JOB_ID"], inputs["BIDE_INPUT_WORKFLOW_TEMPLATE"]
     # The values are invalid, so no request is made.
-    printed = run("sh", "-c", '! "$0" github-action', collection.bide, env=inputs)
+    printed = run("sh", "-c", '! "$0" github-action', collection.bide, env=inputs, cwd=tmp_path)
     assert "argument 'timeout'" in printed
     assert "Unsupported parameters" not in printed
 
