@@ -47,7 +47,8 @@ def test_it_connects_as_a_module_does(ansible, simulate):
         - name: options
           ansible.builtin.debug: {msg: "{{ lookup('bide.awx.controller_api', 'me', **login).username }}"}
         - name: ignored
-          ansible.builtin.debug: {msg: "{{ lookup('bide.awx.controller_api', 'jobs/9', errors='ignore', **login) }}"}
+          ansible.builtin.debug:
+            msg: "{{ lookup('bide.awx.controller_api', 'jobs/9', errors='ignore', **login) or 'nothing' }}"
         - name: no host
           ansible.builtin.debug: {msg: "{{ lookup('bide.awx.controller_api', 'me') }}"}
           ignore_errors: true
@@ -55,7 +56,7 @@ def test_it_connects_as_a_module_does(ansible, simulate):
         args=["-vvvv"],
         vars={"login": login},
     )
-    assert (play["options"]["msg"], play["ignored"]["msg"] or None) == ("carol", None)
+    assert (play["options"]["msg"], play["ignored"]["msg"]) == ("carol", "nothing")
     assert "No controller is set" in play["no host"]["msg"]
     assert "/api/controller/v2/me/" in play.output
     assert "correct-horse" not in play.output

@@ -19,6 +19,8 @@ SHORT_NAMES = {
     "password": "controller_password",
     "verify_ssl": "validate_certs",
 }
+# Ansible's own keywords. Which of them reach a plugin depends on the core, and on `with_`.
+KEYWORDS = ("wantlist", "errors", "allow_unsafe")
 
 display = Display()
 
@@ -28,7 +30,8 @@ class BideLookup(LookupBase):
 
     def run(self, terms: list[Any], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[Any]:
         # The binary checks the options and reads their variables, so that it knows where each value came from.
-        args = {SHORT_NAMES.get(name, name): value for name, value in kwargs.items() if value is not None}
+        options = {name: value for name, value in kwargs.items() if value is not None and name not in KEYWORDS}
+        args = {SHORT_NAMES.get(name, name): value for name, value in options.items()}
         args.update(_terms=terms, _bide_module=self.MODULE, _ansible_verbosity=display.verbosity)
         try:
             binary = binaries.find("bide", binaries.this_platform(), say)

@@ -6,15 +6,23 @@ use bide_task::Outcome;
 use crate::flags::Flag;
 
 /// Whole phrases, because a message may quote a job's failure, whose tasks are Ansible's.
-const PHRASES: [(&str, &str); 9] = [
+const PHRASES: &[(&str, &str)] = &[
     ("The task was interrupted", "The command was interrupted"),
     ("This task attached", "This command attached"),
     ("This task cannot clean", "This command cannot clean"),
     ("This task does not wait", "This command does not wait"),
     ("This task follows its", "This command follows its"),
+    ("what this task leaves", "what this command leaves"),
+    ("running the task again", "running the command again"),
+    ("Another task may", "Another command or task may"),
+    ("or another task has", "or another command or task has"),
     ("so the task acts", "so the command acts"),
     ("so the task counts", "so the command counts"),
     ("from the task's options", "from the flags"),
+    (
+        "task that was to launch the run was not skipped and did not run in check mode",
+        "launch gave an id, and did not run with --check",
+    ),
     ("again with job_wait", "again with 'bide watch'"),
 ];
 /// In Ansible's messages about options, these words come before a list of names.

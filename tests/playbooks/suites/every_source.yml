@@ -36,7 +36,7 @@
 
     - name: Sync an inventory that has no source
       bide.awx.inventory_source_update: {inventory: "{{ prefix }}one"}
-      register: none
+      register: plain
       failed_when: false
 
     - name: Run a job, for its revision
@@ -53,7 +53,7 @@
           - again is changed and again.outcome == 'unfinished' and again.jobs | length == 2
           - constructed.outcome == 'successful' and constructed.jobs | length == 1
           - "'Auto-created source for' in constructed.jobs[0].name"
-          - none is not changed and none.outcome == 'not_found'
+          - plain is not changed and plain.outcome == 'not_found'
           - job.scm_revision | length == 40
           - job.scm_revision == project.scm_revision
       vars:

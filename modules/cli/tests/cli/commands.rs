@@ -62,6 +62,32 @@ fn results() {
 }
 
 #[test]
+fn errors_name_the_command_and_its_flags() {
+    let world = World::new();
+    for (line, words) in [
+        (
+            "job-wait 0",
+            "--job-id is empty, so there is no run to act on. Check that the launch gave",
+        ),
+        ("job-launch Build --on-timeout cancel", "This command does not wait, so --on-timeout"),
+        ("watch 3 --timeout 1", "--on-timeout=cancel would have stopped it"),
+        ("api jobs --all --max-objects 1", "raise --max-objects"),
+    ] {
+        let stderr = run(&mut world.bide(line)).stderr;
+        assert!(stderr.contains(words) && !stderr.contains("task"), "{stderr}");
+    }
+}
+
+#[test]
+fn api_prints_the_answer_alone() {
+    let world = World::new();
+    assert_eq!(run(&mut world.bide("api jobs/2")).result()["name"], "Deploy");
+    assert!(run(&mut world.bide("api jobs/2/stdout?format=txt")).stdout.contains("\nPLAY RECAP"));
+    let missing = run(&mut world.bide("api jobs/99"));
+    assert_eq!((missing.code, missing.stdout.as_str()), (2, ""));
+}
+
+#[test]
 fn the_exit_code_tells_the_outcome() {
     let world = World::with("faults: [{path: /ad_hoc_commands/, status: 503}]");
     let cases = [

@@ -90,6 +90,7 @@ fn cases(is_ascender: bool) -> Vec<Case> {
             "inventory_source_update",
             json!({"name": "Cloud", "inventory": "Web", "wait": true}),
         ),
+        case(None, "inventory_source_update", json!({"inventory": "Web"})),
         case(
             None,
             "ad_hoc_command",
