@@ -4,6 +4,8 @@
 
 use std::fmt;
 
+use super::endpoint::Endpoint;
+
 const OPENING: &str = "Made by bide.awx to resume runs of workflow job template ";
 const RESUMES: &str = " Resumes workflow job ";
 const NESTED_IN: &str = " Nested in workflow job template ";
@@ -21,6 +23,11 @@ pub struct Companion {
 impl Companion {
     /// Starts the identifier of each node without a template, which stands for carried or skipped nodes.
     pub const PLACEHOLDER: &str = "bide-carried-over";
+
+    /// The list of all companions, and of any workflow whose description only starts like theirs.
+    pub fn list() -> Endpoint {
+        Endpoint::new("workflow_job_templates").with("description__startswith", OPENING.trim_end())
+    }
 
     /// One that holds nothing.
     pub fn idle(original: u64) -> Self {

@@ -1,5 +1,7 @@
 //! The options that select runs, and the objects that they name.
 
+use bide_controller::Error;
+use bide_controller::api::Companion;
 use bide_controller::lookup::{LookupError, Object, Resource, Scope};
 use bide_controller::selection::Selection;
 use serde::Deserialize;
@@ -9,6 +11,7 @@ use crate::{Context, Outcome, TaskError, filled};
 
 /// Their ids go into one URL.
 const MAX_NAMES: usize = 50;
+const MAX_COMPANIONS: usize = 10_000;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -78,7 +81,26 @@ pub(super) fn all_named(
             found => objects.push(found.map_err(unresolved)?),
         }
     }
+    if resource != Resource::Label {
+        objects.extend(companions_of(cx, &objects)?);
+    }
     Ok(objects)
+}
+
+/// A resumed run is a run of a companion, and counts as one of the original.
+fn companions_of(cx: Context<'_>, objects: &[Object]) -> Result<Vec<Object>, Error> {
+    let may_be_workflow =
+        |it: &&Object| it.text("type").is_none_or(|kind| kind == "workflow_job_template");
+    let workflows: Vec<u64> = objects.iter().filter(may_be_workflow).map(|it| it.id).collect();
+    if workflows.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut companions: Vec<Object> = cx.client.list(Companion::list(), MAX_COMPANIONS)?;
+    companions.retain(|it| {
+        let companion = it.text("description").and_then(Companion::from_description);
+        companion.is_some_and(|companion| workflows.contains(&companion.original))
+    });
+    Ok(companions)
 }
 
 fn unresolved(error: LookupError) -> TaskError {

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::graph::{self, Edge, Fate};
 use super::workflow::{Artifacts, Fields, INHERITED, Launch, Step, Target, Workflow};
 use crate::launch::config::LaunchConfig;
+use crate::launch::survey::Question;
 use crate::launch::values::Prompt;
 use crate::launch::variables::{is_secret, same};
 use crate::listed;
@@ -265,6 +266,14 @@ impl<'a> Planner<'a> {
         let mut variables = step.variables.clone();
         variables.extend(carried.clone());
         variables.retain(|name, value| takes(config, name, value));
+        for (name, _) in variables.iter().filter(|(_, value)| is_secret(value)) {
+            if !config.question(name).is_some_and(Question::is_secret) {
+                self.problems.push(format!(
+                    "The template of {} no longer asks for {name} as a password, so the controller would show it",
+                    step.path
+                ));
+            }
+        }
         PlannedNode { variables: self.reveal(variables), lists: launch.lists.clone(), ..node }
     }
 

@@ -120,6 +120,7 @@ impl Reader<'_> {
                 workflow.problems.push(problem);
             }
             workflow.problems.extend(definition.lacks_graph(&path));
+            workflow.problems.extend(definition.has_extensions(&path));
             let job = past.and_then(|past| past.node.latest_job());
             let mut step = Step {
                 identifier: definition.node.identifier.clone(),

@@ -86,6 +86,14 @@ impl Definition {
             .then(|| format!("The controller does not show the identifier and edges of {path}"))
     }
 
+    /// Says so if the node has what only a controller that resumes by itself has.
+    pub fn has_extensions(&self, path: &str) -> Option<String> {
+        let retries = self.raw.get("max_retries").and_then(Value::as_u64).unwrap_or_default();
+        (retries > 0 || !self.node.condition_nodes().is_empty()).then(|| {
+            format!("A companion cannot have the retries or the conditional edges of {path}")
+        })
+    }
+
     fn collection(&self) -> &'static str {
         if self.is_of_run { "workflow_job_nodes" } else { "workflow_job_template_nodes" }
     }
@@ -152,6 +160,13 @@ impl<'a> Templates<'a> {
         let (id, kind, name) = (template.id, template.kind, &template.name);
         if kind == RunKind::WorkflowApproval {
             let approval = self.object("workflow_approval_templates", id)?;
+            let votes = approval.as_ref().and_then(|it| it.raw.get("required_approvals")?.as_u64());
+            if votes > Some(1) {
+                return Err(format!(
+                    "A companion cannot ask for the several votes that {path} needs"
+                )
+                .into());
+            }
             let fields = ["name", "description", "timeout"];
             let fields = approval.and_then(|approval| set_fields(&approval.raw, fields));
             let unread = || format!("The approval template of {path} cannot be read").into();

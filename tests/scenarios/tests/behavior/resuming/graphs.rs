@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bide_scenarios::{Ran, World};
+use bide_scenarios::{Ran, World, rewriting};
 use bide_sim::{Kind, RunInfo, Status};
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -203,8 +203,8 @@ fn compare_values(graph: &Graph, id: &str, resumed: &RunInfo, whole: &RunInfo, r
     }
 }
 
-/// Gives how many resumes were compared.
-fn resume_until_it_passes(graph: &Graph) -> usize {
+/// Gives how many resumes were compared. `misread` may change each row of the old run's nodes.
+fn resume_until_it_passes(graph: &Graph, misread: fn(&mut Value)) -> usize {
     let mut so_far = Counts::new();
     let world = graph.world(&so_far);
     let mut id = graph.launch(&world);
@@ -216,7 +216,12 @@ fn resume_until_it_passes(graph: &Graph) -> usize {
         let has_failed = |node: &String| {
             release.iter().any(|(it, run)| it.starts_with(node) && run.status.is_failure())
         };
-        let resume = world.task("job_relaunch", args(id, json!({"wait": false})));
+        let plan = world.plan("job_relaunch", args(id, json!({"wait": false})));
+        let edit = move |_: &_, body: &mut Value| {
+            let rows = body.get_mut("results").and_then(Value::as_array_mut).into_iter().flatten();
+            rows.filter(|row| row["type"] == "workflow_job_node").for_each(misread);
+        };
+        let resume = plan.wrap_network(move |network| rewriting(network, edit)).run();
         if !release.keys().any(has_failed) {
             resume.fails_as("refused").says("None of its nodes failed");
             return resumes;
@@ -281,9 +286,26 @@ fn a_resume_starts_what_a_whole_run_would_start_after_the_carried_nodes() {
     let mut resumes = 0;
     for seed in 0..graphs {
         let graph = Graph::draw(&mut Rng::with_seed(seed));
-        let compared = std::panic::catch_unwind(|| resume_until_it_passes(&graph));
+        let compared = std::panic::catch_unwind(|| resume_until_it_passes(&graph, |_| {}));
         resumes +=
             compared.unwrap_or_else(|_| panic!("seed {seed}: {:#}", json!(graph.workflows))) as u64;
     }
     assert!(resumes > graphs, "only {resumes} resumes were compared");
+}
+
+#[test]
+fn the_comparison_catches_a_resume_that_misreads_the_old_run() {
+    let misreadings: [fn(&mut Value); 4] = [
+        |node| node["all_parents_must_converge"] = false.into(),
+        |node| node["failure_nodes"] = json!([]),
+        |node| node["limit"] = Value::Null,
+        |node| node["extra_data"] = json!({}),
+    ];
+    for (number, misread) in misreadings.into_iter().enumerate() {
+        let is_caught = |seed| {
+            let graph = Graph::draw(&mut Rng::with_seed(seed));
+            std::panic::catch_unwind(|| resume_until_it_passes(&graph, misread)).is_err()
+        };
+        assert!((0..GRAPHS).any(is_caught), "misreading {number}");
+    }
 }

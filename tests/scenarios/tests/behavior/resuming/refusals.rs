@@ -1,4 +1,4 @@
-use bide_scenarios::{World, rewriting};
+use bide_scenarios::{Ran, World, rewriting};
 use serde_json::{Value, json};
 
 use super::{RELEASE, after_run, args, resume, rows, runs_at, wrote_nothing};
@@ -167,6 +167,49 @@ fn ascender_is_not_asked_to_skip_an_approval_that_took_a_jobs_place() {
 }
 
 #[test]
+fn a_companion_never_weakens_a_gate_or_drops_a_condition() {
+    let condition = "conditions: [{node: checks, artifact_key: version, expected_value: '1'}]";
+    for (more, reason) in [
+        ("required_approvals: 2, success: [checks]", "several votes that sign-off needs"),
+        (condition, "conditional edges of sign-off"),
+    ] {
+        let (world, old) =
+            after_run("ascender", &RELEASE.replace("timeout: 900, success: [checks]", more));
+        wrote_nothing(
+            resume_without(&world, old, "prior_run_succeeded").fails_as("refused").says(reason),
+        );
+    }
+}
+
+#[test]
+fn a_secret_is_not_put_where_the_controller_would_show_it() {
+    let scenario = RELEASE
+        .replace("job_template: Deploy,", "job_template: Deploy, extra_vars: {pin: $encrypted$},");
+    let (world, old) = after_run("awx", &scenario);
+    refuses(
+        &world,
+        &args(old, json!({"extra_vars": {"pin": "pin-1234"}})),
+        "no longer asks for pin as a password",
+    );
+}
+
+/// A resume that sees this field in no object.
+fn resume_without(world: &World, old: u64, field: &'static str) -> Ran {
+    let remove = move |object: &mut Value| drop(object.as_object_mut().unwrap().remove(field));
+    let plan = world.plan("job_relaunch", args(old, json!({}))).wrap_network(move |network| {
+        rewriting(network, move |_, body| {
+            remove(body);
+            body.get_mut("results")
+                .and_then(Value::as_array_mut)
+                .into_iter()
+                .flatten()
+                .for_each(remove);
+        })
+    });
+    plan.run()
+}
+
+#[test]
 fn a_field_that_the_controller_leaves_out_is_not_taken_for_unset() {
     for field in [
         "limit",
@@ -177,18 +220,6 @@ fn a_field_that_the_controller_leaves_out_is_not_taken_for_unset() {
         "artifacts",
     ] {
         let (world, old) = after_run("awx", RELEASE);
-        let plan = world.plan("job_relaunch", args(old, json!({}))).wrap_network(move |network| {
-            rewriting(network, move |_, body| {
-                let remove =
-                    |object: &mut Value| drop(object.as_object_mut().unwrap().remove(field));
-                remove(body);
-                body.get_mut("results")
-                    .and_then(Value::as_array_mut)
-                    .into_iter()
-                    .flatten()
-                    .for_each(remove);
-            })
-        });
-        wrote_nothing(plan.run().fails_as("refused"));
+        wrote_nothing(resume_without(&world, old, field).fails_as("refused"));
     }
 }

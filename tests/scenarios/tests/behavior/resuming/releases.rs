@@ -102,6 +102,17 @@ fn other_modules_see_the_carried_nodes_and_the_originals_approver_may_approve() 
 }
 
 #[test]
+fn a_resumed_run_is_selected_as_a_run_of_the_original() {
+    let (world, old) = after_run("awx", RELEASE);
+    let id = world.task("job_relaunch", args(old, json!({"wait_for": "approval"}))).id();
+    let of_release = json!({"templates": ["Release"]});
+    let pending = world.task("approval_list", of_release.clone());
+    assert_eq!(pending.result["approvals"][0]["workflow_job_id"], id);
+    let idle = world.task("idle_wait", of_release);
+    assert!(!idle.failed() && world.run(id).status.is_final(), "{:#}", idle.result);
+}
+
+#[test]
 fn grants_and_notifications_follow_the_original() {
     let (world, first) =
         after_run("awx", &RELEASE.replace("reruns: [{artifacts: {deployed: true}}]", ""));
