@@ -87,7 +87,7 @@ options:
     type: int
   interval:
     description:
-    - "Seconds between polls while the websocket is not in use. If unset, polling is adaptive: every 0.5 seconds after a change, and slowing to every 5."
+    - "Seconds between polls while the websocket is not in use. If unset, polling is adaptive: once or twice a second after a change, and slowing to every 5 seconds."
     - The default that is shown is awx.awx's, and is not used.
     type: float
     default: 2.0
@@ -303,7 +303,7 @@ nodes:
 approvals:
   description: >-
     Every approval that it has reached, nested ones too, in the order of RV(nodes).
-    Each has the keys of RV(approval).
+    Each has the keys of C(approval).
   returned: for a workflow, once its nodes are read
   type: list
   elements: dict

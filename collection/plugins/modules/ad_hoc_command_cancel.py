@@ -31,7 +31,7 @@ options:
     default: 0
   interval:
     description:
-    - "Seconds between polls while the websocket is not in use. If unset, polling is adaptive: every 0.5 seconds after a change, and slowing to every 5."
+    - "Seconds between polls while the websocket is not in use. If unset, polling is adaptive: once or twice a second after a change, and slowing to every 5 seconds."
     - The default that is shown is awx.awx's, and is not used.
     type: float
     default: 1.0

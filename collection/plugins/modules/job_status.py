@@ -311,7 +311,7 @@ nodes:
 approvals:
   description: >-
     Every approval that it has reached, nested ones too, in the order of RV(nodes).
-    Each has the keys of RV(approval).
+    Each has the keys of C(approval).
   returned: for a workflow, once its nodes are read
   type: list
   elements: dict

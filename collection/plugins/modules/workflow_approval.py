@@ -62,7 +62,7 @@ options:
     default: 10
   interval:
     description:
-    - "Seconds between polls while the websocket is not in use. If unset, polling is adaptive: every 0.5 seconds after a change, and slowing to every 5."
+    - "Seconds between polls while the websocket is not in use. If unset, polling is adaptive: once or twice a second after a change, and slowing to every 5 seconds."
     - The default that is shown is awx.awx's, and is not used.
     type: float
     default: 1.0

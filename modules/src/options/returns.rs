@@ -193,7 +193,7 @@ pub const DETAILS: &[Returned] = &[Returned::new(
     Returned::new("attempts", Kind::Int, "always", "How many jobs it has started. Ascender can retry a node."),
     Returned::new("carried_over", Kind::Bool, "always", "Whether it passed in the run that was resumed, and so has no job in this one. Its C(elapsed), C(ui_url) and C(artifacts) are those of the earlier job."),
 ]),
-Returned::new("approvals", Kind::List(&Kind::Dict), "for a workflow, once its nodes are read", "Every approval that it has reached, nested ones too, in the order of RV(nodes). Each has the keys of RV(approval)."),
+Returned::new("approvals", Kind::List(&Kind::Dict), "for a workflow, once its nodes are read", "Every approval that it has reached, nested ones too, in the order of RV(nodes). Each has the keys of C(approval)."),
 Returned::new("resumed_from", Kind::Int, "for a run that is known to resume another", "The id of the run that was resumed."),
 Returned::new("artifacts", Kind::Dict, INCLUDED, "What the run gave to C(set_stats). For a workflow, that of all its jobs, nested ones too; the job that \
      finished last wins a key. Artifacts marked C(no_log) are left out."),
