@@ -5,7 +5,7 @@ use std::time::Duration;
 const MIN_POLL: Duration = Duration::from_millis(500);
 const MAX_POLL: Duration = Duration::from_secs(5);
 const MIN_SAFETY_READ: Duration = Duration::from_secs(2);
-const MAX_SAFETY_READ: Duration = Duration::from_secs(30);
+const MAX_SAFETY_READ: Duration = Duration::from_secs(60);
 /// Keeps `interval: 0` from becoming a busy loop against the server.
 const MIN_PERIOD: Duration = Duration::from_millis(50);
 
@@ -57,7 +57,7 @@ mod tests {
     fn safety_reads_come_after_a_third_of_the_time_waited() {
         let delays = [0, 6, 30, 90, 3600]
             .map(|s| millis(Pace::Safety { waited: Duration::from_secs(s) }, 0.9));
-        assert_eq!(delays, [2000, 2000, 10_000, 30_000, 30_000]);
+        assert_eq!(delays, [2000, 2000, 10_000, 30_000, 60_000]);
     }
 
     #[test]

@@ -18,7 +18,7 @@ const RECHECK_WHEN_POLLING: Duration = Duration::from_secs(60);
 const RECHECK_WITH_SOCKET: Duration = Duration::from_secs(900);
 /// A poll that asks only for changes cannot see that a run was deleted, so all is read this often.
 const FULL_READ_WHEN_POLLING: Duration = Duration::from_secs(30);
-const FULL_READ_WITH_SOCKET: Duration = Duration::from_secs(120);
+const FULL_READ_WITH_SOCKET: Duration = Duration::from_secs(300);
 /// After its last job, a workflow gets this long to announce its end or its next job.
 const NEXT_FRAME_TIME: Duration = Duration::from_secs(2);
 const STALE_AFTER: Duration = Duration::from_millis(250);

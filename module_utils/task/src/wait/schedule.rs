@@ -17,7 +17,7 @@ const EXPECTATION_TIME: Duration = Duration::from_secs(30);
 const RULING_OUT_TIME: Duration = Duration::from_secs(5);
 /// A socket that has announced one of our runs needs a safety read only after as long as the wait has lasted, within these.
 const MIN_PROVEN_GAP: Duration = Duration::from_secs(10);
-const MAX_PROVEN_GAP: Duration = Duration::from_secs(45);
+const MAX_PROVEN_GAP: Duration = Duration::from_secs(60);
 /// The first safety reads are spaced as in a wait of this length: 3 s apart.
 const MIN_SAFETY_WAIT: Duration = Duration::from_secs(9);
 /// A silence of this length gives a poll each second.
@@ -236,7 +236,7 @@ mod tests {
         look(&mut schedule, &Status::Running, at(60));
         assert_eq!(schedule.pace(), Pace::Every(at(4)));
         assert!(!schedule.receive(changed(7, Status::Running), at(61), only_seven));
-        assert_eq!(schedule.pace(), Pace::Every(at(45)));
+        assert_eq!(schedule.pace(), Pace::Every(at(60)));
     }
 
     #[test]
@@ -246,7 +246,7 @@ mod tests {
         look(&mut schedule, &Status::Pending, at(90));
         assert_eq!(schedule.pace(), Pace::Adaptive { quiet_for: at(0) });
         look(&mut schedule, &Status::Pending, at(120));
-        assert_eq!(schedule.pace(), Pace::Every(at(45)));
+        assert_eq!(schedule.pace(), Pace::Every(at(60)));
     }
 
     #[test]

@@ -7,9 +7,9 @@ use bide_scenarios::quiet::{self, allowed_delay, requests_before, run_each};
 use serde_json::json;
 
 #[test]
-fn with_the_socket_a_quiet_ten_minutes_cost_34_requests_or_35_if_nested() {
+fn with_the_socket_a_quiet_ten_minutes_cost_26_requests_or_27_if_nested() {
     // A nested workflow's nodes take one more, when they are first read.
-    for (ran, most) in run_each(600, "{noise_every: 1}").zip([34, 34, 34, 34, 35, 35]) {
+    for (ran, most) in run_each(600, "{noise_every: 1}").zip([26, 26, 26, 26, 27, 27]) {
         let requests = requests_before(ran.takes(599.0..600.5), 600);
         assert!(requests <= most, "{requests} for {:#}", ran.result);
     }
@@ -108,7 +108,7 @@ fn nothing_is_read_twice_at_the_end() {
 }
 
 #[test]
-fn a_socket_that_announced_the_start_spares_safety_reads_and_a_lost_end_costs_45_s_at_most() {
+fn a_socket_that_announced_the_start_spares_safety_reads_and_a_lost_end_costs_60_s_at_most() {
     let scenario = "job_templates: [{name: Deploy, run: {queued: 1, duration: 600}}]";
     let ran = World::new(scenario).task("job_launch", json!({"name": "Deploy", "wait": true}));
     let times: Vec<u64> =
@@ -116,7 +116,7 @@ fn a_socket_that_announced_the_start_spares_safety_reads_and_a_lost_end_costs_45
     let reads = times.iter().filter(|time| (2..600).contains(*time)).count();
     assert_eq!(
         (reads, times.windows(2).map(|pair| pair[1] - pair[0]).max()),
-        (15, Some(45)),
+        (12, Some(60)),
         "{times:?}"
     );
 }
