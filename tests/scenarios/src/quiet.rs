@@ -48,7 +48,7 @@ pub fn requests_before(ran: &Ran, seconds: u64) -> usize {
 
 /// The seconds that a mute socket may add to a wait of this length.
 pub fn allowed_delay(seconds: u32) -> f64 {
-    (f64::from(seconds) / 3.0).clamp(3.0, 60.0)
+    (f64::from(seconds) / 3.0).clamp(5.0, 60.0)
 }
 
 /// The seconds that each wait costs a controller with the default `capacity`, from its first request to its last.

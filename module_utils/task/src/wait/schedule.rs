@@ -18,8 +18,8 @@ const RULING_OUT_TIME: Duration = Duration::from_secs(5);
 /// A socket that has announced one of our runs needs a safety read only after as long as the wait has lasted, within these.
 const MIN_PROVEN_GAP: Duration = Duration::from_secs(10);
 const MAX_PROVEN_GAP: Duration = Duration::from_secs(60);
-/// The first safety reads are spaced as in a wait of this length: 3 s apart.
-const MIN_SAFETY_WAIT: Duration = Duration::from_secs(9);
+/// The first safety reads are spaced as in a wait of this length: 5 s apart.
+const MIN_SAFETY_WAIT: Duration = Duration::from_secs(15);
 /// A silence of this length gives a poll each second.
 const MIN_STEADY_SILENCE: Duration = Duration::from_secs(6);
 
@@ -221,7 +221,7 @@ mod tests {
             "a read must close the gap"
         );
         look(&mut schedule, &Status::Pending, at(0));
-        assert_eq!(schedule.pace(), Pace::Safety { waited: at(9) });
+        assert_eq!(schedule.pace(), Pace::Safety { waited: at(15) });
         schedule
     }
 
@@ -253,12 +253,12 @@ mod tests {
     fn only_a_frame_of_our_own_spares_safety_reads_and_only_on_its_connection() {
         let mut schedule = subscribed();
         schedule.receive(changed(8, Status::Running), at(1), only_seven);
-        assert_eq!(schedule.pace(), Pace::Safety { waited: at(9) });
+        assert_eq!(schedule.pace(), Pace::Safety { waited: at(15) });
         schedule.receive(changed(7, Status::Running), at(1), only_seven);
         look(&mut schedule, &Status::Running, at(1));
         assert_eq!(schedule.pace(), Pace::Every(at(10)));
         schedule.receive(vec![Hint::Dropped, Hint::Subscribed], at(2), only_seven);
-        assert_eq!(schedule.pace(), Pace::Safety { waited: at(9) });
+        assert_eq!(schedule.pace(), Pace::Safety { waited: at(15) });
     }
 
     #[test]

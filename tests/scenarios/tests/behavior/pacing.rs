@@ -7,9 +7,9 @@ use bide_scenarios::quiet::{self, allowed_delay, requests_before, run_each};
 use serde_json::json;
 
 #[test]
-fn with_the_socket_a_quiet_ten_minutes_cost_26_requests_or_27_if_nested() {
+fn with_the_socket_a_quiet_ten_minutes_cost_25_requests_or_26_if_nested() {
     // A nested workflow's nodes take one more, when they are first read.
-    for (ran, most) in run_each(600, "{noise_every: 1}").zip([26, 26, 26, 26, 27, 27]) {
+    for (ran, most) in run_each(600, "{noise_every: 1}").zip([25, 25, 25, 25, 26, 26]) {
         let requests = requests_before(ran.takes(599.0..600.5), 600);
         assert!(requests <= most, "{requests} for {:#}", ran.result);
     }
