@@ -1,8 +1,12 @@
 """The time from a run's end to the moment that Ansible has the task's result."""
 
+import time
 from statistics import median
 
+from benchmarks.bench import passed
+from benchmarks.meter import Meter
 from benchmarks.table import fraction, milliseconds
+from support.simulator import wait_until
 
 # Spread over more than awx.awx's polling period, so that no phase is favoured.
 DURATIONS = [3 + step / 5 for step in range(13)]
@@ -10,7 +14,27 @@ DURATIONS = [3 + step / 5 for step in range(13)]
 
 def measure(bench):
     bench.use_ansible_defaults()
-    controller = bench.controller(tls=True)
+    controller, target = bench.controller(tls=True), 3 if bench.is_live else 10
+    rounds = [[at_a_gate(bench, controller, prefix, seconds) for prefix in ("bide", "awx")] for seconds in DURATIONS]
+    ours, theirs = map(median, zip(*rounds))
+    yield fraction("From a gated workflow's end to the task's end", milliseconds, ours, theirs, target)
+    yield fraction("From a job's end to the task's end", milliseconds, *on_jobs(bench, controller), target)
+
+
+def at_a_gate(bench, controller, prefix, seconds):
+    workflow, approval = controller.start_gate()
+    with Meter(controller) as meter:
+        play = bench.ansible.start(
+            [{f"{prefix}.awx.job_wait": {"job_id": workflow, "job_type": "workflow_jobs"}}], meter
+        )
+        wait_until(lambda: meter.answer_times)
+        time.sleep(seconds)
+        controller.approve(approval)
+        [entry] = passed(play).entries
+    return entry["time"] - controller.finished_at(workflow)
+
+
+def on_jobs(bench, controller):
     launch = {"name": f"{controller.prefix}sleep", "wait": True}
     tasks = [
         {"name": prefix, f"{prefix}.awx.job_launch": {**launch, "extra_vars": {"seconds": seconds}}}
@@ -23,5 +47,4 @@ def measure(bench):
         entries = [entry for entry in play.entries if entry["task"] == prefix]
         return median(entry["time"] - controller.finished_at(entry["result"]["id"]) for entry in entries)
 
-    title = f"From the run's end to the task's end, {controller.protocol}"
-    yield fraction(title, milliseconds, delay("bide"), delay("awx"), 3 if bench.is_live else 10)
+    return delay("bide"), delay("awx")
