@@ -76,8 +76,13 @@ impl Flag {
         variable.map_or_else(|| format!("--{}", self.long()), |name| (*name).to_owned())
     }
 
+    /// The variables of a resume are secrets, which come only from a file.
+    fn is_variables(&self) -> bool {
+        self.option.name == EXTRA_VARS && !self.option.secret
+    }
+
     pub fn args(&self) -> Vec<Arg> {
-        if self.option.name != EXTRA_VARS {
+        if !self.is_variables() {
             return vec![self.arg()];
         }
         let short = Arg::new(SHORT_EXTRA_VARS).short('e').value_name("VARS").help(
@@ -119,7 +124,7 @@ impl Flag {
         matches: &ArgMatches,
         links: &mut Vec<Value>,
     ) -> Result<Option<Value>, Invalid> {
-        if self.option.name == EXTRA_VARS {
+        if self.is_variables() {
             return self.variables(matches);
         }
         let value = match (operands, matches.get_many::<String>(&self.long())) {

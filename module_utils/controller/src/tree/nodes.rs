@@ -49,12 +49,29 @@ impl Level {
         nodes.filter(|node| !node.is_settled() && (!self.is_closed || node.job().is_some()))
     }
 
-    /// Whether nothing here can change until a job ends. A node starts or is skipped only once all its parents are over.
+    /// Whether nothing here can change until a job ends. A node starts only once all its parents are over. One
+    /// that needs all its parents is skipped as soon as one of them does not lead to it.
     pub(super) fn is_steady(&self) -> bool {
         let held: BTreeSet<u64> = self.open_nodes().flat_map(Node::followers).collect();
+        let settled = self.nodes.iter().filter(|node| node.is_settled());
+        let maybe_ruled_out: BTreeSet<u64> = settled
+            .flat_map(|parent| {
+                let has_passed = parent.is_carried_over
+                    || parent.job().is_some_and(|job| job.status == Status::Successful);
+                let leads_on = move |id: &u64| {
+                    has_passed
+                        && (parent.success_nodes().contains(id)
+                            || parent.always_nodes().contains(id))
+                };
+                parent.followers().filter(move |id| !leads_on(id))
+            })
+            .collect();
+        let may_be_skipped = |node: &Node| {
+            node.all_parents_must_converge != Some(false) && maybe_ruled_out.contains(&node.id)
+        };
         self.open_nodes().all(|node| match node.job() {
             Some(job) => job.kind.last_active_status() == job.status && !node.has_retries_left(),
-            None => node.template().is_some() && held.contains(&node.id),
+            None => node.template().is_some() && held.contains(&node.id) && !may_be_skipped(node),
         })
     }
 }

@@ -1,9 +1,8 @@
 //! The options that select runs, and the objects that they name.
 
 use bide_controller::Error;
-use bide_controller::api::Companion;
 use bide_controller::lookup::{LookupError, Object, Resource, Scope};
-use bide_controller::selection::Selection;
+use bide_controller::selection::{Selection, companions};
 use serde::Deserialize;
 
 use crate::launch::{look_up, no_match_advice};
@@ -11,7 +10,6 @@ use crate::{Context, Outcome, TaskError, filled};
 
 /// Their ids go into one URL.
 const MAX_NAMES: usize = 50;
-const MAX_COMPANIONS: usize = 10_000;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -92,15 +90,7 @@ fn companions_of(cx: Context<'_>, objects: &[Object]) -> Result<Vec<Object>, Err
     let may_be_workflow =
         |it: &&Object| it.text("type").is_none_or(|kind| kind == "workflow_job_template");
     let workflows: Vec<u64> = objects.iter().filter(may_be_workflow).map(|it| it.id).collect();
-    if workflows.is_empty() {
-        return Ok(Vec::new());
-    }
-    let mut companions: Vec<Object> = cx.client.list(Companion::list(), MAX_COMPANIONS)?;
-    companions.retain(|it| {
-        let companion = it.text("description").and_then(Companion::from_description);
-        companion.is_some_and(|companion| workflows.contains(&companion.original))
-    });
-    Ok(companions)
+    companions(&cx.client, &workflows)
 }
 
 fn unresolved(error: LookupError) -> TaskError {

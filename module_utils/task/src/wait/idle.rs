@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bide_controller::Error;
 use bide_controller::api::{Endpoint, Page, Run, RunKind};
-use bide_controller::selection::{InventoryUse, Selection};
+use bide_controller::selection::{InventoryUse, Selection, companions};
 use bide_polling::{Pace, Watch};
 
 use super::changes::ChangeTracker;
@@ -34,7 +34,7 @@ enum IdleVerdict {
 
 struct IdleWatch<'c> {
     cx: Context<'c>,
-    selection: &'c Selection,
+    selection: Selection,
     ignored: Vec<u64>,
     in_use: Option<InventoryUse>,
     /// The newest active runs at the last poll, and whether there were no others.
@@ -143,7 +143,13 @@ impl IdleWatch<'_> {
             return Ok(Some(IdleVerdict::Hidden(Box::new(hidden))));
         }
         if self.active.is_empty() && !self.seen.is_empty() {
-            // The verdict rests on a last read that remembers nothing: a template may have been edited.
+            // The verdict rests on a last read that remembers nothing: a template may have been edited,
+            // and a workflow's first resume makes its companion.
+            let templates = &mut self.selection.templates;
+            let found = companions(&self.cx.client, templates)?;
+            templates.extend(found.iter().map(|it| it.id));
+            templates.sort_unstable();
+            templates.dedup();
             self.in_use = self.selection.inventory.map(InventoryUse::new);
             self.read_active()?;
         }
@@ -231,7 +237,7 @@ pub fn wait_until_idle(task: &mut Task<'_>, selection: &Selection, except: &[u64
     let cx = task.cx;
     let mut watch = IdleWatch {
         cx,
-        selection,
+        selection: selection.clone(),
         ignored: [except, &own_runs(task)?].concat(),
         in_use: selection.inventory.map(InventoryUse::new),
         active: Vec::new(),

@@ -78,7 +78,8 @@ impl<'c> RunPoller<'c> {
         } else {
             (RECHECK_WHEN_POLLING, FULL_READ_WHEN_POLLING)
         };
-        let is_routine = pending.ids.is_empty() && !self.cx.is_out_of_time();
+        let is_routine =
+            pending.ids.is_empty() && !self.schedule.expects_change() && !self.cx.is_out_of_time();
         self.max_age = if is_routine { max_age } else { Duration::ZERO };
         let is_node_frame = trusts_socket && !pending.everything && !pending.ids.is_empty();
         // A workflow cannot end while one of its jobs runs, so once it has left the queue its nodes are polled instead.

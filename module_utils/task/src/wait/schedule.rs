@@ -173,7 +173,7 @@ impl PollSchedule {
         }
     }
 
-    fn expects_change(&self) -> bool {
+    pub fn expects_change(&self) -> bool {
         !self.unconfirmed.is_empty() || self.polled_at < self.poll_until
     }
 

@@ -74,3 +74,12 @@ fn a_secret_is_never_taken_from_a_flag() {
     insta::assert_snapshot!(answers.concat());
     assert_eq!(world.sim(|sim| sim.requests().len()), 0);
 }
+
+#[test]
+fn the_secrets_of_a_resume_come_from_a_file_and_from_no_flag() {
+    let world = World::new();
+    let from_file = "echo 'pin: survey-answer' >v.yml; $0 job-relaunch 3 --extra-vars-file v.yml";
+    assert!(run(&mut world.shell(from_file)).stderr.contains("only for the secrets"));
+    let ended = run(&mut world.bide("job-relaunch 3 --nodes failed -e pin=survey-answer"));
+    assert!(ended.code == 2 && !ended.stderr.contains("survey-answer"), "{}", ended.stderr);
+}

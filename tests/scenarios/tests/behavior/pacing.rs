@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use bide_scenarios::World;
 use bide_scenarios::quiet::{self, allowed_delay, requests_before, run_each};
+use bide_scenarios::{World, rewriting};
+use bide_transport::Request;
 use serde_json::json;
 
 #[test]
@@ -150,4 +151,37 @@ runs: [{workflow: Wide, id: 7}]
 ";
     let args = json!({"job_id": 7, "wait_for": "approval", "interval": 1});
     World::new(scenario).task("job_wait", args).passes_as("awaiting_approval").takes(41.0..43.5);
+}
+
+#[test]
+fn a_node_that_needs_all_parents_is_seen_to_be_skipped_while_another_parent_goes_on() {
+    let scenario = "
+workflows:
+  - name: Both
+    nodes:
+      - {identifier: a, approval: A, decide: {after: 20, action: deny}, success: [c]}
+      - {identifier: b, approval: B, success: [c]}
+      - {identifier: c, approval: C, all_parents_must_converge: true}
+runs: [{workflow: Both, id: 7}]
+";
+    // The controller marks the node only after the wait has read the denial.
+    let is_late = |request: &Request, world: &World| {
+        request.url.contains("nodes") && world.now().as_secs() < 23
+    };
+    for socket in ["{}", "{refuse: true}"] {
+        let world = World::new(&format!("{scenario}websocket: {socket}"));
+        let clock = world.clone();
+        let args = json!({"workflow_job_id": 7, "identifier": "c", "interval": 1, "timeout": 600});
+        let plan = world.plan("workflow_node_wait", args).wrap_network(move |network| {
+            let clock = clock.clone();
+            rewriting(network, move |request, body| {
+                let rows = body
+                    .get_mut("results")
+                    .and_then(|rows| rows.as_array_mut())
+                    .filter(|_| is_late(request, &clock));
+                rows.into_iter().flatten().for_each(|row| row["do_not_run"] = false.into());
+            })
+        });
+        plan.run().fails_as("not_reached").takes(23.0..25.0);
+    }
 }

@@ -65,6 +65,17 @@ impl Resume {
         if !problems.is_empty() {
             return Err(history.refusal(problems));
         }
+        for (blueprint, companion) in resume.plan.nested.iter().zip(&existing) {
+            if let (Some(inner), Some(companion)) = (blueprint.resumes, companion)
+                && let Some(run) = earlier_resume(cx, companion.id, inner)?
+            {
+                cx.warn(format!(
+                    "The nested {} was resumed by itself, as {}. Its remaining nodes run again here.",
+                    RunRef::workflow(inner),
+                    run.reference()
+                ));
+            }
+        }
         resume.plan.warnings.iter().for_each(|warning| cx.warn(warning));
         Ok(resume)
     }
@@ -100,8 +111,10 @@ impl Resume {
             }
             found.push(template);
         }
-        if let Some(Some(outermost)) = found.last() {
-            self.check_not_resumed(cx, outermost.id)?;
+        if let Some(Some(outermost)) = found.last()
+            && let Some(run) = earlier_resume(cx, outermost.id, self.old.id)?
+        {
+            return Err(self.already_resumed(cx, &run));
         }
         let original = &self.workflow.template;
         if original.raw.get("allow_simultaneous") == Some(&Value::Bool(false))
@@ -139,20 +152,6 @@ impl Resume {
         }
         for id in companion.nested_in.into_iter().chain([template.id]) {
             if let Some(run) = active_run(cx, id)? {
-                return Err(self.already_resumed(cx, &run));
-            }
-        }
-        Ok(())
-    }
-
-    /// A second resume of one run would repeat what the first did. One that started no job does not count.
-    fn check_not_resumed(&self, cx: Context<'_>, companion: u64) -> Result<(), LaunchError> {
-        let newer = TemplateKind::Workflow.runs(companion).with("id__gt", self.old.id);
-        let newer = newer.with("order_by", "-id");
-        for run in cx.client.list_start::<Run>(newer, MAX_EARLIER_RESUMES)?.rows {
-            if history::companion_of(&run).is_some_and(|it| it.resumes == Some(self.old.id))
-                && history::has_started_a_job(cx, &run)?
-            {
                 return Err(self.already_resumed(cx, &run));
             }
         }
@@ -312,4 +311,17 @@ fn lacks_role(blueprint: &Blueprint, companion: Option<&Object>) -> Option<Strin
         _ => return None,
     };
     Some(format!("This user needs the {role}, and a token that may write"))
+}
+
+/// The run of this companion that resumed `old`. One that started no job does not count.
+fn earlier_resume(cx: Context<'_>, companion: u64, old: u64) -> Result<Option<Run>, Error> {
+    let newer = TemplateKind::Workflow.runs(companion).with("id__gt", old).with("order_by", "-id");
+    for run in cx.client.list_start::<Run>(newer, MAX_EARLIER_RESUMES)?.rows {
+        if history::companion_of(&run).is_some_and(|it| it.resumes == Some(old))
+            && history::has_started_a_job(cx, &run)?
+        {
+            return Ok(Some(run));
+        }
+    }
+    Ok(None)
 }

@@ -3,7 +3,7 @@
 //! It takes the nodes from the template as that is now, and carries over each whose identifier passed in the old
 //! run. It keeps no link between the two runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bide_controller::api::{Node, Run, RunKind};
 use bide_controller::tree::NodeRef;
@@ -51,6 +51,9 @@ impl<'a> Resume<'a> {
         }
         if !problems.is_empty() {
             return Err(history.refusal(problems));
+        }
+        if !request.extra_vars.0.is_empty() {
+            cx.warn("This controller resumes with the old run's secrets, so those in extra_vars are not used.");
         }
         let mut launch = request.prepare(cx, &history.run)?;
         launch.body.insert("nodes".to_owned(), "failed".into());
@@ -110,7 +113,8 @@ fn nothing_to_resume(history: &History, entries: &[NodeRef<'_>]) -> Option<Strin
     })
 }
 
-/// The controller would carry over an approval that has taken the identifier of a job that passed.
+/// The controller would carry over an approval that has taken the identifier of a job that passed. It also goes on
+/// from a carried node without looking at the approvals that were put before it since.
 fn new_approvals(
     cx: Context<'_>,
     run: &Run,
@@ -131,7 +135,37 @@ fn new_approvals(
             entry.path
         )
     };
-    Ok(entries.iter().filter(became_approval).map(problem).collect())
+    let mut problems: Vec<String> = entries.iter().filter(became_approval).map(problem).collect();
+
+    let now: Vec<&Node> = current.iter().map(|it| &it.node).collect();
+    let before: Vec<&Node> = entries.iter().map(|entry| entry.node).collect();
+    let passed = before.iter().filter(|node| history::has_passed(node));
+    let passed: BTreeSet<&str> = passed.map(|node| node.identifier.as_str()).collect();
+    for gate in now.iter().filter(|node| is_approval(node) && !passed.contains(&*node.identifier)) {
+        let gate = &gate.identifier;
+        let added = &nodes_after(&now, gate) - &nodes_after(&before, gate);
+        problems.extend(added.intersection(&passed).next().map(|carried| {
+            format!(
+                "The approval {gate} has been put before {carried} since, and this controller would not wait for it: \
+                 use nodes: all"
+            )
+        }));
+    }
+    Ok(problems)
+}
+
+/// The identifiers of all that follows a node. `nodes` has each node after its parents.
+fn nodes_after<'n>(nodes: &[&'n Node], identifier: &str) -> BTreeSet<&'n str> {
+    let (mut reached, mut after) = (BTreeSet::new(), BTreeSet::new());
+    for node in nodes {
+        if reached.contains(&node.id) {
+            after.insert(node.identifier.as_str());
+        } else if node.identifier != identifier {
+            continue;
+        }
+        reached.extend(node.followers());
+    }
+    after
 }
 
 /// Warns of the nodes that the controller carries over, although they follow or hold a failure.

@@ -67,6 +67,13 @@ impl<'a> Slices<'a> {
                 let run = Box::new(RunView::new(run, &cx.client.links()));
                 return Err(LaunchError::AlreadyResumed { old, run });
             }
+            // It may be the rerun of a later sliced job's slice, so it is no reason to refuse.
+            if let Some(run) = alike.iter().find(|run| !run.status.is_unsuccessful()) {
+                cx.warn(format!(
+                    "A failed slice of {old} seems to have passed already, as {}, and runs once more.",
+                    run.reference()
+                ));
+            }
         }
         Ok(())
     }

@@ -167,6 +167,20 @@ fn ascender_is_not_asked_to_skip_an_approval_that_took_a_jobs_place() {
 }
 
 #[test]
+fn ascender_is_not_asked_to_pass_an_approval_that_was_put_before_a_carried_node() {
+    let (world, old) = after_run("ascender", RELEASE);
+    let stage = &rows(&world, "workflow_job_template_nodes/?identifier=stage")[0];
+    let fields =
+        json!({"workflow_job_template": stage["workflow_job_template"], "identifier": "security"});
+    let nodes =
+        format!("workflow_job_templates/{}/workflow_nodes/", stage["workflow_job_template"]);
+    let gate = format!("workflow_job_template_nodes/{}", world.call("POST", &nodes, &fields)["id"]);
+    world.call("POST", &format!("{gate}/create_approval_template/"), &json!({"name": "Security"}));
+    world.call("POST", &format!("{gate}/success_nodes/"), &json!({"id": stage["id"]}));
+    refuses(&world, &args(old, json!({})), "The approval security has been put before");
+}
+
+#[test]
 fn a_companion_never_weakens_a_gate_or_drops_a_condition() {
     let condition = "conditions: [{node: checks, artifact_key: version, expected_value: '1'}]";
     for (more, reason) in [

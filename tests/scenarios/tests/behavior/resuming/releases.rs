@@ -303,3 +303,48 @@ workflows:
         assert!(!shown.contains("hunter2") && !shown.contains("pin-1234"), "{list}");
     }
 }
+
+#[test]
+fn a_nested_workflow_that_was_resumed_by_itself_is_named_when_the_outer_one_is() {
+    let scenario = format!(
+        "{TWO_FLAKY}workflows:
+  - {{name: Inner, nodes: [{{identifier: build, job_template: Build, success: [one]}}, {{identifier: one, job_template: One}}]}}
+  - {{name: Release, nodes: [{{identifier: inner, workflow: Inner}}]}}"
+    );
+    let (world, old) = after_run("awx", &scenario);
+    let alone = resume(&world, runs_at(&world, "inner")[0].id).passes_as("successful").id();
+    resume(&world, old).warns(&format!("was resumed by itself, as workflow job {alone}."));
+}
+
+#[test]
+fn an_idle_wait_sees_the_first_resume_of_a_workflow_though_it_began_before() {
+    let scenario = "
+job_templates: [{name: Build}, {name: Deploy, allow_simultaneous: true, run: {status: failed}, reruns: [{duration: 30}, {duration: 200}]}]
+workflows:
+  - name: Release
+    allow_simultaneous: true
+    nodes: [{job_template: Build, success: [deploy]}, {identifier: deploy, job_template: Deploy}]
+";
+    let (world, old) = after_run("awx", scenario);
+    world.task("workflow_launch", json!({"name": "Release", "wait": false}));
+    let ran = world.side_by_side(&[0.0, 15.0], |index| match index {
+        0 => world.task("idle_wait", json!({"templates": ["Release"]})),
+        _ => world.task("job_relaunch", args(old, json!({"wait": false}))),
+    });
+    let resumed = world.run(ran[1].id());
+    assert!(resumed.finished.is_some_and(|end| end <= ran[0].passes_as("successful").ended));
+}
+
+#[test]
+fn ascender_keeps_the_old_secrets_and_says_so() {
+    let world = World::new(
+        "controller: {mode: ascender}
+job_templates: [{name: Deploy, run: {status: failed}, reruns: [{}]}]
+workflows: [{name: Release, survey: [{variable: token, type: password}], nodes: [{job_template: Deploy}]}]",
+    );
+    let old = world
+        .task("workflow_launch", json!({"name": "Release", "extra_vars": {"token": "hunter2"}}))
+        .id();
+    let ran = world.task("job_relaunch", args(old, json!({"extra_vars": {"token": "rotated"}})));
+    ran.passes_as("successful").warns("those in extra_vars are not used");
+}

@@ -60,6 +60,16 @@ fn the_slices_share_one_deadline_and_are_not_run_twice_at_once() {
 }
 
 #[test]
+fn a_slice_that_has_passed_since_is_run_again_with_a_warning() {
+    let (world, old) = sliced("awx", "{}");
+    let first = world.task("job_relaunch", args(old, json!({})));
+    assert!(first.passes_as("successful").warnings().is_empty());
+    let job = &first.result["jobs"][0]["id"];
+    let plan = world.plan("job_relaunch", args(old, json!({}))).check_mode().run();
+    plan.warns(&format!("seems to have passed already, as job {job},"));
+}
+
+#[test]
 fn a_slice_that_fails_again_fails_the_task() {
     let (world, old) = sliced("awx", "{tasks: [{name: Reboot, result: failed, hosts: [f]}]}");
     let ran = world.task("job_relaunch", args(old, json!({})));
