@@ -76,3 +76,6 @@ plugin_routing:
       redirect: bide.awx.workflow_launch
     tower_workflow_node_wait:
       redirect: bide.awx.workflow_node_wait
+  lookup:
+    tower_api:
+      redirect: bide.awx.controller_api

@@ -23,7 +23,7 @@ def test_an_answer_is_never_a_template(ansible, simulate):
             jobs: "{{ query('bide.awx.controller_api', 'jobs') }}"
             name_of_job: "{{ jobs | map(attribute='name') | join }}"
         - ansible.builtin.set_fact:
-            job: "{{ lookup('bide.awx.controller_api', 'jobs/1') }}"
+            job: "{{ lookup('bide.awx.tower_api', 'jobs/1') }}"
         - name: fact
           ansible.builtin.debug: {msg: "{{ job.name }}"}
         - ansible.builtin.set_fact: {looped: "{{ item.name }}"}

@@ -3,6 +3,7 @@
 use bide_controller::Error;
 use bide_controller::api::{Endpoint, Run, RunKind, RunRef};
 use bide_controller::lookup::{LookupError, NoUniqueMatch, Object, Resource, Scope};
+use bide_controller::selection::companions;
 
 use crate::{Context, Event, Outcome, Target, Task, TaskError, listed};
 
@@ -19,9 +20,10 @@ pub fn newest_run(
         LookupError::Controller(error) => error.into(),
         LookupError::NoUniqueMatch(no_match) => unresolved(&no_match),
     })?;
+    let resumed = companions(&cx.client, &[template.id])?;
     // The updates that a job makes for itself are not runs that anyone started.
     let runs = Endpoint::new("unified_jobs")
-        .with("unified_job_template", template.id)
+        .with_any("unified_job_template__in", resumed.iter().chain([&template]).map(|it| it.id))
         .with("not__launch_type", "sync")
         .with("order_by", "-id");
     let Some(row) = cx.client.first_page::<Run>(&runs, 1)?.results.into_iter().next() else {

@@ -200,6 +200,9 @@ action_groups:
   # Without the action's redirect, Ansible would run the documentation stub.
   action:
 {redirects}  modules:
-{redirects}"#
+{redirects}  lookup:
+    tower_api:
+      redirect: bide.awx.controller_api
+"#
     )
 }

@@ -12,6 +12,7 @@ use super::error::LaunchError;
 use super::recovery::RunSearch;
 use super::requirements;
 use super::requirements::Requirement;
+use crate::cancel::Ownership;
 use crate::launch::key::{Claim, IdempotencyKey, KeyDecision, KeyOrigin};
 use crate::{Context, Event, RunView};
 
@@ -64,6 +65,12 @@ impl Origin {
     pub fn is_certain(self) -> bool {
         self != Self::Adopted { by_key: false }
     }
+}
+
+/// Whether all of these runs are certainly the task's own.
+pub(super) fn ownership<'a>(started: impl IntoIterator<Item = &'a Launched>) -> Ownership {
+    let are_certain = started.into_iter().all(|launched| launched.origin.is_certain());
+    if are_certain { Ownership::Certain } else { Ownership::Presumed }
 }
 
 impl PreparedLaunch {

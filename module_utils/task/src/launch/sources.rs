@@ -8,10 +8,10 @@ use bide_controller::api::{Endpoint, Run};
 use bide_controller::lookup::{Object, Resource};
 
 use super::error::LaunchError;
-use super::prepared::{Launched, Origin};
+use super::prepared::{Launched, Origin, ownership};
 use super::start::{fail, for_launch};
 use super::updates::{InventorySourceUpdate, prepare_source};
-use crate::cancel::{Ownership, cancel_after_wait};
+use crate::cancel::cancel_after_wait;
 use crate::wait::wait_for_launched;
 use crate::{
     Context, Event, Goal, Outcome, RunView, Target, Task, TaskError, Verdict, listed, sentences,
@@ -80,11 +80,6 @@ fn report(task: &mut Task<'_>, started: &[Launched]) {
     task.report.changed = true;
     task.report.set("adopted", started.iter().any(|launched| launched.origin != Origin::Started));
     task.report.set("jobs", Vec::from_iter(started.iter().map(|it| RunView::new(&it.run, &links))));
-}
-
-fn ownership(started: &[Launched]) -> Ownership {
-    let are_certain = started.iter().all(|launched| launched.origin.is_certain());
-    if are_certain { Ownership::Certain } else { Ownership::Presumed }
 }
 
 /// Ends a task that has started some syncs, and could not start that of `source`.

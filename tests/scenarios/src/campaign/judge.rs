@@ -12,7 +12,8 @@ use crate::CLOSING_TIME;
 const VERDICTS: [&str; 7] =
     ["successful", "approved", "failed", "error", "canceled", "denied", "expired"];
 const REQUEST_TIMEOUT: f64 = 10.0;
-const MAX_REQUEST_TIMEOUT: f64 = 45.0;
+/// A write in flight is never cut short.
+pub(super) const MAX_REQUEST_TIMEOUT: f64 = 45.0;
 /// On a calm network an end is noticed within this: the search for a lost launch, or a mute socket's
 /// slowest read, after a stalled request and its backoff.
 pub(super) const NOTICE_TIME: f64 = 50.0;

@@ -5,11 +5,9 @@ use bide_sim::{Kind, RunInfo, Status};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+use super::judge::MAX_REQUEST_TIMEOUT;
 use super::{Breach, Medium, Tally, controller_of};
 use crate::{CLOSING_TIME, Ran, World};
-
-/// A write in flight is never cut short.
-const MAX_REQUEST_TIMEOUT: f64 = 45.0;
 
 pub(super) struct Resumed {
     scenario: Value,

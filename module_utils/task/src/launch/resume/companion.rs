@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use bide_controller::Error;
-use bide_controller::api::{Companion, Endpoint, Page, Run, RunRef, Status};
+use bide_controller::api::{Companion, Endpoint, Page, Run, RunRef};
 use bide_controller::lookup::{Object, Resource};
 use serde_json::Value;
 
@@ -288,7 +288,7 @@ fn is_forbidden(cx: Context<'_>, template: u64) -> Result<bool, Error> {
 }
 
 fn active_run(cx: Context<'_>, template: u64) -> Result<Option<Run>, Error> {
-    let active = TemplateKind::Workflow.runs(template).with_any("not__status__in", Status::FINAL);
+    let active = TemplateKind::Workflow.runs(template).only_active();
     let rows = cx.client.get::<Page<Run>>(&active.with("order_by", "-id"))?.results;
     Ok(rows.into_iter().find(|run| !run.status.is_final()))
 }

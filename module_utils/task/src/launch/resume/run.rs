@@ -10,12 +10,11 @@ use super::slices::{self, Slices};
 use super::{companion, native, preview};
 use crate::details::{Effort, describe_slices};
 use crate::launch::error::LaunchError;
-use crate::launch::prepared::{Launched, Origin};
+use crate::launch::prepared::{Launched, Origin, ownership};
 use crate::launch::relaunch::{Relaunch, RelaunchHosts, RelaunchNodes, id_in};
 use crate::launch::start::{fail, follow_launch, for_launch, launch_and_follow, report_launch};
-use crate::{
-    Context, Goal, Openings, Outcome, RunView, Task, TaskError, Verdict, listed, wait_for_all,
-};
+use crate::wait::wait_for_launched;
+use crate::{Context, Goal, Openings, Outcome, RunView, Task, TaskError, Verdict, listed};
 
 const MAX_NAMED: usize = 20;
 
@@ -176,7 +175,7 @@ fn wait_for_slices(
     launched: &[(u64, Launched)],
 ) -> Verdict {
     let ids: Vec<u64> = launched.iter().map(|(_, launched)| launched.run.id).collect();
-    let verdict = wait_for_all(task, &ids, false);
+    let verdict = wait_for_launched(task, &ids, ownership(launched.iter().map(|(_, it)| it)));
     let is_cut_short = verdict
         .as_ref()
         .is_err_and(|it| matches!(it.outcome, Outcome::Interrupted | Outcome::Unreachable));

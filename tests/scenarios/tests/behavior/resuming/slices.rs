@@ -95,3 +95,13 @@ fn a_lost_answer_is_found_and_a_refusal_names_the_slices_that_started() {
     assert!(ran.fails_as("refused").says("Some slices were started").changed());
     assert_eq!(of_jobs(&world, &ran.result, "job_slice_number"), json!([2]));
 }
+
+#[test]
+fn a_slice_that_was_adopted_without_a_key_is_not_canceled() {
+    let (world, old) = sliced("awx", "{duration: 500}");
+    world.fault("{method: POST, path: /relaunch/, nth: 2, status: 504, acted: true}");
+    let ran =
+        world.task("job_relaunch", args(old, json!({"timeout": 100, "on_timeout": "cancel"})));
+    let adopted = ran.fails_as("wait_timeout").result["jobs"][1]["id"].as_u64().unwrap();
+    assert!(!world.run(adopted).cancel_requested);
+}
