@@ -8,13 +8,15 @@ from typing import NamedTuple
 from benchmarks.table import Row, fraction, milliseconds, multiple
 
 LOOP = 50
+# Its tasks cost so much that fewer give as steady a figure.
+AWX_LOOP = 10
 ROUNDS = 5
 # Cheap plays vary more for their size, so a round has this many before awx.awx's play and again after it.
 CHEAP_REPEATS = 2
 
 
-def looped(module, args):
-    return [{module: args, "loop": list(range(LOOP))}]
+def looped(module, args, times=LOOP):
+    return [{module: args, "loop": list(range(times))}]
 
 
 DEBUG = looped("ansible.builtin.debug", {"msg": "floor"})
@@ -31,7 +33,7 @@ def measure(bench):
     for tls in (True,) if bench.is_live else (False, True):
         controller = bench.controller(tls=tls)
         title, args = f"CPU per task, {controller.protocol}", {"job_id": controller.finished_job()}
-        ours, theirs = looped("bide.awx.job_wait", args), looped("awx.awx.job_wait", args)
+        ours, theirs = looped("bide.awx.job_wait", args), looped("awx.awx.job_wait", args, AWX_LOOP)
         # A machine's speed drifts, so costs are compared only within a round.
         rounds = [play_round(bench, controller, ours, theirs) for _ in range(ROUNDS)]
         middle = sorted(rounds, key=lambda cost: cost.bide / cost.awx)[ROUNDS // 2]
@@ -48,7 +50,7 @@ def play_round(bench, controller, ours, theirs):
 
     before, awx, after = cheap_plays(), cpu_of_play(bench, theirs, controller), cheap_plays()
     start_up, debug, bide = map(median, zip(*before, *after))
-    return Round(*((seconds - start_up) / LOOP for seconds in (debug, bide, awx)))
+    return Round((debug - start_up) / LOOP, (bide - start_up) / LOOP, (awx - start_up) / AWX_LOOP)
 
 
 def ca_share(bench, controller, theirs):
