@@ -58,13 +58,13 @@
 - case: 429 with JSON during a wait
   tasks: &wait
     job_wait: {job_id: 3, interval: 0.2}
-  fault: {path: /jobs/3/, nth: 2, count: 1000, status: 429, body: {detail: Request was throttled.}}
+  fault: {path: /jobs/, nth: 3, count: 1000, status: 429, body: {detail: Request was throttled.}}
   awx: {crash: "'status'"}
   differs:
     Transient faults: {msg: "No good answer from the controller …(HTTP 429)…"}
 - case: 429 with HTML during a wait
   tasks: *wait
-  fault: {path: /jobs/3/, nth: 2, count: 1000, status: 429}
+  fault: {path: /jobs/, nth: 3, count: 1000, status: 429}
   awx: {crash: "'json'"}
   differs:
     Transient faults: {msg: "No good answer from the controller …(HTTP 429)…"}
