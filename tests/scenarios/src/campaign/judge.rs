@@ -14,8 +14,8 @@ const VERDICTS: [&str; 7] =
 const REQUEST_TIMEOUT: f64 = 10.0;
 /// A write in flight is never cut short.
 pub(super) const MAX_REQUEST_TIMEOUT: f64 = 45.0;
-/// On a calm network an end is noticed within this: the search for a lost launch, or a mute socket's
-/// slowest read, after a stalled request and its backoff.
+/// On a calm network an end is noticed within this: the search for a lost launch, or a safety read in
+/// a wait on one run, after a stalled request and its backoff.
 pub(super) const NOTICE_TIME: f64 = 50.0;
 /// The least time for which any schedule has a failing read retried.
 const PATIENCE: f64 = 20.0;

@@ -14,6 +14,8 @@ use super::schedule::Schedule;
 use super::{Breach, Medium, Stage, Step};
 use crate::{CLOSING_TIME, Ran};
 
+/// An idle wait spans several runs, so it lasts long enough for its safety reads to be this far apart.
+const MAX_SAFETY_GAP: f64 = 60.0;
 /// One seed in this many has such a part.
 const SHARE: u64 = 3;
 /// The names of the runs that may use the inventory `prod`. `Build` is on `lab`.
@@ -204,6 +206,9 @@ impl Case<'_> {
         let last_end = ends.collect::<Option<Vec<_>>>()?.into_iter().max().unwrap_or_default();
         let late = ended - last_end.as_secs_f64().max(began).max(self.schedule.calm_from);
         let queue = if self.schedule.is_slow { CLOSING_TIME } else { 0.0 };
-        (late > NOTICE_TIME + queue).then(|| format!("{late:.1} s after the last run's end"))
+        let loses_frames =
+            ["mute", "drop_rate"].iter().any(|it| self.schedule.scenario.contains(it));
+        let allowed = if loses_frames { MAX_SAFETY_GAP + SLACK } else { NOTICE_TIME };
+        (late > allowed + queue).then(|| format!("{late:.1} s after the last run's end"))
     }
 }
