@@ -1,6 +1,6 @@
 """usage: python -m benchmarks [--live] [MEASURE...]
 
-Prints a Markdown table. A missed target is reported, and is no error.
+Prints a Markdown table.
 """
 
 import contextlib

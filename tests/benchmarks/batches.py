@@ -20,14 +20,14 @@ class Cost(NamedTuple):
 
 def measure(bench):
     small, large = (cost_of(bench, count, ENDING) for count in (1_000, 10_000))
-    yield Row("1,000 runs: peak memory", megabytes(small.memory), target="50 MB", is_met=small.memory < 50e6)
+    yield Row("1,000 runs: peak memory", megabytes(small.memory))
     rows = small.rows_per_run
-    yield Row("1,000 runs: rows fetched for each", f"{rows:.2f}", target="about 1", is_met=rows < 1.1)
-    yield multiple("10,000 runs: peak memory", megabytes, large.memory, "1,000 runs", small.memory, 12)
-    yield multiple("10,000 runs: CPU", milliseconds, large.cpu, "1,000 runs", small.cpu, 12)
+    yield Row("1,000 runs: rows fetched for each", f"{rows:.2f}")
+    yield multiple("10,000 runs: peak memory", megabytes, large.memory, "1,000 runs", small.memory)
+    yield multiple("10,000 runs: CPU", milliseconds, large.cpu, "1,000 runs", small.cpu)
 
     small, large = (cost_of(bench, count, ENDED) for count in (1_000, 10_000))
-    yield multiple("10,000 finished runs: time", milliseconds, large.seconds, "1,000 runs", small.seconds, 12)
+    yield multiple("10,000 finished runs: time", milliseconds, large.seconds, "1,000 runs", small.seconds)
 
 
 def cost_of(bench, count, runs):

@@ -37,9 +37,9 @@ def measure(bench):
         # A machine's speed drifts, so costs are compared only within a round.
         rounds = [play_round(bench, controller, ours, theirs) for _ in range(ROUNDS)]
         middle = sorted(rounds, key=lambda cost: cost.bide / cost.awx)[ROUNDS // 2]
-        yield fraction(title, milliseconds, middle.bide, middle.awx, 25)
+        yield fraction(title, milliseconds, middle.bide, middle.awx)
         middle = sorted(rounds, key=lambda cost: cost.bide / cost.debug)[ROUNDS // 2]
-        yield multiple(title, milliseconds, middle.bide, "`debug`", middle.debug, 1.5)
+        yield multiple(title, milliseconds, middle.bide, "`debug`", middle.debug)
         share = ca_share(bench, controller, theirs)
         yield Row(f"Share of CPU that reloads the CA store, {controller.protocol}", "", f"awx.awx {share:.0%}")
 

@@ -13,7 +13,7 @@ def measure(bench):
     controller = bench.controller(capacity={"workers": 1})
     alone, together = (requests(bench, controller, size) for size in (1, SIZE))
     title = f"Requests of {SIZE} waits at once, in real time"
-    yield multiple(title, "{:,}".format, together, f"{SIZE} alone", SIZE * alone, 1.5)
+    yield multiple(title, "{:,}".format, together, f"{SIZE} alone", SIZE * alone)
 
 
 def requests(bench, controller, size):

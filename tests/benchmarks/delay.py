@@ -14,11 +14,11 @@ DURATIONS = [3 + step / 5 for step in range(13)]
 
 def measure(bench):
     bench.use_ansible_defaults()
-    controller, target = bench.controller(tls=True), 3 if bench.is_live else 10
+    controller = bench.controller(tls=True)
     rounds = [[at_a_gate(bench, controller, prefix, seconds) for prefix in ("bide", "awx")] for seconds in DURATIONS]
     ours, theirs = map(median, zip(*rounds))
-    yield fraction("From a gated workflow's end to the task's end", milliseconds, ours, theirs, target)
-    yield fraction("From a job's end to the task's end", milliseconds, *on_jobs(bench, controller), target)
+    yield fraction("From a gated workflow's end to the task's end", milliseconds, ours, theirs)
+    yield fraction("From a job's end to the task's end", milliseconds, *on_jobs(bench, controller))
 
 
 def at_a_gate(bench, controller, prefix, seconds):

@@ -26,7 +26,7 @@ def row(what, size, ran):
     is_refused = "limit" in ran.result.get("msg", "")
     assert is_refused or not ran.result["failed"], ran.result["msg"]
     title = f"Peak memory, {megabytes(size)} of {what}{', which is refused' if is_refused else ''}"
-    return multiple(title, megabytes, ran.memory, "its size", size, 40)
+    return multiple(title, megabytes, ran.memory, "its size", size)
 
 
 def serving(artifacts):

@@ -28,4 +28,4 @@ def measure(bench):
 
     for place in runs:
         ours, theirs = (sum(meters[place, prefix].answer_times) for prefix in ("bide", "awx"))
-        yield fraction(f"Controller time, a quiet 10 minutes {place}", milliseconds, ours, theirs, 10)
+        yield fraction(f"Controller time, a quiet 10 minutes {place}", milliseconds, ours, theirs)

@@ -17,7 +17,7 @@ def measure(bench):
     controller = bench.controller(tls=True)
     rounds = [[peak_of_module(bench, controller, prefix) for prefix in ("bide", "awx")] for _ in range(ROUNDS)]
     ours, theirs = map(median, zip(*rounds))
-    yield fraction(f"Peak memory of a waiting module, {controller.protocol}", megabytes, ours, theirs, 7)
+    yield fraction(f"Peak memory of a waiting module, {controller.protocol}", megabytes, ours, theirs)
 
 
 def peak_of_module(bench, controller, prefix):

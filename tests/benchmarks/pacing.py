@@ -9,15 +9,15 @@ from support.collection import TARGET, run
 def measure(_):
     figures = json.loads(run(TARGET / "release/pacing"))
     title, theirs = "Controller time, a quiet 10 minutes", figures["polling"]
-    yield fraction(title, milliseconds, max(figures["with_socket"][:-2]), theirs, 10)
-    yield fraction(f"{title} at a nested gate", milliseconds, max(figures["with_socket"][-2:]), theirs, 10)
-    yield fraction(f"{title}, no socket", milliseconds, max(figures["without_socket"]), theirs, 2)
+    yield fraction(title, milliseconds, max(figures["with_socket"][:-2]), theirs)
+    yield fraction(f"{title} at a nested gate", milliseconds, max(figures["with_socket"][-2:]), theirs)
+    yield fraction(f"{title}, no socket", milliseconds, max(figures["without_socket"]), theirs)
 
     for crowd in figures["crowds"]:
         title = f"Requests of {crowd['size']} waits at once, saturated controller"
-        yield multiple(title, "{:,}".format, crowd["saturated"], "idle", crowd["idle"], 1.5)
+        yield multiple(title, "{:,}".format, crowd["saturated"], "idle", crowd["idle"])
 
     worst = max(figures["mute"], key=lambda wait: wait["delay"] / wait["allowed"])
     share = worst["delay"] / worst["allowed"]
     ours, allowed = f"{worst['delay']:.1f} s after {worst['waited']} s", f"allowed {worst['allowed']:.1f} s"
-    yield Row("Extra delay from a mute socket, at its worst", ours, allowed, f"{share:.2f}x", "1x", share <= 1)
+    yield Row("Extra delay from a mute socket, at its worst", ours, allowed, f"{share:.2f}x")

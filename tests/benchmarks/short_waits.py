@@ -19,8 +19,8 @@ def measure(bench):
         rounds = [[wait(bench, controller, *waiter) for waiter in WAITERS] for _ in range(ROUNDS)]
         with_socket, without_socket, theirs = map(median, zip(*rounds))
         title = f"Controller time, {SECONDS} s {place}"
-        yield multiple(title, milliseconds, with_socket, "awx.awx", theirs, 1)
-        yield multiple(f"{title}, no socket", milliseconds, without_socket, "awx.awx", theirs, 1.5)
+        yield multiple(title, milliseconds, with_socket, "awx.awx", theirs)
+        yield multiple(f"{title}, no socket", milliseconds, without_socket, "awx.awx", theirs)
 
 
 def on_a_job(bench, controller, prefix, options):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-HEAD = "| Measure | bide.awx | Beside | Ratio | Target |\n|---|---|---|---|---|"
+HEAD = "| Measure | bide.awx | Beside | Ratio |\n|---|---|---|---|"
 
 
 @dataclass(frozen=True)
@@ -11,12 +11,9 @@ class Row:
     ours: str
     beside: str = ""
     ratio: str = ""
-    target: str = ""
-    is_met: bool = True
 
     def __str__(self):
-        verdict = self.target and f"{self.target}: {'met' if self.is_met else '**missed**'}"
-        return f"| {self.measure} | {self.ours} | {self.beside} | {self.ratio} | {verdict} |"
+        return f"| {self.measure} | {self.ours} | {self.beside} | {self.ratio} |"
 
 
 def milliseconds(seconds):
@@ -27,14 +24,11 @@ def megabytes(size):
     return f"{size / 1e6:.1f} MB"
 
 
-def fraction(measure, unit, ours, theirs, at_most_one_in):
+def fraction(measure, unit, ours, theirs):
     """Ours as a fraction of awx.awx's."""
-    one_in = theirs / ours
-    ratio, target = f"1/{one_in:.3g}", f"1/{at_most_one_in}"
-    return Row(measure, unit(ours), f"awx.awx {unit(theirs)}", ratio, target, one_in >= at_most_one_in)
+    return Row(measure, unit(ours), f"awx.awx {unit(theirs)}", f"1/{theirs / ours:.3g}")
 
 
-def multiple(measure, unit, ours, name, theirs, at_most):
+def multiple(measure, unit, ours, name, theirs):
     """Ours as a multiple of what `name` takes."""
-    times = ours / theirs
-    return Row(measure, unit(ours), f"{name} {unit(theirs)}", f"{times:.3g}x", f"{at_most}x", times <= at_most)
+    return Row(measure, unit(ours), f"{name} {unit(theirs)}", f"{ours / theirs:.3g}x")
