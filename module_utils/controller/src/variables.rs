@@ -3,6 +3,7 @@
 use bide_json::{Dict, Json, Level};
 use serde_json::{Map, Number, Value};
 
+const FIELD: &str = "extra_vars";
 /// What the controller shows in place of a password, and takes to mean "the default".
 pub const ENCRYPTED: &str = "$encrypted$";
 
@@ -23,6 +24,22 @@ pub fn read(stored: &Value) -> Option<Dict> {
 /// The same as a tree, for code that looks inside the values.
 pub fn parse(stored: &Value) -> Option<Map<String, Value>> {
     Some(read(stored)?.to_map())
+}
+
+/// Those in a run's row. None if it does not show them, or they cannot be read.
+pub fn of_row(row: &Value) -> Option<Dict> {
+    read(row.get(FIELD)?)
+}
+
+/// Replaces them, and keeps the form in which the row has them.
+pub fn replace_in(row: &mut Value, variables: &Dict) {
+    if let Some(stored) = row.get_mut(FIELD) {
+        *stored = if stored.is_string() {
+            variables.to_string().into()
+        } else {
+            variables.to_map().into()
+        };
+    }
 }
 
 pub fn is_blank(value: &Value) -> bool {

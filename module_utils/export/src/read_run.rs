@@ -53,7 +53,7 @@ fn record(
     let (status, elapsed) = (run.status.clone(), run.elapsed);
     let queued = seconds_until(&run, run.started.as_deref());
     let course = match run.kind {
-        _ if run.is_summary => {
+        _ if run.is_summary() => {
             reader.note(format!(
                 "This user may not read {reference} of the {template}. Only its status and its duration are known."
             ));

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use bide_controller::api::{RunKind, Status};
+use bide_controller::api::{RunKind, Status, parse_time};
 use bide_json::{Dict, Json};
 use bide_protocol::{Message, Secrets, escape_ci_commands};
 use bide_task::{ApprovalView, Event, FindingView, NodeView, Outcome, Report, RunView, duration};
@@ -225,9 +225,9 @@ fn about_approval(approval: &ApprovalView) -> String {
 }
 
 fn to_the_second(time: &str) -> String {
-    match chrono::DateTime::parse_from_rfc3339(time) {
-        Ok(time) => time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true),
-        Err(_) => time.to_owned(),
+    match parse_time(time) {
+        Some(time) => time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true),
+        None => time.to_owned(),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Labels: reading them with their ages, and making them.
 
+use super::time::parse_time;
 use std::time::Duration;
 
 use chrono::DateTime;
@@ -13,7 +14,7 @@ pub struct Label {
 
 /// The time from a label's `created` to an answer's `Date`. Both are the server's, so our clock plays no part.
 pub(crate) fn age(created: &str, date: &str) -> Option<Duration> {
-    let created = DateTime::parse_from_rfc3339(created).ok()?;
+    let created = parse_time(created)?;
     (DateTime::parse_from_rfc2822(date).ok()? - created).to_std().ok()
 }
 

@@ -69,8 +69,12 @@ impl LaunchValues {
     /// What a workflow job hands to its nodes, where it wins over the nodes' own.
     pub const OF_WORKFLOW: [&str; 5] =
         ["inventory", "limit", "scm_branch", "job_tags", "skip_tags"];
+    pub const OF_BULK: [&str; 6] =
+        ["inventory", "limit", "scm_branch", "job_tags", "skip_tags", Self::DESCRIPTION];
+    pub const NAME: &str = "name";
+    pub const DESCRIPTION: &str = "description";
     const OTHERS: [&str; 5] =
-        ["name", "description", "identifier", "project", "unified_job_template"];
+        [Self::NAME, Self::DESCRIPTION, "identifier", "project", "unified_job_template"];
 
     pub fn of(row: &Value) -> Self {
         let summary = |name: &str| row.get("summary_fields")?.get(name);

@@ -13,9 +13,11 @@ mod inventory;
 mod kind;
 mod label;
 mod launch;
+mod launch_body;
 mod launch_config;
 mod launch_values;
 mod members;
+pub mod merged_artifacts;
 mod named;
 mod node;
 mod node_urls;
@@ -33,6 +35,7 @@ mod survey;
 mod template;
 mod template_kind;
 mod template_node;
+mod time;
 
 pub use artifacts::Artifacts;
 pub use companion::Companion;
@@ -48,8 +51,10 @@ pub use inventory::{InventoryScript, InventoryState};
 pub use kind::{RunKind, RunRef};
 pub use label::Label;
 pub(crate) use label::age;
-pub use launch::StartNeeds;
-pub use launch::{LaunchAnswer, Start};
+pub use launch::{LaunchAnswer, Start, StartNeeds};
+pub use launch_body::{
+    BulkRequest, BulkRequestJob, CommandRequest, LaunchBody, is_empty_limit, without_blanks,
+};
 pub use launch_config::{LaunchConfig, LaunchForm, ObjectRef};
 pub use launch_values::{FirstLabels, LaunchValues};
 pub use members::{Holders, Members};
@@ -70,3 +75,4 @@ pub use template::{ApprovalTemplate, Template};
 pub use template_kind::TemplateKind;
 pub(crate) use template_node::nodes_of;
 pub use template_node::{Condition, TemplateNode};
+pub use time::parse_time;

@@ -15,6 +15,9 @@ impl Prompt {
     pub const INVENTORY: Self = Self::new("inventory", "ask_inventory_on_launch");
     pub const LIMIT: Self = Self::new("limit", "ask_limit_on_launch");
     pub const BRANCH: Self = Self::new("scm_branch", "ask_scm_branch_on_launch");
+    pub const JOB_TYPE: Self = Self::new("job_type", "ask_job_type_on_launch");
+    pub const TAGS: Self = Self::new("job_tags", "ask_tags_on_launch");
+    pub const SKIP_TAGS: Self = Self::new("skip_tags", "ask_skip_tags_on_launch");
     pub const SLICES: Self = Self::new("job_slice_count", "ask_job_slice_count_on_launch");
     pub const ENVIRONMENT: Self =
         Self::new("execution_environment", "ask_execution_environment_on_launch");
@@ -25,12 +28,12 @@ impl Prompt {
     pub const VARIABLES: Self = Self::new("extra_vars", "ask_variables_on_launch");
 
     pub const ALL: [Self; 15] = [
-        Self::new("job_type", "ask_job_type_on_launch"),
+        Self::JOB_TYPE,
         Self::INVENTORY,
         Self::LIMIT,
         Self::BRANCH,
-        Self::new("job_tags", "ask_tags_on_launch"),
-        Self::new("skip_tags", "ask_skip_tags_on_launch"),
+        Self::TAGS,
+        Self::SKIP_TAGS,
         Self::new("verbosity", "ask_verbosity_on_launch"),
         Self::new("diff_mode", "ask_diff_mode_on_launch"),
         Self::new("forks", "ask_forks_on_launch"),

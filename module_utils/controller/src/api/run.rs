@@ -66,9 +66,6 @@ pub struct Run {
     /// The object as it came, for the results that pass it on. Known artifacts are null in it.
     #[serde(skip)]
     pub raw: Value,
-    /// It was made from a node's summary of its job, which has only a few fields.
-    #[serde(skip)]
-    pub is_summary: bool,
 }
 
 impl<'de> Deserialize<'de> for Run {
@@ -122,6 +119,11 @@ impl User {
 impl Run {
     pub fn reference(&self) -> RunRef {
         RunRef { kind: self.kind, id: self.id }
+    }
+
+    /// Whether it says no more than a node's summary of its job.
+    pub fn is_summary(&self) -> bool {
+        self.created.is_none() && self.started.is_none() && self.description.is_none()
     }
 
     /// Whether the controller says that it is still saving this run's events.
@@ -204,7 +206,6 @@ impl From<&NodeJob> for Run {
             summary_fields: RunSummaries::default(),
             launch: Arc::default(),
             raw: serde_json::to_value(job).unwrap_or_default(),
-            is_summary: true,
         }
     }
 }

@@ -7,7 +7,7 @@ pub trait Visible<T> {
     /// None if the object is missing, or is not this user's to see.
     fn if_visible(self) -> Result<Option<T>, Error>;
 
-    /// None after any other refusal too, as that of a filter which this controller lacks.
+    /// None after any other final answer too, as to a filter which this controller lacks, or past one of our limits.
     fn unless_refused(self) -> Result<Option<T>, Error>;
 }
 
@@ -21,8 +21,8 @@ impl<T> Visible<T> for Result<T, Error> {
 
     fn unless_refused(self) -> Result<Option<T>, Error> {
         match self {
-            Err(Error::Refused(_)) => Ok(None),
-            answer => answer.if_visible(),
+            Err(error) if error.is_final_answer() => Ok(None),
+            answer => answer.map(Some),
         }
     }
 }

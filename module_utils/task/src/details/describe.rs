@@ -78,7 +78,7 @@ pub fn describe_node_job(
 /// Replaces a node's summary of its job by the job's detail, where the user may read it. The status
 /// that gave the verdict stays.
 pub fn read_detail(cx: Context<'_>, job: &mut Run) {
-    if !job.is_summary {
+    if !job.is_summary() {
         return;
     }
     match cx.client.run(job.reference()).if_visible() {

@@ -1,6 +1,5 @@
 //! Reading what a result says about a run, beyond its verdict.
 
-mod artifacts;
 mod batch;
 mod branches;
 mod cause;

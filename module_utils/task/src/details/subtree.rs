@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bide_controller::api::{NodeJob, RunKind, Status};
+use bide_controller::api::{NodeJob, RunKind, Status, merged_artifacts, parse_time};
 use bide_controller::tree::{MAX_DEPTH, NodeRef, NodeState, Tree};
 use bide_json::Dict;
-use chrono::DateTime;
 
 use super::branches::{Branch, FailedNode, Levels, is_timer};
-use super::{artifacts, incomplete};
+use super::incomplete;
 use crate::verdict::{Headline, is_within};
 
 pub struct Subtree<'t> {
@@ -83,11 +82,11 @@ impl<'t> Subtree<'t> {
             let mut jobs: Vec<&NodeJob> = jobs.filter(|job| passes_on_artifacts(job)).collect();
             jobs.sort_by_cached_key(|job| {
                 let finished = self.tree.run(job).and_then(|run| run.finished.as_deref());
-                let finished = finished.and_then(|time| DateTime::parse_from_rfc3339(time).ok());
+                let finished = finished.and_then(parse_time);
                 (finished.is_none(), finished, job.id)
             });
             let parts = jobs.into_iter().filter_map(|job| merged.get(&job.id).or(self.own(job)));
-            let whole = artifacts::merge(&parts.collect::<Vec<_>>());
+            let whole = merged_artifacts::merge(&parts.collect::<Vec<_>>());
             merged.insert(workflow, whole);
         }
         merged
@@ -126,7 +125,7 @@ impl<'t> Subtree<'t> {
         let of_level = |entries: Vec<&NodeRef<'t>>| {
             let slices = entries.iter().filter(|entry| entry.node.identifier.is_empty());
             let jobs = slices.filter_map(|entry| self.own(entry.node.latest_job()?));
-            artifacts::conflicts(&jobs.collect::<Vec<_>>())
+            merged_artifacts::conflicts(&jobs.collect::<Vec<_>>())
         };
         self.by_workflow().into_values().flat_map(of_level).collect()
     }

@@ -31,7 +31,8 @@ fn raise_known(
     let (idle, open) = idle_jobs(cx, subjects, grace)?;
     findings.extend(idle);
     if let Some(commit) = &options.commit {
-        findings.extend(other_revisions(cx, commit, subjects)?);
+        let known = subjects.iter().filter(|subject| !open.contains(&subject.run.id));
+        findings.extend(other_revisions(cx, commit, &Vec::from_iter(known))?);
     }
     findings.retain(|finding| finding.job_id.is_none_or(|id| !open.contains(&id)));
     findings.into_iter().for_each(|finding| cx.raise(finding));

@@ -1,14 +1,10 @@
 //! `empty_limit` and `empty_value`: an unset variable leaves an empty text, and the run goes without that value.
 
+use bide_controller::api::is_empty_limit;
 use bide_protocol::{Message, message};
 
 use crate::session::Context;
 use crate::verdict::{Finding, FindingKind, Headline};
-
-/// Ansible takes a limit that has only separators for no limit at all.
-pub fn is_empty_limit(limit: &str) -> bool {
-    limit.chars().all(|c| c.is_whitespace() || matches!(c, ',' | ':'))
-}
 
 /// Raises a finding for each of `options` that is given and empty. `owner` says whose they are, as in "jobs[0]: ".
 pub fn raise_empty_values(cx: Context<'_>, owner: &str, options: &[(&str, &Option<String>)]) {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use bide_controller::Error;
 use bide_controller::api::{Endpoint, Run, RunKind, RunRef};
+use bide_controller::{Error, Visible};
 
 use crate::session::Context;
 
@@ -57,9 +57,8 @@ pub fn read_lists(cx: Context<'_>, jobs: &[RunRef]) -> Result<HostCounts, Error>
     for kind in [RunKind::Job, RunKind::AdHocCommand] {
         let ids: Vec<u64> = jobs.iter().filter(|job| job.kind == kind).map(|job| job.id).collect();
         for ids in ids.chunks(Endpoint::MAX_PAGE_SIZE) {
-            let page = match cx.client.touched_hosts(kind, ids) {
-                Err(error) if error.is_final_answer() => return read_details(cx, jobs),
-                page => page?,
+            let Some(page) = cx.client.touched_hosts(kind, ids).unless_refused()? else {
+                return read_details(cx, jobs);
             };
             let hosts = |id| page.get(&id).copied().map_or(Hosts::Hidden, Hosts::of);
             counts.extend(ids.iter().map(|&id| (RunRef { kind, id }, hosts(id))));
@@ -69,9 +68,9 @@ pub fn read_lists(cx: Context<'_>, jobs: &[RunRef]) -> Result<HostCounts, Error>
 }
 
 fn read_details(cx: Context<'_>, jobs: &[RunRef]) -> Result<HostCounts, Error> {
-    let read = |job: &RunRef| match cx.client.run(*job) {
-        Err(error) if error.is_final_answer() => Ok((*job, Hosts::Hidden)),
-        detail => Ok((*job, Hosts::of_detail(&detail?))),
+    let read = |job: &RunRef| {
+        let detail = cx.client.run(*job).unless_refused()?;
+        Ok((*job, detail.as_ref().map_or(Hosts::Hidden, Hosts::of_detail)))
     };
     jobs.iter().take(MAX_DETAILS).map(read).collect()
 }

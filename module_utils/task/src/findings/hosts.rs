@@ -5,7 +5,7 @@ use std::time::Duration;
 use bide_controller::Error;
 use bide_controller::api::{RunKind, RunRef, Status};
 use bide_controller::tree::NodeRef;
-use bide_polling::{Deadline, Pace};
+use bide_polling::Deadline;
 
 use super::host_counts::{HostCounts, Hosts, read_again, read_lists};
 use super::subject::{MAX_UNCHECKED_NAMED, Subject, named};
@@ -15,8 +15,6 @@ use crate::verdict::{Finding, FindingKind, Headline, Level, Policy, listed};
 const ADVICE: &str = "Check the inventory, the limit and the hosts of the playbook.";
 /// Counts come within this time of a job's end, unless the controller is behind.
 const COUNT_TIME: Duration = Duration::from_secs(10);
-const MIN_PERIOD: Duration = Duration::from_millis(250);
-const MAX_PERIOD: Duration = Duration::from_secs(2);
 
 /// How long the hosts of a job that has just ended are waited for.
 #[derive(Clone, Copy)]
@@ -57,12 +55,11 @@ pub fn idle_jobs(
     {
         let (cx, mut is_fresh) = (cx.within(grace.remaining(cx.now())), true);
         let overdue = Deadline::at(cx.now()).plus(COUNT_TIME);
-        let pace = |waited: Duration| Pace::Every((waited / 2).clamp(MIN_PERIOD, MAX_PERIOD));
-        let counted = cx.poll(pace, || {
+        let counted = cx.poll_briefly(|| {
             if !std::mem::take(&mut is_fresh) {
                 counts.extend(read_again(cx, &awaited(&counts), overdue.has_passed(cx.now()))?);
             }
-            Ok(awaited(&counts).is_empty().then_some(()))
+            Ok(awaited(&counts).is_empty())
         });
         counted
             .or_else(|error| if matches!(error, Error::OutOfTime) { Ok(()) } else { Err(error) })?;

@@ -11,7 +11,7 @@ mod subject;
 mod unseen;
 
 pub use check::{check, check_many, check_run, has_failed};
-pub use empty_values::{is_empty_limit, raise_empty_values};
+pub use empty_values::raise_empty_values;
 pub use handled::handled_failures;
 pub use hosts::Grace;
 pub use incomplete::incomplete_details;

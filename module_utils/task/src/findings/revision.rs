@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bide_controller::Error;
-use bide_controller::api::{Project, Run, RunKind, Status};
+use bide_controller::api::{Project, Run, RunKind, Status, parse_time};
+use bide_controller::{Error, Visible};
 use bide_protocol::{Message, message};
-use chrono::{DateTime, FixedOffset};
 
 use super::subject::{Subject, named};
 use crate::session::{Commit, Context};
@@ -18,21 +17,24 @@ const MIN_ABBREVIATION: usize = 4;
 pub fn other_revisions(
     cx: Context<'_>,
     commit: &Commit,
-    subjects: &[Subject<'_>],
+    subjects: &[&Subject<'_>],
 ) -> Result<Vec<Finding>, Error> {
-    let subjects = || subjects.iter().filter(|subject| subject.run.status == Status::Successful);
+    let subjects =
+        || subjects.iter().copied().filter(|subject| subject.run.status == Status::Successful);
     let in_workflows = subjects().filter(|it| it.subtree.is_some()).flat_map(Subject::jobs);
     let ids: Vec<u64> = in_workflows.map(|(_, job)| job.id).collect();
-    let rows = or_empty(cx.client.rows(RunKind::Job, &ids))?;
-    let rows = rows.iter().chain(subjects().map(|it| it.run).filter(|run| !run.is_summary));
+    let rows = cx.client.rows(RunKind::Job, &ids).unless_refused()?.unwrap_or_default();
+    let rows = rows.iter().chain(subjects().map(|it| it.run).filter(|run| !run.is_summary()));
     let rows: BTreeMap<u64, &Run> = rows.map(|row| (row.id, row)).collect();
     let others = rows.values().filter(|job| other_revision(commit, job).is_some());
     let projects = Vec::from_iter(others.filter_map(|job| job.project).collect::<BTreeSet<_>>());
-    let projects = or_empty(cx.client.projects(&projects))?;
+    let projects = cx.client.projects(&projects).unless_refused()?.unwrap_or_default();
     let first_launch =
-        subjects().filter_map(|it| it.run.created.as_deref()).min_by_key(|it| time(it));
+        subjects().filter_map(|it| it.run.created.as_deref()).min_by_key(|it| parse_time(it));
     let syncs = match first_launch {
-        Some(since) => or_empty(cx.client.syncs_since(&projects, since))?,
+        Some(since) => {
+            cx.client.syncs_since(&projects, since).unless_refused()?.unwrap_or_default()
+        }
         None => Vec::new(),
     };
 
@@ -56,10 +58,6 @@ pub fn other_revisions(
     Ok(findings)
 }
 
-fn or_empty<T>(rows: Result<Vec<T>, Error>) -> Result<Vec<T>, Error> {
-    rows.or_else(|error| if error.is_final_answer() { Ok(Vec::new()) } else { Err(error) })
-}
-
 /// A manual project has no revision.
 fn other_revision<'r>(commit: &Commit, job: &'r Run) -> Option<&'r str> {
     let revision = job.scm_revision.as_deref().filter(|_| job.kind == RunKind::Job)?;
@@ -70,13 +68,9 @@ fn unchecked(commit: &Commit, why: &str) -> Finding {
     Finding::unchecked(KIND, format!("Cannot tell whether commit {:.7} ran: {why}.", commit.sha))
 }
 
-fn time(text: &str) -> Option<DateTime<FixedOffset>> {
-    DateTime::parse_from_rfc3339(text).ok()
-}
-
 /// Whether the job's project synced between `launch` and the job's start. A later sync changes no verdict.
 fn was_synced(syncs: &[Run], launch: &Run, job: &Run) -> bool {
-    let at = |text: &Option<String>| time(text.as_deref()?);
+    let at = |text: &Option<String>| parse_time(text.as_deref()?);
     let Some((launched, started)) = at(&launch.created).zip(at(&job.started)) else { return false };
     let ends = syncs.iter().filter(|sync| sync.project == job.project);
     ends.filter_map(|sync| at(&sync.finished)).any(|end| (launched..=started).contains(&end))

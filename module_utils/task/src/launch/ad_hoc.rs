@@ -1,11 +1,13 @@
 //! Running one module on an inventory's hosts.
 
-use bide_controller::api::{Credential, LaunchValues, Resource, Role, Start, run_lists};
+use bide_controller::api::{
+    CommandRequest, Credential, LaunchValues, Prompt, Resource, Role, Start, run_lists,
+    without_blanks,
+};
 use bide_controller::lookup::Scope;
 use bide_json::Dict;
 use bide_protocol::{Message, message};
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
 
 use super::credentials::passwords_needed;
 use super::error::LaunchError;
@@ -14,7 +16,7 @@ use super::look_up::look_up;
 use super::prepared::PreparedLaunch;
 use super::recovery::RunSearch;
 use super::requirements::Requirement;
-use super::values::{JobType, without_blanks};
+use super::values::JobType;
 use crate::findings::raise_empty_values;
 use crate::session::{Context, filled};
 
@@ -51,51 +53,48 @@ impl AdHocCommand {
         let environment = filled(&self.execution_environment)
             .map(|name| find(Resource::ExecutionEnvironment, name))
             .transpose()?;
-        let mut body = without_blanks(&json!({
-            "inventory": inventory.id,
-            "credential": credential.id,
-            "execution_environment": environment.as_ref().map(|found| found.id),
-            "module_name": self.module_name,
-            "module_args": self.module_args,
-            "job_type": self.job_type,
-            "limit": self.limit,
-            "forks": self.forks,
-            "verbosity": self.verbosity,
-            "become_enabled": self.become_enabled,
-            "diff_mode": self.diff_mode,
-        }));
-        if !body.contains_key("module_name") {
+        if self.module_name.trim().is_empty() {
             // The controller would run `command`.
             return Err(LaunchError::Invalid(message!("<module_name> is empty.")));
         }
-        let mut expected = Expected::like(&body, &LaunchValues::OF_COMMAND)
-            .with("job_type", json!(self.job_type.unwrap_or_default()))
-            .with_variables("extra_vars", self.extra_vars.clone());
+        let request = CommandRequest {
+            inventory: inventory.id,
+            credential: credential.id,
+            execution_environment: environment.as_ref().map(|found| found.id),
+            module_name: &self.module_name,
+            module_args: self.module_args.as_deref(),
+            job_type: self.job_type.map(|it| it.to_string()),
+            limit: self.limit.as_deref(),
+            forks: self.forks,
+            verbosity: self.verbosity,
+            become_enabled: self.become_enabled,
+            diff_mode: self.diff_mode,
+        };
+        let mut expected = Expected::like(&without_blanks(&request), &LaunchValues::OF_COMMAND)
+            .with(Prompt::JOB_TYPE.field, self.job_type.unwrap_or_default().to_string().into())
+            .with_variables(Prompt::VARIABLES.field, self.extra_vars.clone());
         if let Some(environment) = environment {
-            expected = expected.with("execution_environment", environment.id.into());
-        }
-        // These are the controller's defaults.
-        body.retain(|_, value| *value != 0 && *value != false);
-        if !self.extra_vars.is_empty() {
-            body.insert("extra_vars".to_owned(), self.extra_vars.to_string().into());
+            expected = expected.with(Prompt::ENVIRONMENT.field, environment.id.into());
         }
         Ok(PreparedLaunch {
             subject: format!("module {} on inventory '{}'", self.module_name, inventory.name),
             action: "launch command",
             start: Start::Command,
-            preflight_errors: self.preflight(&body, &Credential::from(&credential)),
+            preflight_errors: self.preflight(&Credential::from(&credential)),
             requirements: requirements(Some(inventory.id), Some(credential.id)),
             ignored_fields: Vec::new(),
-            body: body.into(),
+            body: request.body(&self.extra_vars),
             search: RunSearch::manual(run_lists::commands(Some(inventory.id)), expected),
             key: None,
         })
     }
 
-    fn preflight(&self, body: &Map<String, Value>, credential: &Credential) -> Vec<Message> {
+    fn preflight(&self, credential: &Credential) -> Vec<Message> {
         let mut faults = Vec::new();
         let module = self.module_name.as_str();
-        if matches!(module, "command" | "shell") && !body.contains_key("module_args") {
+        if matches!(module, "command" | "shell")
+            && self.module_args.as_deref().is_none_or(|it| it.trim().is_empty())
+        {
             faults.push(message!("The {} module needs <module_args>", module));
         }
         if credential.kind.as_ref().is_some_and(|kind| kind != "ssh") {

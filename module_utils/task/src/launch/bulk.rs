@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bide_controller::Error;
 use bide_controller::api::{
-    LaunchConfig, LaunchValues, Object, Prompt, Resource, Role, Start, TemplateKind, run_lists,
+    BulkRequest, BulkRequestJob, LaunchBody, LaunchConfig, LaunchValues, Object, Prompt, Resource,
+    Role, Start, TemplateKind, run_lists, without_blanks,
 };
 use bide_controller::lookup::Scope;
 use bide_controller::variables::same;
 use bide_json::{Dict, Json};
 use bide_protocol::{Message, message};
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::check::{Checked, check};
 use super::config::{complete, register_secrets};
@@ -23,7 +24,7 @@ use super::look_up::look_up;
 use super::prepared::PreparedLaunch;
 use super::recovery::RunSearch;
 use super::requirements::{Requirement, needs_role};
-use super::values::{Values, without_blanks};
+use super::values::Values;
 use crate::findings::raise_empty_values;
 use crate::result::{Event, Target};
 use crate::session::{Context, OnIgnored, filled};
@@ -99,23 +100,23 @@ impl BulkLaunch {
         let entries = self.entries(&templates);
         let ignored_fields = self.judge(cx, &entries, &shared)?;
 
-        let jobs: Vec<Value> = entries.iter().map(|entry| entry.job.body().into()).collect();
-        let nodes = jobs.iter().map(|job| expected_node(&LaunchValues::of(job))).collect();
-        let mut body = without_blanks(&json!({
-            "jobs": jobs,
-            "name": self.name,
-            "description": self.description,
-            "organization": owner,
-        }));
-        body.extend(without_blanks(&shared));
-        let expected = Expected::like(&body, &LaunchValues::OF_WORKFLOW)
-            .with("name", body.get("name").cloned().unwrap_or(DEFAULT_NAME.into()))
-            .with("description", body.get("description").cloned().unwrap_or_default())
-            .with_variables("extra_vars", self.extra_vars.clone());
-        let mut body = Dict::from(body);
-        if !self.extra_vars.is_empty() {
-            body.insert("extra_vars".to_owned(), self.extra_vars.clone().into());
-        }
+        let jobs = Vec::from_iter(entries.iter().map(|entry| entry.job.body()));
+        let nodes =
+            jobs.iter().map(|job| expected_node(&Value::from(job.clone()).into())).collect();
+        let (name, description) = (self.name.as_deref(), self.description.as_deref());
+        let fields = without_blanks(&BulkRequest {
+            jobs,
+            name,
+            description,
+            organization: owner,
+            values: &shared,
+        });
+        let name = name.map(str::trim).filter(|name| !name.is_empty()).unwrap_or(DEFAULT_NAME);
+        let expected = Expected::like(&fields, &LaunchValues::OF_BULK)
+            .with(LaunchValues::NAME, name.into())
+            .with_variables(Prompt::VARIABLES.field, self.extra_vars.clone());
+        let mut body = LaunchBody::from(fields);
+        body.add_variables(self.extra_vars.clone());
         Ok(PreparedLaunch {
             subject: format!("a bulk job of {}", self.jobs.len()),
             action: "launch bulk jobs",
@@ -284,13 +285,12 @@ fn preflight(entries: &[Entry]) -> Vec<Message> {
 
 impl BulkJob {
     fn body(&self) -> Map<String, Value> {
-        let mut body = without_blanks(&json!({
-            "unified_job_template": self.unified_job_template,
-            "identifier": self.identifier,
-            "extra_data": self.extra_data,
-        }));
-        body.extend(without_blanks(&self.values));
-        body
+        without_blanks(&BulkRequestJob {
+            unified_job_template: self.unified_job_template,
+            identifier: self.identifier.as_deref(),
+            extra_data: &self.extra_data,
+            values: &self.values,
+        })
     }
 }
 

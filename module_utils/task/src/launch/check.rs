@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use bide_controller::api::{LaunchConfig, Prompt, TemplateKind};
+use bide_controller::api::{LaunchBody, LaunchConfig, Prompt, TemplateKind};
 use bide_controller::variables::{ENCRYPTED, is_blank, same};
 use bide_json::Dict;
 use bide_protocol::{Message, message};
@@ -15,7 +15,7 @@ use super::values::Values;
 #[derive(Debug, Default)]
 pub(super) struct Checked {
     /// What to send.
-    pub body: Dict,
+    pub body: LaunchBody,
     /// Values that the run would go without.
     pub ignored: Vec<Ignored>,
     /// Survey answers that break their question's rules.
@@ -34,7 +34,7 @@ pub(super) fn check(
     let mut checked = Checked::default();
     for (prompt, value) in values.filled() {
         if config.asks(prompt) {
-            checked.body.insert(prompt.field.to_owned(), value.into());
+            checked.body.set(prompt, value);
         } else if !config.is_own(prompt, &value) {
             checked
                 .ignored
@@ -109,9 +109,7 @@ impl Checked {
                 unknown.push(name.as_str());
             }
         }
-        if !taken.is_empty() {
-            self.body.insert(Prompt::VARIABLES.field.to_owned(), taken.into());
-        }
+        self.body.add_variables(taken);
         let asked: Vec<_> = config.questions.iter().map(|one| one.variable.as_str()).collect();
         let reason = match (unknown.is_empty(), asked.is_empty()) {
             (true, _) => return,
@@ -178,13 +176,13 @@ pub(super) mod tests {
             let checked = run(&config(&on, json!([])), &all);
             let mut rest = all.as_object().unwrap().clone();
             rest.remove(off.field);
-            assert_eq!(checked.body.to_map(), rest);
+            assert_eq!(checked.body, rest.clone().into());
             assert_eq!(reasons(&checked), [not_prompted(TemplateKind::Job, off.field).text()]);
             let kept = effective(values(&all), &checked.ignored);
             let everywhere = config(&prompts, json!([]));
             assert_eq!(
-                check(&everywhere, TemplateKind::Job, &kept, |field| field).body.to_map(),
-                rest
+                check(&everywhere, TemplateKind::Job, &kept, |field| field).body,
+                rest.into()
             );
         }
     }
@@ -196,7 +194,7 @@ pub(super) mod tests {
         let own = json!({"inventory": 1, "limit": "web", "scm_branch": "main", "verbosity": 2,
             "forks": 0, "credentials": [1], "labels": [2], "extra_vars": {"base": 1.0}});
         let checked = run(&config, &own);
-        assert_eq!((checked.body, checked.ignored), (Dict::default(), vec![]));
+        assert_eq!((checked.body, checked.ignored), (LaunchBody::default(), vec![]));
     }
 
     #[test]

@@ -3,9 +3,8 @@
 use std::ops::ControlFlow::{Break, Continue};
 use std::time::Duration;
 
-use bide_controller::api::{LaunchAnswer, Run, Start};
+use bide_controller::api::{LaunchAnswer, LaunchBody, Run, Start};
 use bide_controller::{Error, Refusal, WriteResult};
-use bide_json::Dict;
 use bide_protocol::Message;
 
 use super::error::LaunchError;
@@ -26,7 +25,7 @@ pub struct PreparedLaunch {
     /// How awx.awx words a failure, as in "launch job".
     pub(crate) action: &'static str,
     pub(crate) start: Start,
-    pub(crate) body: Dict,
+    pub(crate) body: LaunchBody,
     /// Why the controller will refuse. The launch is sent anyway, because playbooks read the answer.
     pub(crate) preflight_errors: Vec<Message>,
     pub(crate) requirements: Vec<Requirement>,
@@ -94,7 +93,7 @@ impl PreparedLaunch {
             subject,
             action,
             start,
-            body: Dict::default(),
+            body: LaunchBody::default(),
             preflight_errors,
             requirements,
             ignored_fields,
@@ -149,7 +148,7 @@ impl PreparedLaunch {
     fn send_claimed(
         &self,
         cx: Context<'_>,
-        mut body: Dict,
+        mut body: LaunchBody,
         high_water_id: Option<u64>,
         claim: &mut Claim<'_>,
     ) -> Result<Launched, LaunchError> {
@@ -183,7 +182,7 @@ impl PreparedLaunch {
     fn send(
         &self,
         cx: Context<'_>,
-        body: Dict,
+        body: LaunchBody,
         key: Option<&IdempotencyKey>,
         mut high_water_id: Option<u64>,
         mut competing_run: impl FnMut(bool) -> Result<Option<Run>, LaunchError>,

@@ -2,10 +2,9 @@
 
 use bide_controller::Error;
 use bide_controller::api::{
-    Endpoint, LaunchType, LaunchValues, Resource, Role, Run, RunKind, Start, TemplateKind,
-    run_lists,
+    Endpoint, LaunchBody, LaunchType, LaunchValues, Prompt, Resource, Role, Run, RunKind, Start,
+    TemplateKind, run_lists,
 };
-use bide_json::Dict;
 use bide_protocol::{Message, RunId, choices, message};
 use serde::Deserialize;
 
@@ -113,12 +112,7 @@ impl Relaunch {
         if passwords.is_empty() {
             return Ok(());
         }
-        match run.kind {
-            RunKind::Job => {
-                resolved.body.extend([("credential_passwords".into(), passwords.into())])
-            }
-            _ => resolved.body.extend(Dict::from(passwords)),
-        }
+        resolved.body.set_passwords(resolved.start, passwords);
         let expected = &mut resolved.search.expected;
         *expected = expected.clone().with_hidden("credential_passwords", true);
         Ok(())
@@ -127,12 +121,13 @@ impl Relaunch {
     fn of_job(&self, cx: Context<'_>, run: &Run) -> Result<PreparedLaunch, Error> {
         let mut expected = copy_of(run, &LaunchValues::OF_JOB);
         if let Some(all) = &run.launch.credentials {
-            expected = expected.with("credentials", all.iter().map(|one| one.id).collect());
+            expected =
+                expected.with(Prompt::CREDENTIALS.field, all.iter().map(|one| one.id).collect());
         }
         let deleted = run.launch.deleted().map(|object| message!("Its {} was deleted", object));
-        let (mut body, mut preflight_errors) = (Dict::default(), Vec::from_iter(deleted));
+        let (mut body, mut preflight_errors) = (LaunchBody::default(), Vec::from_iter(deleted));
         if self.hosts == RelaunchHosts::Failed {
-            body.insert("hosts".to_owned(), "failed".into());
+            body.only_failed_hosts();
             let failed = cx.client.failed_host_names(run.reference(), MAX_FAILED_HOSTS)?;
             if !run.status.is_final() {
                 preflight_errors
@@ -140,7 +135,7 @@ impl Relaunch {
             } else if failed.is_empty() {
                 preflight_errors.push(message!("No host failed in that job: use `hosts: all`"));
             }
-            expected = expected.with("limit", failed.into());
+            expected = expected.with(Prompt::LIMIT.field, failed.into());
         }
         let runs = run_lists::jobs(run.launch.source);
         Ok(PreparedLaunch { body, preflight_errors, ..again(run, relaunches(runs, expected)) })
@@ -209,10 +204,12 @@ fn of_system_job(run: &Run) -> Result<PreparedLaunch, LaunchError> {
         let run = run.reference();
         LaunchError::NotFound(message!("Unable to relaunch {}; its variables cannot be read.", run))
     })?;
+    let mut body = LaunchBody::default();
+    body.set(Prompt::VARIABLES, variables);
     Ok(PreparedLaunch {
         requirements: vec![Requirement::Superuser],
         start: Start::SystemJob(template),
-        body: Dict::from_iter([("extra_vars".to_owned(), variables)]),
+        body,
         ..again(run, RunSearch::manual(runs, copy_of(run, &[])))
     })
 }
@@ -234,8 +231,8 @@ fn copy_of(run: &Run, fields: &[&'static str]) -> Expected {
     let expected = Expected::like(original, &shown);
     let expected = hidden.into_iter().fold(expected, |all, field| all.with_hidden(field, true));
     match run.launch.variables() {
-        Some(variables) => expected.with_variables("extra_vars", variables.into()),
-        None => expected.with_hidden("extra_vars", true),
+        Some(variables) => expected.with_variables(Prompt::VARIABLES.field, variables.into()),
+        None => expected.with_hidden(Prompt::VARIABLES.field, true),
     }
 }
 

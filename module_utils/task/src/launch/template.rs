@@ -114,9 +114,9 @@ impl TemplateLaunch {
                 .into_iter()
                 .for_each(|text| cx.warn(text));
         }
-        let has_passwords = !passwords.0.is_empty();
+        let (start, has_passwords) = (Start::Template(kind, template.id), !passwords.0.is_empty());
         if has_passwords {
-            body.insert("credential_passwords".to_owned(), passwords.0.clone().into());
+            body.set_passwords(start, passwords.0.clone());
             passwords
                 .unused(&credentials::passwords_needed(&credentials))
                 .into_iter()
@@ -137,7 +137,7 @@ impl TemplateLaunch {
                 TemplateKind::Job => "launch job",
                 TemplateKind::Workflow => "launch workflow",
             },
-            start: Start::Template(kind, template.id),
+            start,
             body,
             preflight_errors,
             requirements,

@@ -1,13 +1,10 @@
 //! The values that a launch can give.
 
-use bide_controller::api::Prompt;
-use bide_controller::variables::is_blank;
+use bide_controller::api::{Prompt, without_blanks};
 use bide_json::Dict;
 use bide_protocol::choices;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-
-use crate::findings::is_empty_limit;
+use serde_json::Value;
 
 choices! {
     pub enum JobType { Run = "run", Check = "check" }
@@ -42,24 +39,6 @@ impl Values {
         let mut all = without_blanks(self);
         Prompt::ALL.iter().filter_map(|prompt| Some((*prompt, all.remove(prompt.field)?))).collect()
     }
-}
-
-/// The fields of `values` that say something. The controller trims text, and an empty limit, branch or
-/// tag list would not mean "none given" to it: it would wipe those of the template and of every node.
-pub(super) fn without_blanks(values: &impl Serialize) -> Map<String, Value> {
-    let Ok(Value::Object(fields)) = serde_json::to_value(values) else { return Map::new() };
-    let trim = |(name, value)| match value {
-        Value::String(text) => (name, Value::from(text.trim())),
-        other => (name, other),
-    };
-    let is_no_limit = |name: &str, value: &Value| {
-        name == Prompt::LIMIT.field && value.as_str().is_some_and(is_empty_limit)
-    };
-    fields
-        .into_iter()
-        .map(trim)
-        .filter(|(name, value)| !is_blank(value) && !is_no_limit(name, value))
-        .collect()
 }
 
 #[cfg(test)]

@@ -80,6 +80,6 @@ fn read_variables(
     let (ids, mut rows): (Vec<u64>, Vec<Value>) =
         runs.into_iter().map(|it| (it.id, it.raw)).unzip();
     hide_passwords(client, &mut rows, workflows.clone())?;
-    let of_run = |(id, row): (u64, Value)| Some((id, variables::read(row.get("extra_vars")?)?));
+    let of_run = |(id, row): (u64, Value)| Some((id, variables::of_row(&row)?));
     Ok(ids.into_iter().zip(rows).filter_map(of_run).collect())
 }

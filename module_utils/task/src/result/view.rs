@@ -86,7 +86,7 @@ impl ApprovalView {
         let decider = approval.summary_fields.approved_or_denied_by.as_ref();
         let decided_by = decider.map(|user| user.username.clone());
         // Where the controller counts no votes, the one decision is the only vote.
-        let takes_one_vote = !approval.is_summary && !approval.counts_votes();
+        let takes_one_vote = !approval.is_summary() && !approval.counts_votes();
         let decision = match approval.outcome() {
             Outcome::Approved => Some("approve"),
             Outcome::Denied => Some("deny"),

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use bide_controller::api::{
-    Companion, Members, Object, Prompt, Resource, Role, Run, RunRef, Start, TemplateKind, run_lists,
+    Companion, LaunchBody, LaunchValues, Members, Object, Prompt, Resource, Role, Run, RunRef,
+    Start, TemplateKind, run_lists,
 };
 use bide_controller::{Error, Visible};
 use bide_protocol::{Message, message};
@@ -213,25 +214,17 @@ impl Resume {
     fn prepared_launch(&self, companion: u64) -> PreparedLaunch {
         let Blueprint { original, name, secrets, resumes, .. } = &self.plan.outermost;
         let purpose = Companion { resumes: *resumes, ..Companion::idle(original.id) };
-        let expected = Expected::default().with("description", purpose.to_string().into());
+        let expected =
+            Expected::default().with(LaunchValues::DESCRIPTION, purpose.to_string().into());
         let search =
             RunSearch::manual(run_lists::of_template(TemplateKind::Workflow, companion), expected);
         // The nodes have these values already. They are given again so that the run shows them.
-        let mut body = self.workflow.values.clone();
-        body.extend(
-            (!self.labels.is_empty())
-                .then(|| (Prompt::LABELS.field.to_owned(), self.labels.clone().into())),
-        );
-        body.extend(
-            (!secrets.is_empty())
-                .then(|| (Prompt::VARIABLES.field.to_owned(), secrets.clone().into())),
-        );
+        let mut body = LaunchBody::from(self.workflow.values.clone());
+        self.labels.iter().for_each(|id| body.add_label(*id));
+        body.add_variables(secrets.clone().into());
         let start = Start::Template(TemplateKind::Workflow, companion);
         let subject = format!("{} '{name}'", Resource::WorkflowTemplate);
-        PreparedLaunch {
-            body: body.into(),
-            ..PreparedLaunch::new(subject, "resume workflow", start, search)
-        }
+        PreparedLaunch { body, ..PreparedLaunch::new(subject, "resume workflow", start, search) }
     }
 
     /// Removes the job nodes of the outermost companion, of which its run has its own copy. The rest of that is

@@ -61,7 +61,7 @@ impl<'a> Resume<'a> {
             cx.warn(message!("This controller resumes with the old run's secrets, so those in <extra_vars> are not used."));
         }
         let mut launch = request.prepare(cx, &history.run)?;
-        launch.body.insert("nodes".to_owned(), "failed".into());
+        launch.body.only_failed_nodes();
         let resume = Self { history, launch, fates: fates(cx, &entries) };
         resume.check_not_resumed(cx)?;
         Ok(resume)

@@ -14,8 +14,6 @@ use serde_json::Value;
 use super::names::is_secret_name;
 use super::questions::{password_variables, read_surveys};
 
-const VARIABLES: &str = "extra_vars";
-
 /// The templates of a run and of the workflows around it. None stands for one that is unknown.
 type Templates = BTreeSet<Option<u64>>;
 
@@ -64,7 +62,7 @@ pub fn job_data(client: Client<'_>, run: &Run) -> Json {
 fn with_workflow_variables(row: &Value) -> Option<Run> {
     let run = <Run as Deserialize>::deserialize(row).ok()?.slim();
     let is_in_workflow = is_workflow(&run) || run.workflow().is_some();
-    let variables = row.get(VARIABLES).filter(|_| is_in_workflow).and_then(variables::read)?;
+    let variables = is_in_workflow.then(|| variables::of_row(row))??;
     variables.values().any(|value| value != ENCRYPTED).then_some(run)
 }
 
@@ -79,8 +77,7 @@ fn templates(run: &Run, workflows: &BTreeMap<u64, Run>) -> Templates {
 }
 
 fn hide(row: &mut Value, is_password: impl Fn(&str) -> bool) {
-    let Some(stored) = row.get_mut(VARIABLES) else { return };
-    let Some(mut variables) = variables::read(stored) else { return };
+    let Some(mut variables) = variables::of_row(row) else { return };
     let mut is_changed = false;
     for (name, value) in variables.iter_mut().filter(|(_, value)| *value != ENCRYPTED) {
         let scalar = value.scalar();
@@ -92,10 +89,6 @@ fn hide(row: &mut Value, is_password: impl Fn(&str) -> bool) {
         }
     }
     if is_changed {
-        *stored = if stored.is_string() {
-            variables.to_string().into()
-        } else {
-            variables.to_map().into()
-        };
+        variables::replace_in(row, &variables);
     }
 }

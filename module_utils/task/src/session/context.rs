@@ -23,6 +23,8 @@ const RESERVED_FOR_LOGOUT: Duration = Duration::from_secs(20);
 const RESERVED_FOR_SINKS: Duration = FLUSH_TIME.saturating_add(Duration::from_secs(2));
 const LOGOUT_TIME: Duration = Duration::from_secs(20);
 const DETAILS_RETRY_TIME: Duration = Duration::from_secs(10);
+const MIN_SAVING_PERIOD: Duration = Duration::from_millis(100);
+const MAX_SAVING_PERIOD: Duration = Duration::from_secs(2);
 const SLOW_ANSWER: Duration = Duration::from_millis(500);
 const MAX_PAUSE_WHEN_SLOW: Duration = Duration::from_secs(30);
 pub(crate) const PROGRESS_TIME: Duration = Duration::from_secs(2);
@@ -184,6 +186,17 @@ impl<'a> Context<'a> {
             Ended::Interrupted => Err(Error::Interrupted.into()),
             Ended::Failed(error) => Err(error),
         }
+    }
+
+    /// Waits for what the controller saves a moment after a run's end.
+    pub(crate) fn poll_briefly(
+        self,
+        mut is_saved: impl FnMut() -> Result<bool, Error>,
+    ) -> Result<(), Error> {
+        let pace = |waited: Duration| {
+            Pace::Every((waited / 2).clamp(MIN_SAVING_PERIOD, MAX_SAVING_PERIOD))
+        };
+        self.poll(pace, || Ok(is_saved()?.then_some(())))
     }
 
     /// [`Self::wait`] for a closure. `pace` gets the time waited so far.

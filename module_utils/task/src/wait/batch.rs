@@ -10,6 +10,7 @@ use bide_polling::{Deadline, Pace};
 use bide_protocol::{Message, Seconds, message};
 
 use super::errors::{START_TIME, never_started, not_checked, run_failed, why_queued};
+use super::next_read::{BatchStep, batch_step};
 use super::output::OutputTailer;
 use super::schedule::{Cue, PollSchedule};
 use super::settle::settle;
@@ -26,8 +27,7 @@ use crate::verdict::{
 
 const MAX_RUNS: usize = 10_000;
 const READ_OPEN_TIME: Duration = Duration::from_secs(10);
-/// A run can be deleted only once it is over, so one seldom goes missing between two polls.
-const AUDIT_PERIOD: Duration = Duration::from_secs(30);
+
 /// The minimum pause for each request that a full poll makes.
 const PAUSE_PER_REQUEST: Duration = Duration::from_millis(250);
 
@@ -65,23 +65,23 @@ impl BatchPoller<'_> {
         if now >= self.began + START_TIME {
             self.run_set.also_want(Status::New);
         }
-        // A stream of hints must not delay the reads that guard against a lost one.
-        let is_sweep_due = self.swept_at.is_none_or(|then| {
-            let pace =
-                if cue.trusts_socket { schedule.safety_pace(then) } else { self.pace(schedule) };
-            now.saturating_sub(then) >= pace.delay(0.0)
-        });
-        let is_audit_due = self.audited_at.is_none_or(|then| now >= then + AUDIT_PERIOD)
-            || cx.deadline().has_passed(now);
-        if !(is_sweep_due || is_audit_due || cue.has_socket_changed || cue.ids.is_empty()) {
-            return self.run_set.collect(&cx.client, &cue.ids);
+        let since = |then: Duration| now.saturating_sub(then);
+        let period = |then| {
+            if cue.trusts_socket { schedule.safety_pace(then) } else { self.pace(schedule) }
+                .delay(0.0)
+        };
+        let is_sweep_due = self.swept_at.is_none_or(|then| since(then) >= period(then));
+        match batch_step(cue, is_sweep_due, self.audited_at.map(since), cx.is_out_of_time()) {
+            BatchStep::Announced => self.run_set.collect(&cx.client, &cue.ids),
+            BatchStep::Sweep => {
+                self.swept_at = Some(now);
+                self.run_set.collect(&cx.client, &self.run_set.open().clone())
+            }
+            BatchStep::Audit => {
+                (self.swept_at, self.audited_at) = (Some(now), Some(now));
+                self.run_set.audit(&cx.client)
+            }
         }
-        self.swept_at = Some(now);
-        if is_audit_due {
-            self.audited_at = Some(now);
-            return self.run_set.audit(&cx.client);
-        }
-        self.run_set.collect(&cx.client, &self.run_set.open().clone())
     }
 
     fn poll(&mut self, watcher: &mut Watcher<'_>, cue: &Cue) -> Result<Option<()>, Error> {

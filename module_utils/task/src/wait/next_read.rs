@@ -9,6 +9,8 @@ use super::schedule::Cue;
 /// A workflow cannot end while one of its jobs goes on, so its detail is then read only this often.
 const RECHECK_WHEN_POLLING: Duration = Duration::from_secs(60);
 const RECHECK_WITH_SOCKET: Duration = Duration::from_secs(900);
+/// A run can be deleted only once it is over, so one seldom goes missing between two polls.
+const AUDIT_PERIOD: Duration = Duration::from_secs(30);
 /// A poll that asks only for changes cannot see that a run was deleted, so all is read this often.
 const FULL_READ_WHEN_POLLING: Duration = Duration::from_secs(30);
 const FULL_READ_WITH_SOCKET: Duration = Duration::from_secs(300);
@@ -74,6 +76,33 @@ pub fn max_age(cue: &Cue, is_out_of_time: bool) -> Duration {
     if cue.trusts_socket { FULL_READ_WITH_SOCKET } else { FULL_READ_WHEN_POLLING }
 }
 
+/// What a poll of many runs reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BatchStep {
+    /// The runs whose change the socket announced.
+    Announced,
+    /// Whether any open run has ended.
+    Sweep,
+    /// That, and whether any has gone missing.
+    Audit,
+}
+
+/// `audit_age` is the time since the last audit. A stream of hints does not delay the reads that guard against a lost one.
+pub fn batch_step(
+    cue: &Cue,
+    is_sweep_due: bool,
+    audit_age: Option<Duration>,
+    is_out_of_time: bool,
+) -> BatchStep {
+    if is_out_of_time || audit_age.is_none_or(|age| age >= AUDIT_PERIOD) {
+        BatchStep::Audit
+    } else if is_sweep_due || cue.has_socket_changed || cue.ids.is_empty() {
+        BatchStep::Sweep
+    } else {
+        BatchStep::Announced
+    }
+}
+
 #[cfg(test)]
 mod tests {
 
@@ -98,6 +127,16 @@ mod tests {
 
     fn frame(id: u64) -> Cue {
         Cue { ids: [id].into(), trusts_socket: true, ..Cue::default() }
+    }
+
+    #[test]
+    fn a_batch_reads_only_what_was_announced_until_a_sweep_or_an_audit_is_due() {
+        assert_eq!(batch_step(&frame(7), false, aged(29), false), BatchStep::Announced);
+        assert_eq!(batch_step(&frame(7), true, aged(29), false), BatchStep::Sweep);
+        assert_eq!(batch_step(&Cue::default(), false, aged(29), false), BatchStep::Sweep);
+        for (audit_age, is_out_of_time) in [(None, false), (aged(30), false), (aged(1), true)] {
+            assert_eq!(batch_step(&frame(7), false, audit_age, is_out_of_time), BatchStep::Audit);
+        }
     }
 
     /// The steps of a poll that begins with `before`, and whose first read finds `after`.

@@ -174,7 +174,7 @@ pub fn wait_for_node(task: &mut Task<'_>, node: &NodeOptions) -> Verdict {
             _ => read_detail(closing.for_details(), job),
         }
         // The detail holds all that the job's list row would.
-        watched.tree.set_runs((!job.is_summary).then(|| job.clone()));
+        watched.tree.set_runs((!job.is_summary()).then(|| job.clone()));
     }
     let focus = watched.focus.as_ref().map(|(path, job)| (path.as_str(), job));
     let carried: Vec<String> = watched.carried().into_iter().map(|entry| entry.path).collect();

@@ -2,16 +2,13 @@
 
 use std::time::Duration;
 
+use bide_controller::Visible;
 use bide_controller::api::{Run, Status};
-use bide_controller::{Error, Visible};
-use bide_polling::Pace;
 
 use crate::session::Context;
 
 /// A run that ends in `error` may never have its events counted as saved.
 const GRACE_AFTER_ERROR: Duration = Duration::from_secs(3);
-const MIN_PERIOD: Duration = Duration::from_millis(100);
-const MAX_PERIOD: Duration = Duration::from_secs(2);
 
 /// Waits until the events of `run` are saved, and says whether they are. A list row becomes the run's detail.
 pub fn settle(cx: Context<'_>, run: &mut Run, grace: Duration) -> bool {
@@ -21,15 +18,14 @@ pub fn settle(cx: Context<'_>, run: &mut Run, grace: Duration) -> bool {
     let cx =
         cx.within(if run.status == Status::Error { grace.min(GRACE_AFTER_ERROR) } else { grace });
     let mut is_fresh = run.event_processing_finished.is_some();
-    let pace = |waited: Duration| Pace::Every((waited / 2).clamp(MIN_PERIOD, MAX_PERIOD));
-    let saved: Result<(), Error> = cx.poll(pace, || {
+    let saved = cx.poll_briefly(|| {
         if !std::mem::take(&mut is_fresh) {
             let detail = cx.client.run(run.reference())?;
             if detail.status == run.status {
                 *run = detail;
             }
         }
-        Ok((!run.is_saving_events()).then_some(()))
+        Ok(!run.is_saving_events())
     });
     // Events that this user cannot read get no warning.
     saved.if_visible().is_ok()

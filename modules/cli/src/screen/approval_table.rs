@@ -1,8 +1,7 @@
 //! The result of `approval_list`, for a person.
 
-use bide_controller::api::Vote;
+use bide_controller::api::{Vote, parse_time};
 use bide_task::{PendingApproval, duration};
-use chrono::DateTime;
 
 use super::Screen;
 use super::state::text_of;
@@ -10,7 +9,7 @@ use super::table::{self, Column};
 
 /// By the controller's clock, which may differ from ours.
 fn expiry(entry: &PendingApproval) -> String {
-    let time = |text: &Option<String>| DateTime::parse_from_rfc3339(text.as_ref()?).ok();
+    let time = |text: &Option<String>| parse_time(text.as_ref()?);
     let span = time(&entry.approval.expires_at).zip(time(&entry.approval.requested_at));
     match span.map(|(end, start)| (end - start).as_seconds_f64() - entry.elapsed) {
         Some(left) if left > 0.0 => format!("in {}", duration(left)),

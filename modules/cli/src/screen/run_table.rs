@@ -1,8 +1,7 @@
 //! The result of `job_list`, for a person.
 
-use bide_controller::api::{Run, RunKind, Status};
+use bide_controller::api::{Run, RunKind, Status, parse_time};
 use bide_task::{HasOutcome, Outcome, duration};
-use chrono::DateTime;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -62,7 +61,7 @@ fn state(run: &Run) -> (anstyle::Style, String) {
 }
 
 fn start(run: &Run) -> String {
-    let time = run.started.as_deref().and_then(|time| DateTime::parse_from_rfc3339(time).ok());
+    let time = run.started.as_deref().and_then(parse_time);
     time.map(|time| time.to_utc().format("%Y-%m-%d %H:%M").to_string()).unwrap_or_default()
 }
 

@@ -6,8 +6,7 @@
 use std::time::Duration;
 
 use bide_controller::Error;
-use bide_controller::api::{LaunchType, Run};
-use bide_json::Dict;
+use bide_controller::api::{LaunchBody, LaunchType, Run};
 use bide_polling::{Deadline, Pace};
 use bide_protocol::message;
 
@@ -63,7 +62,7 @@ impl<'a> Claim<'a> {
     }
 
     /// Puts the key into a launch request, and says whether it has.
-    pub fn store(&self, cx: Context<'_>, body: &mut Dict) -> Result<bool, LaunchError> {
+    pub fn store(&self, cx: Context<'_>, body: &mut LaunchBody) -> Result<bool, LaunchError> {
         self.key.put_into(cx, self.lock.label(), body)
     }
 

@@ -1,7 +1,7 @@
 //! Idempotency keys: the names that hold one, and putting it into a launch request.
 
-use bide_controller::api::{LaunchConfig, LaunchValues, Object, Prompt, TemplateKind};
-use bide_json::{Dict, Json};
+use bide_controller::api::{LaunchBody, LaunchConfig, LaunchValues, Object, Prompt, TemplateKind};
+use bide_json::Dict;
 use bide_protocol::{choices, message};
 use ring::digest::{SHA256, digest};
 use serde::Deserialize;
@@ -126,22 +126,17 @@ impl IdempotencyKey {
         &self,
         cx: Context<'_>,
         label: Option<u64>,
-        body: &mut Dict,
+        body: &mut LaunchBody,
     ) -> Result<bool, LaunchError> {
         let label = label.filter(|_| self.takes_labels);
         if label.is_none() && !self.takes_variable {
             return self.go_without(cx).map(|()| false);
         }
         if let Some(id) = label {
-            let others = body.get(Prompt::LABELS.field).map(Json::to_value).unwrap_or_default();
-            let labels = others.as_array().into_iter().flatten().map(Json::from);
-            body.insert(Prompt::LABELS.field.to_owned(), labels.chain([Json::of(&id)]).collect());
+            body.add_label(id);
         }
         if label.is_none() || self.is_asked_for {
-            let mut all =
-                body.get(Prompt::VARIABLES.field).and_then(Json::dict).unwrap_or_default();
-            all.insert(VARIABLE.to_owned(), self.text.clone().into());
-            body.insert(Prompt::VARIABLES.field.to_owned(), all.into());
+            body.add_variables(Dict::from_iter([(VARIABLE.to_owned(), self.text.as_str())]));
         }
         Ok(true)
     }
