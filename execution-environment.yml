@@ -16,11 +16,11 @@ dependencies:
     package_pip: ansible-runner
   galaxy:
     collections:
-      - name: /tmp/collections/bide-awx-0.2.0.tar.gz
+      - name: /tmp/collections/bide-awx-0.3.0.tar.gz
         type: file
 
 additional_build_files:
-  - src: dist/bide-awx-0.2.0.tar.gz
+  - src: dist/bide-awx-0.3.0.tar.gz
     dest: collections
 
 additional_build_steps:

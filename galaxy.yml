@@ -1,7 +1,7 @@
 ---
 namespace: bide
 name: awx
-version: 0.2.0
+version: 0.3.0
 readme: README.md
 description: Launch runs on AWX or Ansible Automation Platform, and wait until they are really over
 authors:
