@@ -75,8 +75,15 @@ inventories:                      # default: one, called Demo Inventory
     hosts: [web1, web2]           # default: [localhost]
     host_count: 2                 # adds host1, host2 and so on
     groups: {web: [web1, web2]}   # for limits
+    children: {prod: [web]}       # groups within groups
+    disabled: [old1]              # hosts that no job gets
     sources:
-      - {name: Cloud, id: 50, run: {}, reruns: []}    # `run` and `reruns` are as in a job template
+      - name: Cloud
+        id: 50
+        update_on_launch: true    # only shown: jobs do not sync it
+        run: {}                   # this and `reruns` are as in a job template
+        reruns: []
+  - {name: Found, smart: true, hosts: [web1]}
   - name: Everything
     constructed: [Web]            # has the hosts of these inventories, and AWX's one source, which jobs do not sync
   - name: Regions
@@ -90,6 +97,8 @@ projects:                         # default: one, called Demo Project
     organization: Default
     manual: false                 # has no source control
     new_revisions: true           # each update finds a new revision
+    scm_branch: main
+    update_on_launch: true        # only shown
     sync_before_jobs: true        # each job syncs first, and fails if that does
     run: {}
     reruns: []

@@ -11,7 +11,7 @@ use crate::format::{self, Scenario};
 use crate::names::{Family, Names};
 use crate::redact::Redactor;
 use crate::replay::{NodeReplay, Replay, replay};
-use crate::snapshot::{Content, Inventory, Node, Notes, Snapshot, Target, Template, Values};
+use crate::snapshot::{Content, Hosts, Inventory, Node, Notes, Snapshot, Target, Template, Values};
 
 const VERSION: u32 = 1;
 const MAX_STAND_IN_HOSTS: usize = 100;
@@ -93,7 +93,8 @@ impl Converter<'_> {
             ..format::Inventory::default()
         };
         match &it.content {
-            Content::Hosts { hosts, groups } => {
+            Content::Hosts(Hosts { hosts, groups, children }) => {
+                inventory.children = children.clone();
                 (inventory.hosts, inventory.groups) = (Some(hosts.clone()), groups.clone());
             }
             Content::Members(members) => {

@@ -70,6 +70,7 @@ sparse! {
         pub organization: Nullable,
         pub hosts: Option<BTreeSet<String>>,
         pub groups: BTreeMap<String, BTreeSet<String>>,
+        pub children: BTreeMap<String, BTreeSet<String>>,
         pub federated: Option<Vec<String>>,
         pub sources: Vec<Template>,
     }

@@ -10,8 +10,8 @@ use bide_controller::{Error, MAX_NODES, Visible, variables};
 use bide_task::{Context, is_key_label};
 
 use crate::snapshot::{
-    Content, Credential, Identity, Inventory, Node, Owner, Snapshot, Target, Template, TemplateRef,
-    Values,
+    Content, Credential, Hosts, Identity, Inventory, Node, Owner, Snapshot, Target, Template,
+    TemplateRef, Values,
 };
 
 pub const MAX_TEMPLATES: usize = 2000;
@@ -301,7 +301,7 @@ impl<'a> Reader<'a> {
             Content::Members(members.iter().map(|member| member.id).collect())
         } else {
             match client.inventory_script(row.id) {
-                Ok(script) => Content::Hosts { hosts: script.hosts(), groups: script.groups() },
+                Ok(script) => Content::Hosts(Hosts::new(script)),
                 Err(error)
                     if error.is_missing_or_forbidden() || matches!(error, Error::TooLarge(_)) =>
                 {

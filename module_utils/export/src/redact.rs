@@ -13,7 +13,7 @@ use bide_task::{Masked, is_secret_name, listed};
 use serde::Deserialize;
 use serde_json::{Number, Value};
 
-use crate::snapshot::{Content, Notes, Snapshot, Variables};
+use crate::snapshot::{Content, Hosts, Notes, Snapshot, Variables};
 
 const MAX_NAMED: usize = 50;
 const SECRET_TEXTS: [&str; 2] = ["$ANSIBLE_VAULT;", "PRIVATE KEY-----"];
@@ -136,7 +136,7 @@ impl<'a> Redactor<'a> {
         let nodes = snapshot.templates.values().flat_map(|template| &template.nodes);
         let edges = nodes.flat_map(|node| &node.conditions);
         let hosts = snapshot.inventories.values().filter_map(|it| match &it.content {
-            Content::Hosts { hosts, .. } => Some(hosts),
+            Content::Hosts(Hosts { hosts, .. }) => Some(hosts),
             Content::Members(_) | Content::Hidden(_) => None,
         });
         Self {

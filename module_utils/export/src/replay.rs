@@ -10,7 +10,7 @@ use bide_task::Cause;
 use crate::format::{self, Run, Task};
 use crate::redact::Redactor;
 use crate::snapshot::{
-    Content, Course, Decision, Job, NodeRecord, Notes, Record, Snapshot, Target, Template,
+    Content, Course, Decision, Hosts, Job, NodeRecord, Notes, Record, Snapshot, Target, Template,
 };
 
 const UNREACHABLE: &str = "unreachable";
@@ -207,7 +207,7 @@ impl Builder<'_> {
         let hosts: BTreeSet<String> = recap.map(|(host, _)| host).chain(named).cloned().collect();
         let inventory = job.inventory.and_then(|id| self.snapshot.inventories.get(&id));
         let is_whole = inventory.is_some_and(
-            |it| matches!(&it.content, Content::Hosts { hosts: all, .. } if *all == hosts),
+            |it| matches!(&it.content, Content::Hosts(Hosts { hosts: all, .. }) if *all == hosts),
         );
         if let Some(id) = job.inventory {
             self.replay.hosts.entry(id).or_default().extend(hosts.clone());

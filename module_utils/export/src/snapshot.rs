@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use bide_controller::api::{
-    self, ApprovalTemplate, Artifacts, Condition, Named, NodeTemplate, PlainValues, Question,
-    RunKind, RunRef, Status,
+    self, ApprovalTemplate, Artifacts, Condition, InventoryScript, Named, NodeTemplate,
+    PlainValues, Question, RunKind, RunRef, ScriptGroup, Status,
 };
 use bide_task::Ending;
 use serde_json::{Map, Value};
@@ -150,12 +150,34 @@ pub struct Inventory {
     pub content: Content,
 }
 
+/// Those that are enabled. A group has its own hosts, and the names of its children.
+#[derive(Debug, Default)]
+pub struct Hosts {
+    pub hosts: BTreeSet<String>,
+    pub groups: BTreeMap<String, BTreeSet<String>>,
+    pub children: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl Hosts {
+    pub fn new(script: InventoryScript) -> Self {
+        let mut it = Self::default();
+        for (name, ScriptGroup { hosts, children }) in script.0 {
+            it.hosts.extend(hosts.iter().cloned());
+            // An empty group is only named as a child.
+            children.iter().for_each(|child| _ = it.groups.entry(child.clone()).or_default());
+            if name != "all" {
+                it.groups.entry(name.clone()).or_default().extend(hosts);
+                it.children
+                    .extend((!children.is_empty()).then(|| (name, BTreeSet::from_iter(children))));
+            }
+        }
+        it
+    }
+}
+
 #[derive(Debug)]
 pub enum Content {
-    Hosts {
-        hosts: BTreeSet<String>,
-        groups: BTreeMap<String, BTreeSet<String>>,
-    },
+    Hosts(Hosts),
     /// The inventories that a federated one stands for.
     Members(Vec<u64>),
     /// Only the number of its hosts could be read.

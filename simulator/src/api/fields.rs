@@ -5,7 +5,7 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime};
 use serde_json::Value;
 
 use super::View;
-use super::rows::Model;
+use super::rows::{IDS_PER_INVENTORY, Model};
 use super::schema::FieldType;
 use crate::model::output::IDS_PER_RUN;
 use crate::model::run::Run;
@@ -63,6 +63,8 @@ impl View<'_> {
             (_, "id" | "pk") => Scalar::Number(id.into()),
             (Model::Named(family), "name") => (*self.object(family, id)?.name).into(),
             (Model::Template(_), "name") => (*self.object(Family::Template, id)?.name).into(),
+            (Model::Host, "name") => self.inventory_host(id)?.0.into(),
+            (Model::Group, "name") => self.inventory_group(id)?.into(),
             (Model::Run(_), _) => self.run_scalar(world.run(id)?, name)?,
             (Model::JobNode, "identifier") => (*by_id(&world.nodes, id)?.spec.identifier).into(),
             (Model::JobNode, "do_not_run") => Scalar::Flag(by_id(&world.nodes, id)?.do_not_run),
@@ -143,6 +145,11 @@ impl View<'_> {
             (Model::Template(_), _) => return in_values(&world.template(Some(id))?.values, name),
             (Model::Named(Family::Inventory), "ad_hoc_commands") => {
                 return Some(runs(&|run| run.values.id(Prompt::Inventory) == Some(id)));
+            }
+            (Model::Named(Family::Inventory), "hosts" | "groups") => {
+                let it = world.catalog.inventory(Some(id))?;
+                let count = if name == "hosts" { it.total_hosts() } else { it.groups.len() };
+                return Some((0..count as Id).map(|at| id * IDS_PER_INVENTORY + at).collect());
             }
             (Model::Named(Family::Inventory), "input_inventories") => {
                 return Some(world.catalog.members(Some(id)).unwrap_or_default().to_vec());

@@ -100,6 +100,8 @@ fn page(model: Model, name: &str) -> Option<Page<'_>> {
         (Template(Some(Job | Workflow)), "survey_spec") => Page::Survey,
         (Template(Some(ProjectUpdate | InventoryUpdate)), "update") => Page::Update,
         (Named(Family::Inventory), "script") => Page::Script,
+        (Named(Family::Inventory), "hosts") => all(name, Model::Host),
+        (Named(Family::Inventory), "groups") => visible(name, Model::Group),
         (Named(Family::Inventory), "input_inventories") => visible(name, model),
         (Named(Family::Inventory), "update_inventory_sources") => Page::UpdateSources,
         (Run(Some(Approval)), "approve") => Page::Decide(Action::Approve),
@@ -216,7 +218,12 @@ pub fn follow(world: &mut World, call: &Call, route: Route) -> Answer {
         ("GET", Page::Launch) => Ok(ok(view.launch_form(template()?))),
         ("POST", Page::Launch) => launch::template(world, call, template()?),
         ("GET", Page::Survey) => Ok(ok(view.survey_spec(template()?))),
-        ("GET", Page::Script) => Ok(ok(view.inventory_script(id))),
+        ("GET", Page::Script) => {
+            // Any value counts as true.
+            let has_disabled =
+                call.query.iter().any(|(key, value)| key == "all" && !value.is_empty());
+            Ok(ok(view.inventory_script(id, has_disabled)))
+        }
         ("GET", Page::Update) => Ok(ok(json!({"can_update": !template()?.scm.manual}))),
         ("POST", Page::Update) => launch::update(world, call, template()?),
         ("POST", Page::UpdateSources) => launch::update_sources(world, call, id),

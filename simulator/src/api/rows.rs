@@ -8,6 +8,9 @@ use crate::scenario::catalog::{Family, Object, by_id};
 use crate::types::{Id, Kind};
 use crate::wire::Response;
 
+/// The id of a host or a group is built from its inventory's.
+pub const IDS_PER_INVENTORY: Id = 1_000_000;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Model {
     User,
@@ -21,6 +24,9 @@ pub enum Model {
     JobNode,
     Event(Kind),
     HostSummary,
+    /// These two are served only below their inventory.
+    Host,
+    Group,
     Vote,
 }
 
@@ -88,6 +94,8 @@ impl Model {
             Self::Event(Kind::SystemJob) => ("system_job_events", "SystemJobEvent"),
             Self::Event(_) => ("job_events", "JobEvent"),
             Self::HostSummary => ("job_host_summaries", "JobHostSummary"),
+            Self::Host => ("hosts", "Host"),
+            Self::Group => ("groups", "Group"),
             Self::Vote => ("workflow_approval_votes", "WorkflowApprovalVote"),
         }
     }
@@ -113,13 +121,25 @@ impl<'a> View<'a> {
         Some((run, by_id(run.host_stats(self.world.now)?, id % IDS_PER_RUN)?))
     }
 
+    /// Its name, and whether it is enabled.
+    pub fn inventory_host(&self, id: Id) -> Option<(&'a str, bool)> {
+        let it = self.world.catalog.inventory(Some(id / IDS_PER_INVENTORY))?;
+        let at = (id % IDS_PER_INVENTORY) as usize;
+        Some((it.hosts.iter().chain(&it.disabled).nth(at)?, at < it.hosts.len()))
+    }
+
+    pub fn inventory_group(&self, id: Id) -> Option<&'a str> {
+        let it = self.world.catalog.inventory(Some(id / IDS_PER_INVENTORY))?;
+        it.groups.keys().nth((id % IDS_PER_INVENTORY) as usize).map(String::as_str)
+    }
+
     /// Ids that include all of the model's.
     pub fn candidates(&self, model: Model) -> Vec<Id> {
         let (world, catalog) = (self.world, &self.world.catalog);
         let count = match model {
             Model::Run(_) => return world.runs.keys().copied().collect(),
             Model::Template(_) => return catalog.templates.keys().copied().collect(),
-            Model::Event(_) | Model::HostSummary => 0,
+            Model::Event(_) | Model::HostSummary | Model::Host | Model::Group => 0,
             Model::User => catalog.users.len(),
             Model::Token => world.tokens.len(),
             Model::Named(Family::Label) => world.labels.len(),
@@ -149,6 +169,9 @@ impl<'a> View<'a> {
             Model::Template(kind) => {
                 let template = world.template(Some(id)).filter(|it| is_of(kind, it.kind));
                 return template.map(|_| world.may_read(user, Family::Template, id));
+            }
+            Model::Host | Model::Group => {
+                return self.may_read(Model::Named(Family::Inventory), id / IDS_PER_INVENTORY);
             }
             Model::TemplateNode => {
                 return self

@@ -23,7 +23,10 @@ pub fn field_type(mode: Mode, model: Model, name: &str) -> Option<FieldType> {
     let added = if mode == Mode::Ascender { added_by_ascender(model) } else { &[] };
     let mut groups = own(model).iter().chain(added).chain(inherited(model)).chain(COMMON);
     let found = groups.find(|(_, names)| names.split_whitespace().any(|it| it == name))?;
-    let is_nameless = !matches!(model, Model::Named(_) | Model::Template(_) | Model::Run(_));
+    let is_nameless = !matches!(
+        model,
+        Model::Named(_) | Model::Template(_) | Model::Run(_) | Model::Host | Model::Group
+    );
     (!is_nameless || name != "name").then_some(found.0)
 }
 
@@ -142,6 +145,7 @@ fn own(model: Model) -> Fields {
     use Kind::*;
     match model {
         Model::User => &[(Text, "username email"), (Flag, "is_superuser"), (Secret, "password")],
+        Model::Host => &[(Flag, "enabled")],
         Model::Token => &[(Text, "description scope"), (USER, "user"), (Secret, "token")],
         Model::Named(Family::Label) => &[(Relation(Model::Run(None)), "unifiedjob_labels")],
         Model::Named(Family::Credential) => &[(Integer, "credential_type"), (Flag, "managed")],

@@ -39,8 +39,16 @@ impl World {
             None => Status::Successful,
         };
         let times_out = timeout.is_some();
-        let play =
-            Play { begins: self.now, length, hosts, limit_matches_nothing, ending, times_out };
+        let unmatched = self.unmatched_terms(run, &hosts);
+        let play = Play {
+            begins: self.now,
+            length,
+            hosts,
+            unmatched,
+            limit_matches_nothing,
+            ending,
+            times_out,
+        };
         // A job is given its project's revision just before its playbook starts.
         let template = self.template(run.launch.template).filter(|_| run.kind == Kind::Job);
         let revision = template.and_then(|it| self.revision(self.template(it.project)?));
@@ -71,10 +79,32 @@ impl World {
         let is_within = |host: &&String| {
             within(limit, |pattern| {
                 fits(pattern, host)
+                    || pattern == "ungrouped"
+                        && self.catalog.groups_of(inventory, host).next().is_none()
                     || self.catalog.groups_of(inventory, host).any(|group| fits(pattern, group))
             })
         };
         hosts.filter(is_within).cloned().collect()
+    }
+
+    /// The terms of the limit that fit none of `hosts`, and no host or group that the job is given.
+    fn unmatched_terms(&self, run: &Run, hosts: &[String]) -> Vec<String> {
+        let (number, slices) = run.launch.slice.unwrap_or((1, 1));
+        let inventory = self.catalog.inventory(run.values.id(Prompt::Inventory));
+        let names = || {
+            let own = inventory.into_iter().flat_map(|it| {
+                it.hosts.iter().skip(number - 1).step_by(slices).chain(it.groups.keys())
+            });
+            own.chain(hosts).map(String::as_str).chain([
+                "all",
+                "ungrouped",
+                "localhost",
+                "127.0.0.1",
+            ])
+        };
+        let terms =
+            terms(run.values.text(Prompt::Limit)).map(|it| it.trim_start_matches(['!', '&']));
+        terms.filter(|term| !names().any(|name| fits(term, name))).map(str::to_owned).collect()
     }
 
     pub(super) fn end_play(&mut self, id: Id) -> Option<()> {
@@ -103,11 +133,15 @@ fn seconds(value: &Value) -> Option<Seconds> {
     value.as_f64().or_else(|| value.as_str()?.parse().ok())?.try_into().ok()
 }
 
+fn terms(limit: &str) -> impl Iterator<Item = &str> {
+    limit.split([',', ':']).map(str::trim).filter(|it| !it.is_empty())
+}
+
 /// Ansible's host patterns. `names_host` says whether one pattern fits the host or a group of it.
 fn within(limit: &str, names_host: impl Fn(&str) -> bool) -> bool {
     let matches = |pattern: &str| pattern == "all" || names_host(pattern);
     let (mut chosen, mut allowed) = (None, true);
-    for pattern in limit.split([',', ':']).map(str::trim).filter(|it| !it.is_empty()) {
+    for pattern in terms(limit) {
         if let Some(excluded) = pattern.strip_prefix('!') {
             allowed &= !matches(excluded);
         } else if let Some(required) = pattern.strip_prefix('&') {

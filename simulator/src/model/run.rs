@@ -121,6 +121,8 @@ pub struct Play {
     pub length: Time,
     pub hosts: Vec<String>,
     pub limit_matches_nothing: bool,
+    /// The terms of the limit that Ansible warns of.
+    pub unmatched: Vec<String>,
     pub ending: Status,
     pub times_out: bool,
 }

@@ -85,14 +85,30 @@ impl Catalog {
         inventory.and_then(|id| by_id(&self.inventories, id)).map_or(&[], |it| &it.hosts)
     }
 
+    pub fn inventory(&self, id: Option<Id>) -> Option<&Inventory> {
+        by_id(&self.inventories, id?)
+    }
+
+    /// The groups that have the host, and those that they are nested in.
     pub fn groups_of(&self, inventory: Option<Id>, host: &str) -> impl Iterator<Item = &str> {
-        let inventory = inventory.and_then(|id| by_id(&self.inventories, id));
-        let groups = inventory.into_iter().flat_map(|it| &it.groups);
-        groups.filter(move |(_, hosts)| hosts.contains(host)).map(|(name, _)| &**name)
+        let inventory = self.inventory(inventory);
+        let own = inventory
+            .into_iter()
+            .flat_map(|it| &it.groups)
+            .filter(|(_, hosts)| hosts.contains(host));
+        let (mut ahead, mut found) =
+            (Vec::from_iter(own.map(|(name, _)| &**name)), BTreeSet::new());
+        while let Some(group) = ahead.pop() {
+            if found.insert(group) {
+                let parents = inventory.into_iter().flat_map(|it| &it.children);
+                ahead.extend(parents.filter(|(_, it)| it.contains(group)).map(|(name, _)| &**name));
+            }
+        }
+        found.into_iter()
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Object {
     pub id: Id,
     pub name: String,
@@ -133,14 +149,25 @@ pub enum Role {
     Admin,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Inventory {
     pub object: Object,
+    /// Those that are enabled.
     pub hosts: Vec<String>,
+    pub disabled: Vec<String>,
+    /// Each with its own hosts.
     pub groups: BTreeMap<String, BTreeSet<String>>,
+    pub children: BTreeMap<String, BTreeSet<String>>,
     /// The inventories that a federated one stands for.
     pub members: Option<Vec<Id>>,
     pub is_constructed: bool,
+    pub is_smart: bool,
+}
+
+impl Inventory {
+    pub fn total_hosts(&self) -> usize {
+        self.hosts.len() + self.disabled.len()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -201,6 +228,9 @@ pub struct Scm {
     pub first_update_failed: bool,
     pub new_revisions: bool,
     pub sync_before_jobs: bool,
+    /// Of a project or an inventory source. It is only shown.
+    pub update_on_launch: bool,
+    pub branch: String,
 }
 
 #[derive(Clone, Debug, Default)]

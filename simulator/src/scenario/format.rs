@@ -138,6 +138,12 @@ pub struct Inventory {
     #[serde(default)]
     pub groups: BTreeMap<String, Vec<Name>>,
     #[serde(default)]
+    pub children: BTreeMap<String, Vec<Name>>,
+    #[serde(default)]
+    pub disabled: Vec<Name>,
+    #[serde(default)]
+    pub smart: bool,
+    #[serde(default)]
     pub sources: Vec<Source>,
     pub federated: Option<Vec<Name>>,
     pub constructed: Option<Vec<Name>>,
@@ -147,6 +153,8 @@ pub struct Inventory {
 #[serde(deny_unknown_fields)]
 pub struct Source {
     pub name: Name,
+    #[serde(default)]
+    pub update_on_launch: bool,
     pub id: Option<Spanned<Id>>,
     #[serde(default)]
     pub run: Behavior,
@@ -167,6 +175,10 @@ pub struct Project {
     pub new_revisions: bool,
     #[serde(default)]
     pub sync_before_jobs: bool,
+    #[serde(default)]
+    pub update_on_launch: bool,
+    #[serde(default)]
+    pub scm_branch: String,
     #[serde(default)]
     pub run: Behavior,
     #[serde(default)]

@@ -188,13 +188,33 @@ fn add_inventories(catalog: &mut Catalog, inventories: &[format::Inventory]) -> 
         if hosts.is_empty() && given.hosts.is_none() && given.federated.is_none() {
             hosts.push("localhost".into());
         }
-        let groups = resolve_groups(given, &hosts)?;
+        let (mut groups, mut children) = (resolve_groups(given, &hosts)?, BTreeMap::new());
+        for (parent, names) in &given.children {
+            groups.entry(parent.clone()).or_default();
+            children.insert(parent.clone(), names.iter().map(|name| name.value.clone()).collect());
+        }
+        if let Some(name) =
+            given.children.values().flatten().find(|it| !groups.contains_key(&it.value))
+        {
+            return Err(unknown(name, "group", groups.keys().map(String::as_str)));
+        }
+        if given.smart && !(groups.is_empty() && given.sources.is_empty()) {
+            return Err(ScenarioError::at(
+                &given.name,
+                "a smart inventory has no groups or sources",
+            ));
+        }
+        let disabled = Vec::from_iter(given.disabled.iter().map(|name| name.value.clone()));
+        hosts.retain(|host| !disabled.contains(host));
+        let is_smart = given.smart;
         catalog.inventories.push(Inventory {
             object,
             hosts,
+            disabled,
             groups,
-            members: None,
-            is_constructed: false,
+            children,
+            is_smart,
+            ..Inventory::default()
         });
     }
     for (given, id) in inventories.iter().zip(1..) {
@@ -206,9 +226,7 @@ fn add_inventories(catalog: &mut Catalog, inventories: &[format::Inventory]) -> 
         catalog.inventories.push(Inventory {
             object,
             hosts: vec!["localhost".into()],
-            groups: BTreeMap::new(),
-            members: None,
-            is_constructed: false,
+            ..Inventory::default()
         });
     }
     Ok(())
@@ -218,7 +236,8 @@ fn resolve_groups(
     given: &format::Inventory,
     hosts: &[String],
 ) -> Result<BTreeMap<String, BTreeSet<String>>> {
-    let known: BTreeSet<_> = hosts.iter().collect();
+    let known: BTreeSet<_> =
+        hosts.iter().chain(given.disabled.iter().map(|it| &it.value)).collect();
     let host = |name: &Name| match known.contains(&name.value) {
         true => Ok(name.value.clone()),
         false => Err(unknown(name, "host", hosts.iter().map(String::as_str))),

@@ -90,6 +90,8 @@ pub fn add_all(catalog: &mut Catalog, file: &File) -> Result<Vec<Id>> {
             manual: it.manual,
             new_revisions: it.new_revisions,
             sync_before_jobs: it.sync_before_jobs && !it.manual,
+            update_on_launch: it.update_on_launch,
+            branch: it.scm_branch.clone(),
         };
         first_project.get_or_insert(project.object.id);
         insert(catalog, &it.name, project, &it.run, &it.reruns)?;
@@ -112,6 +114,7 @@ pub fn add_all(catalog: &mut Catalog, file: &File) -> Result<Vec<Id>> {
             let mut source = blank(Kind::InventoryUpdate, id, &it.name.value, organization);
             source.values.set::<Id>(Prompt::Inventory, inventory_id);
             source.project = Some(first_project);
+            source.scm.update_on_launch = it.update_on_launch;
             insert(catalog, &it.name, source, &it.run, &it.reruns)?;
         }
     }

@@ -1,6 +1,9 @@
-use std::collections::{BTreeMap, BTreeSet};
+//! Inventories, and what they hold.
 
-use serde::Deserialize;
+use std::fmt;
+
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
 use super::object::Object;
 
@@ -20,8 +23,6 @@ impl InventoryState {
     }
 }
 
-const ALL: &str = "all";
-
 /// What the row of an inventory says.
 impl Object {
     pub fn is_federated(&self) -> bool {
@@ -34,61 +35,44 @@ impl Object {
     }
 }
 
-/// An inventory's enabled hosts and its groups, from its `script` endpoint. Variables are not kept.
-#[derive(Clone, Debug, Deserialize)]
-pub struct InventoryScript(BTreeMap<String, Group>);
+/// An inventory's groups, as its jobs get them and in that order. Variables are not kept.
+#[derive(Clone, Debug, Default)]
+pub struct InventoryScript(pub Vec<(String, ScriptGroup)>);
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-struct Group {
-    hosts: Vec<String>,
-    children: Vec<String>,
+pub struct ScriptGroup {
+    pub hosts: Vec<String>,
+    pub children: Vec<String>,
 }
 
-impl InventoryScript {
-    pub fn hosts(&self) -> BTreeSet<String> {
-        self.0.values().flat_map(|group| &group.hosts).cloned().collect()
+impl<'de> Deserialize<'de> for InventoryScript {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for InventoryScript {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an inventory's groups")
     }
 
-    /// Each group with its hosts, those of its children included. Empty groups are left out.
-    pub fn groups(&self) -> BTreeMap<String, BTreeSet<String>> {
-        let names = self.0.keys().filter(|name| *name != ALL);
-        let groups = names.map(|name| (name.clone(), self.hosts_below(name)));
-        groups.filter(|(_, hosts)| !hosts.is_empty()).collect()
-    }
-
-    fn hosts_below(&self, name: &str) -> BTreeSet<String> {
-        let (mut hosts, mut seen, mut ahead) = (BTreeSet::new(), BTreeSet::new(), vec![name]);
-        while let Some(name) = ahead.pop() {
-            if let Some(group) = self.0.get(name).filter(|_| seen.insert(name)) {
-                hosts.extend(group.hosts.iter().cloned());
-                ahead.extend(group.children.iter().map(String::as_str));
-            }
+    fn visit_map<A: MapAccess<'de>>(mut self, mut groups: A) -> Result<Self, A::Error> {
+        while let Some(group) = groups.next_entry()? {
+            self.0.push(group);
         }
-        hosts
+        // Even an empty inventory has it, so any other answer must not pass for one.
+        match self.0.iter().any(|(name, _)| name == "all") {
+            true => Ok(self),
+            false => Err(serde::de::Error::missing_field("all")),
+        }
     }
 }
 
-#[cfg(test)]
-mod tests {
-
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn a_group_has_the_hosts_of_its_children_even_in_a_cycle() {
-        let script: InventoryScript = serde_json::from_value(json!({
-            "all": {"hosts": ["lone"], "children": ["prod", "web", "empty"], "vars": {"a": 1.5}},
-            "prod": {"hosts": ["db1"], "children": ["web", "empty"]},
-            "web": {"hosts": ["web1"], "children": ["prod"]},
-            "settings": {"vars": {"b": 2}},
-        }))
-        .unwrap();
-        assert_eq!(json!(script.hosts()), json!(["db1", "lone", "web1"]));
-        assert_eq!(
-            json!(script.groups()),
-            json!({"prod": ["db1", "web1"], "web": ["db1", "web1"]})
-        );
-    }
+#[derive(Clone, Debug, Deserialize)]
+pub struct Host {
+    pub name: String,
+    pub enabled: Option<bool>,
 }

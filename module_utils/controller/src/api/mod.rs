@@ -47,7 +47,7 @@ pub use edit::{Edit, Written};
 pub use endpoint::{Endpoint, Page};
 pub use event::{OutputEvent, TaskData, TaskEvent, TaskResult};
 pub use frame::{Frame, StatusChange};
-pub use inventory::{InventoryScript, InventoryState};
+pub use inventory::{Host, InventoryScript, InventoryState, ScriptGroup};
 pub use kind::{RunKind, RunRef};
 pub use label::Label;
 pub(crate) use label::age;

@@ -1,25 +1,56 @@
 //! Reading what an inventory holds.
 
+use super::runs::MAX_NODES;
 use super::session::Client;
-use crate::api::{Endpoint, InventoryScript, Object};
+use crate::api::{Endpoint, Host, InventoryScript, Named, Object};
 use crate::error::Error;
+use bide_transport::encode_component;
+use serde::de::DeserializeOwned;
 
 const MAX_BELOW: usize = 1000;
+/// A filter on names must fit into a request line of 8 kB.
+const MAX_NAMES: usize = 100;
+const MAX_FILTER_BYTES: usize = 7000;
 
 impl Client<'_> {
     pub fn inventory_script(&self, inventory: u64) -> Result<InventoryScript, Error> {
         self.get(&below(inventory, "script"))
     }
 
+    /// The inventory's hosts that have one of these names, disabled ones too.
+    pub fn hosts_named(&self, inventory: u64, names: &[&str]) -> Result<Vec<Host>, Error> {
+        self.named(below(inventory, "hosts"), names)
+    }
+
+    pub fn groups_named(&self, inventory: u64, names: &[&str]) -> Result<Vec<Named>, Error> {
+        self.named(below(inventory, "groups"), names)
+    }
+
+    fn named<T: DeserializeOwned>(&self, list: Endpoint, names: &[&str]) -> Result<Vec<T>, Error> {
+        let (mut rows, mut rest) = (Vec::new(), names);
+        while !rest.is_empty() {
+            let mut size = 0;
+            let fits = |name: &&&str| {
+                size += encode_component(name).len() + 3;
+                size <= MAX_FILTER_BYTES
+            };
+            let count = rest.iter().take(MAX_NAMES).take_while(fits).count().max(1);
+            let (now, later) = rest.split_at(count);
+            let list = list.clone().with_any("name__in", now).with("order_by", "id");
+            rows.extend(self.list(list, MAX_BELOW)?);
+            rest = later;
+        }
+        Ok(rows)
+    }
+
+    /// The sources of these inventories, as far as the user may read them.
+    pub fn sources_of(&self, inventories: &[u64]) -> Result<Vec<Object>, Error> {
+        self.list_by_field(&Endpoint::new("inventory_sources"), "inventory", inventories, MAX_NODES)
+    }
+
     /// The inventories that a federated or a constructed one is made of.
     pub fn input_inventories(&self, inventory: u64) -> Result<Vec<Object>, Error> {
         self.list(below(inventory, "input_inventories").with("order_by", "id"), MAX_BELOW)
-    }
-
-    /// Unlike [`Self::sources_in`], it is never refused: it leaves out what the user may not read.
-    pub fn visible_sources_in(&self, inventory: u64) -> Result<Vec<Object>, Error> {
-        let list = Endpoint::new("inventory_sources").with("inventory", inventory);
-        self.list(list.with("order_by", "id"), MAX_BELOW)
     }
 
     pub fn sources_in(&self, inventory: u64) -> Result<Vec<Object>, Error> {

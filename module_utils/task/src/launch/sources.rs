@@ -49,7 +49,7 @@ pub fn sync_every_source(task: &mut Task<'_>, request: &InventorySourceUpdate) -
 
 fn sources(cx: Context<'_>, request: &InventorySourceUpdate) -> Result<Vec<Object>, LaunchError> {
     let inventory = request.inventory(cx)?;
-    let mut sources = cx.client.visible_sources_in(inventory.id)?;
+    let mut sources = cx.client.sources_of(&[inventory.id])?;
     sources.retain(|source| !source.is_imported_source());
     if sources.is_empty() {
         return Err(LaunchError::NotFound(message!(

@@ -1,6 +1,7 @@
 //! Objects as the API shows them.
 
 mod events;
+mod inventories;
 mod nodes;
 mod resources;
 pub mod roles;
@@ -54,6 +55,12 @@ impl View<'_> {
             }
             Model::JobNode => by_id(&world.nodes, id).map(|node| self.job_node(json, node)),
             Model::Event(_) => self.event(id).map(|(run, it)| self.run_event(json, run, it, form)),
+            Model::Host => {
+                self.inventory_host(id).map(|it| self.member(json, model, id, it.0, Some(it.1)))
+            }
+            Model::Group => {
+                self.inventory_group(id).map(|name| self.member(json, model, id, name, None))
+            }
             Model::Vote => by_id(&world.votes, id).map(|vote| self.vote(json, vote)),
             Model::HostSummary => {
                 self.host_summary(id).map(|(run, it)| self.host(json, id, run, it))
@@ -101,19 +108,10 @@ impl View<'_> {
             json.nested(key, |json| {
                 brief(json, object.id, &object.name);
                 if family == Family::Inventory {
-                    json.put("total_hosts", self.world.catalog.hosts(id).len());
+                    self.inventory_counts(json, object.id);
                     json.put("organization_id", object.organization);
-                    json.put("kind", self.inventory_kind(object.id));
                 }
             });
-        }
-    }
-
-    fn inventory_kind(&self, id: Id) -> &'static str {
-        match crate::scenario::catalog::by_id(&self.world.catalog.inventories, id) {
-            Some(inventory) if inventory.is_constructed => "constructed",
-            Some(inventory) if inventory.members.is_some() => "federated",
-            _ => "",
         }
     }
 

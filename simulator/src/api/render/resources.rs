@@ -1,7 +1,5 @@
 //! Users, tokens, and the objects that launches refer to.
 
-use serde_json::{Value, json};
-
 use super::{Form, LONG_AGO, brief, credential_kind};
 use crate::api::View;
 use crate::api::json::Json;
@@ -10,7 +8,6 @@ use crate::model::records::Token;
 use crate::scenario::catalog::{Credential, Family, Object, User, by_id};
 use crate::scenario::survey::ENCRYPTED;
 use crate::time::SECOND;
-use crate::types::{Id, Vars};
 
 impl View<'_> {
     pub(super) fn user(&self, json: &mut Json, user: &User) {
@@ -115,30 +112,8 @@ impl View<'_> {
             credential_kind(json, credential);
         }
         if family == Family::Inventory {
-            let sources = self.related(model, object.id, "inventory_sources").len();
-            json.put("kind", self.inventory_kind(object.id));
-            json.put("total_hosts", self.world.catalog.hosts(Some(object.id)).len());
-            let inventory = by_id(&self.world.catalog.inventories, object.id);
-            json.put("total_groups", inventory.map_or(0, |it| it.groups.len()));
-            json.put("has_inventory_sources", sources > 0);
-            json.put("total_inventory_sources", sources);
+            self.inventory_counts(json, object.id);
         }
-    }
-
-    /// An inventory in Ansible's format. `all` lists only the hosts that are in no group, and an empty
-    /// group has no entry of its own.
-    pub fn inventory_script(&self, id: Id) -> Value {
-        let catalog = &self.world.catalog;
-        let groups = || by_id(&catalog.inventories, id).into_iter().flat_map(|it| &it.groups);
-        let is_ungrouped = |host: &&String| catalog.groups_of(Some(id), host).next().is_none();
-        let ungrouped: Vec<_> = catalog.hosts(Some(id)).iter().filter(is_ungrouped).collect();
-        let all = match groups().map(|(name, _)| name).collect::<Vec<_>>() {
-            children if children.is_empty() => json!({"hosts": ungrouped}),
-            children => json!({"hosts": ungrouped, "children": children}),
-        };
-        let filled = groups().filter(|(_, hosts)| !hosts.is_empty());
-        let entries = filled.map(|(name, hosts)| (name.clone(), json!({"hosts": hosts})));
-        [("all".into(), all)].into_iter().chain(entries).collect::<Vars>().into()
     }
 }
 

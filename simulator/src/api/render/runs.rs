@@ -139,7 +139,7 @@ impl View<'_> {
                 }
             }
             Kind::ProjectUpdate => {
-                scm_options(json, false);
+                scm_options(json, false, template.map_or("", |it| &it.scm.branch));
                 json.put(
                     "scm_revision",
                     id.zip(run.revision).map(|(id, it)| revision(id, it)).unwrap_or_default(),

@@ -20,10 +20,11 @@ const JOB_VALUES: [Prompt; 10] =
     [JobType, ScmBranch, Forks, Limit, Verbosity, Tags, SkipTags, Timeout, DiffMode, SliceCount];
 const WORKFLOW_VALUES: [Prompt; 4] = [Limit, ScmBranch, Tags, SkipTags];
 
-pub fn scm_options(json: &mut Json, manual: bool) {
+pub fn scm_options(json: &mut Json, manual: bool, branch: &str) {
+    json.put("scm_branch", branch);
     json.put("scm_type", if manual { "" } else { "git" });
     json.put("scm_url", if manual { "" } else { "https://git.example.com/playbooks.git" });
-    json.fixed(r#""local_path":"playbooks","scm_branch":"","scm_refspec":"","scm_clean":false"#);
+    json.fixed(r#""local_path":"playbooks","scm_refspec":"","scm_clean":false"#);
     json.fixed(r#""scm_track_submodules":false,"scm_delete_on_update":false,"credential":null,"timeout":0"#);
 }
 
@@ -86,18 +87,19 @@ impl View<'_> {
             }
             Kind::Workflow => self.launch_values(json, it.kind, &it.values, &WORKFLOW_VALUES),
             Kind::ProjectUpdate => {
-                scm_options(json, it.scm.manual);
+                scm_options(json, it.scm.manual, &it.scm.branch);
+                json.put("scm_update_on_launch", it.scm.update_on_launch);
                 let current = world.revision(it).map(|number| revision(id, number));
                 json.put("scm_revision", current.unwrap_or_default());
                 json.put("allow_override", !it.scm.manual);
-                json.fixed(r#""scm_update_on_launch":false,"scm_update_cache_timeout":0,"custom_virtualenv":null"#);
+                json.fixed(r#""scm_update_cache_timeout":0,"custom_virtualenv":null"#);
                 json.fixed(r#""default_environment":null,"signature_validation_credential":null"#);
             }
             Kind::InventoryUpdate => {
                 json.put("inventory", it.values.id(Inventory));
                 json.put("source_project", it.project);
                 let is_constructed = self.source_options(json, it.values.id(Inventory));
-                json.put("update_on_launch", is_constructed);
+                json.put("update_on_launch", is_constructed || it.scm.update_on_launch);
                 json.put("update_cache_timeout", 0_u64);
             }
             Kind::SystemJob => json.put("job_type", it.values.text(JobType)),

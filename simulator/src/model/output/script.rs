@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use crate::model::events::{Event, HostStats, Output};
 use crate::model::run::{Play, Run, Status};
 use crate::scenario::behavior::{Task, TaskResult};
-use crate::scenario::values::Prompt;
 use crate::text::python_json;
 use crate::time::{Time, share};
 use crate::types::{Kind, Vars};
@@ -34,12 +33,15 @@ pub fn write(run: &Run, play: &Play) -> Output {
     let never_ran = behavior.tasks.is_empty()
         && (play.ending == Status::Error
             || (play.ending == Status::Failed && !behavior.job_explanation.is_empty()));
-    if play.limit_matches_nothing {
-        let limit = run.values.text(Prompt::Limit);
+    for term in &play.unmatched {
+        // Ansible wraps a warning at 79 columns.
+        let space = if term.len() > 19 { '\n' } else { ' ' };
         script.print(&format!(
-            "[WARNING]: Could not match supplied host pattern, ignoring: {limit}\n\
-             ERROR! Specified inventory, host pattern and/or --limit leaves us with no hosts to target."
+            "[WARNING]: Could not match supplied host pattern, ignoring:{space}{term}"
         ));
+    }
+    if play.limit_matches_nothing {
+        script.print("ERROR! Specified inventory, host pattern and/or --limit leaves us with no hosts to target.");
     } else if behavior.stdout.is_some() && behavior.tasks.is_empty() {
         script.print(behavior.stdout.as_deref().unwrap_or_default());
         script.chatter(play.length);
