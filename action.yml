@@ -5,11 +5,18 @@ branding: {icon: clock, color: red}
 
 inputs:
   job_template:
-    description: The job template to launch. Give this, workflow_template or job_id.
+    description: The job template to launch. Give this, workflow_template or job_id, or only something to sync.
+    default: <not given>
   workflow_template:
     description: The workflow to launch.
+    default: <not given>
   job_id:
     description: The run to wait for, of any kind.
+    default: <not given>
+  sync_project:
+    description: A project to update from its source, alone or before the launch.
+  sync_inventory:
+    description: An inventory whose sources to sync, alone or before the launch.
   controller_host:
     description: The controller's address, unless CONTROLLER_HOST is set.
   controller_oauthtoken:
@@ -19,7 +26,7 @@ inputs:
   controller_password:
     description: That user's password.
   organization:
-    description: The template's organization.
+    description: The organization of the template, and of what is synced.
   inventory:
     description: The inventory to run on. An empty one is refused.
     default: <not given>
@@ -91,6 +98,8 @@ runs:
         BIDE_INPUT_JOB_TEMPLATE: ${{ inputs.job_template }}
         BIDE_INPUT_WORKFLOW_TEMPLATE: ${{ inputs.workflow_template }}
         BIDE_INPUT_JOB_ID: ${{ inputs.job_id }}
+        BIDE_INPUT_SYNC_PROJECT: ${{ inputs.sync_project }}
+        BIDE_INPUT_SYNC_INVENTORY: ${{ inputs.sync_inventory }}
         BIDE_INPUT_CONTROLLER_HOST: ${{ inputs.controller_host }}
         BIDE_INPUT_CONTROLLER_OAUTHTOKEN: ${{ inputs.controller_oauthtoken }}
         BIDE_INPUT_CONTROLLER_USERNAME: ${{ inputs.controller_username }}

@@ -17,7 +17,7 @@ static SPEC: Spec = Spec {
          ad hoc commands with O(organization). A page then holds that page of each list.",
     ],
     options: &[
-        opt!(RunQuery.kinds: Kind::List(&Kind::Str), "The kinds of run to list.")
+        opt!(RunQuery.kinds: Kind::List(&Kind::Str), "The kinds of run to list. With O(templates), the default is the kinds that those start.")
             .choices(&[
                 Literal::Str("job"),
                 Literal::Str("workflow_job"),
@@ -107,5 +107,6 @@ static SPEC: Spec = Spec {
 };
 
 fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
-    list_runs(task, &params.get::<RunQuery>()?, &params.get()?)
+    let query = RunQuery { has_default_kinds: !params.given("kinds"), ..params.get()? };
+    list_runs(task, query, &params.get()?)
 }

@@ -14,7 +14,7 @@ static SPEC: Spec = Spec {
          system job like it. The result describes the new run.",
         "With O(nodes=failed) it resumes a workflow: the nodes that passed are carried over with their artifacts, and an \
          approval that was not given is asked for again. A controller that cannot do this by itself gets a companion \
-         workflow, C(NAME (resumed)), so there the user must be an admin of the workflow. A run is resumed once.",
+         workflow, named 'NAME (resumed)', so there the user must be an admin of the workflow. A run is resumed once.",
         launch::NOT_IDEMPOTENT,
     ],
     options: &[

@@ -34,6 +34,16 @@ pub struct Invocation {
 }
 
 impl Module {
+    /// Does its work as a part of another module's.
+    pub(crate) fn work_in(&self, task: &mut Task<'_>, params: &Params) -> Verdict {
+        match self.work {
+            Work::OnController(work) => work(task, params),
+            Work::Standalone(_) => {
+                Err(TaskError::invalid(message!("{} uses no controller.", self.spec.name)))
+            }
+        }
+    }
+
     pub fn parse(
         &'static self,
         args: Map<String, Value>,

@@ -57,6 +57,14 @@ def statuses(sim, **fields):
     return [run["status"] for run in sim.runs(**fields)]
 
 
+def test_a_project_is_synced_alone_and_before_a_launch(act, simulate):
+    project = {"name": "Site", "run": {"duration": 0.1}}
+    sim = simulate({"projects": [project], "job_templates": [{"name": "Patch", "run": {"duration": 0.1}}]})
+    act(workflow(step(sync_project="Site"), step(sync_project="Site", job_template="Patch")), sim).wait()
+    ran = [(run["type"], run["status"]) for run in sim.runs()]
+    assert ran == [("project_update", "successful")] * 2 + [("job", "successful")]
+
+
 def test_a_failure_is_annotated_and_reported_and_a_rerun_launches_again(act, simulate, tmp_path):
     sim = simulate(SCENARIO)
     after = {"if": "always()", "run": "echo It ${{ steps.release.outputs.outcome }}"}

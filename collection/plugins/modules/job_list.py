@@ -21,7 +21,9 @@ author:
 options:
   kinds:
     description:
-    - The kinds of run to list.
+    - >-
+      The kinds of run to list. With O(templates), the default is the kinds that
+      those start.
     type: list
     elements: str
     default:

@@ -11,7 +11,7 @@ description:
 - >-
   Relaunches a job, a workflow or an ad hoc command with the values that it had,
   or starts another update or system job like it. The result describes the new run.
-- "With O(nodes=failed) it resumes a workflow: the nodes that passed are carried over with their artifacts, and an approval that was not given is asked for again. A controller that cannot do this by itself gets a companion workflow, C(NAME (resumed)), so there the user must be an admin of the workflow. A run is resumed once."
+- "With O(nodes=failed) it resumes a workflow: the nodes that passed are carried over with their artifacts, and an approval that was not given is asked for again. A controller that cannot do this by itself gets a companion workflow, named 'NAME (resumed)', so there the user must be an admin of the workflow. A run is resumed once."
 - "Each use starts a new run, and so does each of Ansible's C(retries). Within one use the launch is never repeated: if its answer is lost, the task looks for the run, and fails as V(launch_unknown) unless exactly one fits."
 author:
 - The bide contributors (!UNKNOWN)

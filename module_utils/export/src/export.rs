@@ -6,7 +6,9 @@ use std::num::NonZeroU32;
 use bide_controller::api::{Companion, Resource, Run, RunKind};
 use bide_controller::graph::TemplateGraph;
 use bide_controller::lookup::{LookupError, Scope};
-use bide_task::{Context, LaunchError, Outcome, TaskError, filled, look_up};
+use bide_task::{
+    Context, LaunchError, Outcome, TaskError, filled, look_up, look_up_quietly, suggestion,
+};
 use serde::Deserialize;
 
 use crate::convert::convert;
@@ -71,7 +73,7 @@ impl ScenarioExport {
             (Resource::JobTemplate, RunKind::Job),
             (Resource::WorkflowTemplate, RunKind::WorkflowJob),
         ] {
-            match look_up(cx, resource, name, scope) {
+            match look_up_quietly(cx, resource, name, scope) {
                 Ok(object) => found.push(TemplateRef { kind, id: object.id, name: object.name }),
                 Err(LookupError::NoUniqueMatch(miss)) if !miss.is_ambiguous() => {}
                 Err(error) => {
@@ -82,11 +84,14 @@ impl ScenarioExport {
         }
         if found.is_empty() {
             let place = filled(&self.organization).map(|name| format!(" in '{name}'"));
+            let hint = match look_up(cx, Resource::AnyTemplate, name, scope) {
+                Err(LookupError::NoUniqueMatch(miss)) => suggestion(&miss).for_command(|_| None),
+                _ => String::new(),
+            };
             return Err(TaskError::new(
                 Outcome::NotFound,
                 format!(
-                    "No job template or workflow{} that this user may see has the name or id '{name}'. \
-                     Names are case sensitive.",
+                    "No job template or workflow{} that this user may see has the name or id '{name}'. {hint}",
                     place.unwrap_or_default()
                 ),
             ));

@@ -16,12 +16,18 @@ pub trait Clock: Send + Sync {
 
     /// A number in `0.0..1.0` that keeps many clients out of step.
     fn jitter(&self) -> f64;
+
+    /// Runs `work` while the clock stands still, so that no deadline counts its time.
+    fn stopped_during(&self, work: &mut dyn FnMut()) {
+        work();
+    }
 }
 
 /// The real clock. Other threads can end its sleep.
 #[derive(Debug)]
 pub struct SystemClock {
-    start: Instant,
+    /// What it showed when it last started or stopped, and when it started unless it stands still.
+    hand: Mutex<(Duration, Option<Instant>)>,
     woken: Mutex<bool>,
     bell: Condvar,
     interrupted: AtomicBool,
@@ -30,7 +36,7 @@ pub struct SystemClock {
 impl SystemClock {
     pub fn start() -> Self {
         Self {
-            start: Instant::now(),
+            hand: Mutex::new((Duration::ZERO, Some(Instant::now()))),
             woken: Mutex::new(false),
             bell: Condvar::new(),
             interrupted: AtomicBool::new(false),
@@ -51,7 +57,15 @@ impl SystemClock {
 
 impl Clock for SystemClock {
     fn now(&self) -> Duration {
-        self.start.elapsed()
+        let (shown, since) = *lock(&self.hand);
+        shown + since.map_or(Duration::ZERO, |since| since.elapsed())
+    }
+
+    fn stopped_during(&self, work: &mut dyn FnMut()) {
+        let shown = self.now();
+        *lock(&self.hand) = (shown, None);
+        work();
+        *lock(&self.hand) = (shown, Some(Instant::now()));
     }
 
     fn sleep(&self, duration: Duration) {
@@ -111,4 +125,18 @@ impl Clock for ManualClock {
 /// A flag or a time is whole even if its holder panicked.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stopped_clock_shows_one_time_and_then_goes_on() {
+        let (clock, mut shown) = (SystemClock::start(), Vec::new());
+        clock.stopped_during(&mut || shown.extend((0..1000).map(|_| clock.now())));
+        shown.dedup();
+        assert_eq!(shown.len(), 1);
+        assert!((0..1_000_000).any(|_| Some(&clock.now()) > shown.first()));
+    }
 }

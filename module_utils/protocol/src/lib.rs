@@ -23,7 +23,7 @@ pub use field::{OptionType, RunId, Seconds};
 pub use message::{Argument, Message};
 pub use output::{guard, render_result};
 pub use params::{Invalid, Params, Source};
-pub use python::{type_name, unescape};
+pub use python::{to_text, type_name, unescape};
 pub use secrets::{MASK, Secrets};
 pub use spec::{Drawing, Group, Kind, Literal, Opt, Returned, Rule, Spec};
 pub use text::{closest, escape_unprintable, printable, strip_escapes};

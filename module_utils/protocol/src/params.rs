@@ -33,6 +33,14 @@ impl Params {
         T::deserialize(&self.values).map_err(unusable)
     }
 
+    /// Gives an option the value that it would have after conversion, as if the task had.
+    pub fn set(&mut self, name: &str, value: Value) {
+        if let Value::Object(values) = &mut self.values {
+            values.insert(name.to_owned(), value);
+            self.sources.insert(name.to_owned(), Source::Task);
+        }
+    }
+
     /// Whether the task itself set the option. A sub-option is named `outer.inner`.
     pub fn given(&self, name: &str) -> bool {
         self.sources.get(name) == Some(&Source::Task)

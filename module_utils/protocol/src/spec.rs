@@ -128,6 +128,36 @@ impl Opt {
         }
     }
 
+    /// `own`, and then those of `inherited` that are not named in `except`. It does not compile unless they number `N`.
+    pub const fn extend<const N: usize>(
+        own: &[Self],
+        mut inherited: &[Self],
+        except: &[&str],
+    ) -> [Self; N] {
+        let mut all = [Self::new("", Kind::Str, ""); N];
+        let (start, mut free) = all.split_at_mut(own.len());
+        start.copy_from_slice(own);
+        while let [option, rest @ ..] = inherited {
+            if !option.is_among(except) {
+                let (slot, after) = free.split_at_mut(1);
+                slot.copy_from_slice(&[*option]);
+                free = after;
+            }
+            inherited = rest;
+        }
+        assert!(free.is_empty());
+        all
+    }
+
+    const fn is_among(&self, names: &[&str]) -> bool {
+        match names {
+            [] => false,
+            [name, rest @ ..] => {
+                name.as_bytes().eq_ignore_ascii_case(self.name.as_bytes()) || self.is_among(rest)
+            }
+        }
+    }
+
     pub const fn aliases(self, aliases: &'static [&'static str]) -> Self {
         Self { aliases, ..self }
     }

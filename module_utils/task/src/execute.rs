@@ -41,7 +41,8 @@ pub fn on_controller(
     let session = Session::new(settings, &*network, environment.clock, events);
     let deadlines = Deadlines::new(options.deadline());
     let cx = Context::new(&session, environment.clock, events, &deadlines);
-    let task = &mut Task { options, cx, env: environment.env, report };
+    let task =
+        &mut Task { options, cx, env: environment.env, terminal: environment.terminal, report };
     let verdict = catch_panic(|| work(task));
     // A task that has failed needs no further reason to.
 

@@ -21,21 +21,28 @@ pub use cancel::Ownership;
 pub use connection::{ConnectionOptions, ConnectionSources, HOST_VARIABLES};
 pub use details::{Ending, Masked};
 pub use execute::{execute, on_controller};
-pub use find::{check_links, find_run, newest_run, read_path, read_rest};
+pub use find::{
+    LaunchableName, check_links, find_run, look_up, look_up_quietly, newest_run, read_path,
+    read_rest, suggestion,
+};
 pub use launch::{
     AdHocCommand, BulkJob, BulkLaunch, InventorySourceUpdate, LaunchError, ProjectUpdate, Relaunch,
-    TemplateLaunch, Values, digest_of, follow_launch, is_key_label, launch, launch_and_follow,
-    look_up, sync_every_source,
+    TemplateLaunch, Values, ask_for_missing, digest_of, follow_launch, is_key_label, launch,
+    launch_and_follow, sync_every_source,
 };
-pub use list::{ApprovalQuery, RunQuery, Selectors, list_approvals, list_runs};
+pub use list::{
+    ApprovalQuery, RunQuery, Selectors, describe_template, list_approvals, list_runs,
+    list_templates,
+};
 pub use result::{
-    Answer, ApprovalView, Cause, Details, Event, Failure, JobEntry, Launch, NodeTask, NodeView,
-    PendingApproval, Redact, Report, RunView, Target,
+    Answer, ApprovalView, Cause, Details, Event, Failure, JobEntry, Launch, Launchable, NodeTask,
+    NodeView, PendingApproval, PromptView, QuestionView, Redact, Report, RunView, Target,
+    TemplateForm, TemplateView,
 };
 pub use resume::relaunch;
 pub use secrets::is_secret_name;
 pub use session::{
-    Commit, Context, Dispatcher, Environment, Options, Sink, Task, filled, filled_path,
+    Commit, Context, Dispatcher, Environment, Options, Sink, Task, Terminal, filled, filled_path,
     finish_sinks,
 };
 pub use verdict::{

@@ -15,6 +15,12 @@ pub struct Error {
 pub enum Problem {
     #[error("is not valid YAML or JSON")]
     Syntax,
+    #[error("is indented with a tab; YAML takes only spaces")]
+    TabIndent,
+    #[error("has a no-break space, as text copied from a web page may; type a plain space")]
+    NoBreakSpace,
+    #[error("has a // comment, which neither JSON nor YAML knows; a comment starts with #")]
+    SlashComment,
     #[error("has a control character; save the file as UTF-8 text")]
     ControlCharacter,
     #[error("starts a second document")]

@@ -8,6 +8,7 @@ mod node;
 mod number;
 mod scalar;
 mod size;
+mod slips;
 mod timestamp;
 
 use std::str::FromStr;

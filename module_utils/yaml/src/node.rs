@@ -7,6 +7,7 @@ use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput, Tag};
 
 use crate::scalar::{Scalar, Type};
 use crate::size::{MAX_DEPTH, MAX_REPEATED_BYTES, MAX_VALUES};
+use crate::slips::{slip_in_plain_text, syntax_error};
 use crate::{Error, Problem};
 
 /// What a node counts beside its text, so that empty ones count too.
@@ -48,13 +49,17 @@ pub fn parse(text: &str) -> Result<Option<Rc<Node>>, Error> {
         block_scalar_eof_without_line_feed: true,
     };
     let events = Parser::new_from_str_with_options(text, options);
-    let mut reader = Reader { events, anchors: HashMap::new(), repeated_bytes: 0, half_values: 0 };
+    let mut reader =
+        Reader { text, events, anchors: HashMap::new(), repeated_bytes: 0, half_values: 0 };
     let mut root = None;
     while let Some((event, line)) = reader.next_event()? {
         if !event.is_node() {
             continue;
         }
         let node = reader.node(event, line, 0)?;
+        if matches!(&node.content, Content::Scalar(it) if it.text.contains(":\u{a0}")) {
+            return Err(Error { line, problem: Problem::NoBreakSpace });
+        }
         let is_empty = matches!(&node.content, Content::Scalar(scalar) if scalar.is_null());
         if !is_empty && root.replace(node).is_some() {
             return Err(Error { line, problem: Problem::SecondDocument });
@@ -64,6 +69,7 @@ pub fn parse(text: &str) -> Result<Option<Rc<Node>>, Error> {
 }
 
 struct Reader<'a> {
+    text: &'a str,
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Rc<Node>>,
     repeated_bytes: usize,
@@ -77,10 +83,16 @@ impl<'a> Reader<'a> {
             let problem = match error.kind() {
                 ErrorKind::UnknownAnchor => Problem::UnknownAlias,
                 ErrorKind::RecursionLimitExceeded => Problem::TooDeep,
-                _ => Problem::Syntax,
+                _ => return syntax_error(self.text, error.marker().line()),
             };
             Error { line: error.marker().line(), problem }
         })?;
+        if let Some((Event::Scalar { value, style, .. }, span)) = &next
+            && style.is_plain()
+            && let Some(problem) = slip_in_plain_text(value, span.end.line() > span.start.line())
+        {
+            return Err(Error { line: span.start.line(), problem });
+        }
         Ok(next.map(|(event, span)| (event, span.tag_start().unwrap_or(span.start).line())))
     }
 

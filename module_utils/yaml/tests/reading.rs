@@ -82,6 +82,15 @@ fn errors_give_the_line_and_quote_nothing() {
     let nested = |inner: &str| format!("{}{inner}{}", "[".repeat(100), "]".repeat(100));
     for (text, line, problem) in [
         ("a: 1\nb: hunter2: x".into(), 2, Problem::Syntax),
+        ("a:\n\tb: hunter2".into(), 2, Problem::TabIndent),
+        ("{\n\t\"a\": [hunter2}\n".into(), 2, Problem::Syntax),
+        ("a: 1\nb:\u{a0}hunter2\n".into(), 2, Problem::NoBreakSpace),
+        ("a:\u{a0}hunter2\nb: 2\n".into(), 1, Problem::NoBreakSpace),
+        ("a:\u{a0}hunter2\n".into(), 1, Problem::NoBreakSpace),
+        ("a:\n\u{a0}\u{a0}b: hunter2\n".into(), 2, Problem::NoBreakSpace),
+        ("// hunter2\n{\"a\": 1}".into(), 1, Problem::SlashComment),
+        ("{\n  // hunter2\n  \"a\": 1\n}".into(), 2, Problem::SlashComment),
+        ("{\n  \"a\": \"b\" // hunter2\n}".into(), 2, Problem::SlashComment),
         ("a: 1\nb: hunter2\0\nc: 3".into(), 2, Problem::ControlCharacter),
         ("a: 1\n---\nb: hunter2".into(), 3, Problem::SecondDocument),
         ("a: 1\nb: *hunter2".into(), 2, Problem::UnknownAlias),

@@ -11,7 +11,7 @@ use clap_complete::Shell;
 use crate::flags::Flag;
 use crate::help::dashed;
 use crate::task::{Output, Task};
-use crate::{github, help, operands};
+use crate::{awx_flags, github, help, operands};
 
 pub const MODULE: &str = "module";
 const DETAILS: &str = "details";
@@ -94,6 +94,7 @@ fn of_module(name: String, module: &Module) -> Command {
         .long_about(help::about(spec))
         .args(Flag::all_of(spec).iter().flat_map(Flag::args))
         .args(spec.drawing.iter().copied().filter_map(flag_for))
+        .args(awx_flags::monitor(spec))
 }
 
 fn flag_for(drawing: Drawing) -> Option<Arg> {
@@ -113,6 +114,7 @@ fn flag_for(drawing: Drawing) -> Option<Arg> {
 
 pub fn parse(mut args: Vec<OsString>) -> Result<Request, clap::Error> {
     let find = |typed: &str| runnable().find(|(name, _)| name == typed).map(|(_, module)| module);
+    awx_flags::respell(&mut args)?;
     // No flag before the command takes a value.
     let typed =
         args.iter().skip(1).filter_map(|arg| arg.to_str()).find(|arg| !arg.starts_with('-'));
@@ -133,6 +135,7 @@ pub fn parse(mut args: Vec<OsString>) -> Result<Request, clap::Error> {
     let mut task = Task::new(name.clone(), module, output(&matches)?);
     task.has_details = matches!(matches.try_get_one(DETAILS), Ok(Some(true)));
     read_options(&mut task, &name, module, &matches);
+    awx_flags::apply_monitor(module.spec, &matches, &mut task.args);
     task.problems.extend(timeout_without_wait(module, &task));
     if task.output == Output::Mermaid {
         task.args.insert("include".into(), "nodes".into());
@@ -273,6 +276,32 @@ mod tests {
             let mut task = task(&line.split(' ').collect::<Vec<_>>());
             task.args.remove("_ansible_verbosity");
             assert_eq!((Value::from(task.args), task.problems), (expected, vec![]), "{line}");
+        }
+    }
+
+    #[test]
+    fn the_flags_of_the_awx_command_carry_over() {
+        let line = "job-launch 7 --extra_vars {a_b:1} --job_tags=a_b --skip_tags c --diff_mode true --monitor \
+                    --action-timeout 60 --conf.host awx.test -k";
+        let line = line.replace("{a_b:1}", r#"{"a_b":1}"#);
+        let task = task(&line.split_whitespace().collect::<Vec<_>>());
+        let expected = json!({
+            "name": "7", "extra_vars": r#"{"a_b":1}"#, "tags": ["a_b"], "skip_tags": ["c"], "diff_mode": "true",
+            "wait": "true", "progress": "output", "timeout": "60", "controller_host": "awx.test", "validate_certs": "false",
+        });
+        assert_eq!((Value::from(task.args), task.problems), (expected, vec![]));
+        assert_eq!(self::task(&["job-launch", "--", "--a_b"]).args["name"], "--a_b");
+        for (line, words) in [
+            ("bide job-launch A --timeout 9 --action_timeout 5", "--job-timeout"),
+            ("bide job-launch A --conf.token=hunter2", "CONTROLLER_OAUTH_TOKEN"),
+        ] {
+            let Err(error) = parse(line.split(' ').map(OsString::from).collect()) else {
+                panic!("{line}")
+            };
+            assert!(
+                error.to_string().contains(words) && !error.to_string().contains("hunter2"),
+                "{error}"
+            );
         }
     }
 

@@ -3,7 +3,10 @@
 use std::ffi::OsString;
 
 use bide_json::{Dict, Level};
-use bide_modules::{Module, job_launch, job_wait, workflow_launch};
+use bide_modules::options::CONNECTION;
+use bide_modules::{
+    Module, inventory_source_update, job_launch, job_wait, project_update, workflow_launch,
+};
 use bide_protocol::{Invalid, Kind, Opt};
 use bide_task::digest_of;
 use serde_json::{Map, Value};
@@ -20,11 +23,28 @@ const TARGETS: [(&str, &Module); 3] = [
     ("workflow_template", &workflow_launch::MODULE),
     ("job_id", &job_wait::MODULE),
 ];
+/// The inputs that name something to sync, in their order, each with its module and the option that it fills.
+const SYNCS: [(&str, &Module, &str); 2] = [
+    ("sync_project", &project_update::MODULE, "name"),
+    ("sync_inventory", &inventory_source_update::MODULE, "inventory"),
+];
+/// What a sync shares with the launch after it, besides the connection.
+const SHARED: [&str; 8] = [
+    "organization",
+    "progress",
+    "interval",
+    "websocket",
+    "on_timeout",
+    "on_interrupt",
+    "events_file",
+    "_ansible_verbosity",
+];
 /// With the id of the CI run, these tell a step from every other, and are the same in each attempt.
 const STEP_IDENTITY: [&str; 3] =
     ["GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "BIDE_INPUT_STEP_IDENTITY"];
 /// The inputs that are no option of a module.
-const OWN_INPUTS: [&str; 3] = ["options", "on_rerun", "step_identity"];
+const OWN_INPUTS: [&str; 5] =
+    ["options", "on_rerun", "step_identity", "sync_project", "sync_inventory"];
 
 /// An empty one of these is a finding. So `action.yml` gives them [`NOT_GIVEN`] as their default.
 const NEVER_EMPTY: [&str; 5] = ["inventory", "limit", "scm_branch", "tags", "skip_tags"];
@@ -41,29 +61,24 @@ pub fn from_environment() -> Task {
 fn task(variables: impl IntoIterator<Item = (String, String)>) -> Task {
     let is_given = |(key, text): &(String, String)| match key.strip_prefix(INPUT_PREFIX) {
         Some(name) if NEVER_EMPTY.contains(&&*name.to_lowercase()) => text != NOT_GIVEN,
-        _ => !text.is_empty(),
+        _ => !text.is_empty() && text != NOT_GIVEN,
     };
-    let variables: Vec<_> = variables.into_iter().filter(is_given).collect();
+    let mut variables = Vec::from_iter(variables);
+    let is_target = |key: &str| {
+        TARGETS.iter().any(|(name, _)| key == format!("{INPUT_PREFIX}{}", name.to_uppercase()))
+    };
+    let has_empty_target = variables.iter().any(|(key, text)| text.is_empty() && is_target(key));
+    variables.retain(is_given);
     let env = |name: &str| variables.iter().find(|(key, _)| key == name).map(|(_, text)| &**text);
     let inputs: Vec<(String, &str)> = (variables.iter())
         .filter_map(|(key, text)| Some((key.strip_prefix(INPUT_PREFIX)?.to_lowercase(), &**text)))
         .collect();
 
-    let mut targets = TARGETS.iter().filter(|(name, _)| inputs.iter().any(|(key, _)| key == name));
-    let module = targets.next().filter(|_| targets.next().is_none()).map(|(_, module)| *module);
-    let mut task =
-        Task::new(COMMAND.to_owned(), module.unwrap_or(&job_wait::MODULE), Output::GitHub);
-    match module {
-        Some(module) => match args(module, &inputs, &env) {
-            Ok(args) => task.args = args,
-            Err(problem) => task.problems.push(problem),
-        },
-        None => task.problems.push(Invalid::new(
-            "Give exactly one of the inputs job_template, workflow_template and job_id. An empty one counts as \
-             not given."
-                .to_owned(),
-        )),
-    }
+    let mut task = choose(&inputs, has_empty_target, &env).unwrap_or_else(|problem| {
+        let mut task = new_task(&job_wait::MODULE, Args::new());
+        task.problems.push(problem);
+        task
+    });
     let reports = [
         ("summary_file", "GITHUB_STEP_SUMMARY"),
         ("outputs_file", "GITHUB_OUTPUT"),
@@ -73,6 +88,60 @@ fn task(variables: impl IntoIterator<Item = (String, String)>) -> Task {
         task.args.entry(option).or_insert(env(variable).into());
     }
     task
+}
+
+fn new_task(module: &'static Module, args: Args) -> Task {
+    let mut task = Task::new(COMMAND.to_owned(), module, Output::GitHub);
+    task.args = args;
+    task
+}
+
+/// The launch, the wait or the last sync, with the syncs that come before it.
+fn choose<'a>(
+    inputs: &[(String, &str)],
+    has_empty_target: bool,
+    env: &dyn Fn(&str) -> Option<&'a str>,
+) -> Result<Task, Invalid> {
+    let input = |name: &str| inputs.iter().find(|(key, _)| key == name).map(|(_, text)| *text);
+    let mut syncs = Vec::from_iter(
+        SYNCS.iter().filter_map(|&(name, module, option)| Some((module, option, input(name)?))),
+    );
+    let targets = Vec::from_iter(TARGETS.iter().filter(|(name, _)| input(name).is_some()));
+    let mut task = match (targets.as_slice(), syncs.last().copied()) {
+        ([("job_id", _)], Some(_)) => {
+            return Err(Invalid::new(
+                "A sync comes before a launch, so it cannot go with the input job_id.",
+            ));
+        }
+        ([(_, module)], _) => new_task(module, args(module, inputs, env)?),
+        // A template's name that came out empty must not leave a step that only syncs, and passes.
+        ([], Some((module, option, name))) if !has_empty_target => {
+            syncs.pop();
+            let mut args = args(module, inputs, env)?;
+            if args.insert(option.to_owned(), name.into()).is_some() {
+                return Err(Invalid::new(format!("A step that only syncs takes no {option}.")));
+            }
+            new_task(module, args)
+        }
+        _ => {
+            return Err(Invalid::new(
+                "Give exactly one of the inputs job_template, workflow_template and job_id. An empty one counts as \
+                 not given. To only sync, leave out all three.",
+            ));
+        }
+    };
+    let is_shared = |key: &str| {
+        SHARED.contains(&key)
+            || CONNECTION.options.iter().any(|it| it.name == key || it.aliases.contains(&key))
+    };
+    for (module, option, name) in syncs {
+        let shared = task.args.iter().filter(|(key, _)| is_shared(key));
+        let mut args: Args = shared.map(|(key, value)| (key.clone(), value.clone())).collect();
+        args.extend([(option.to_owned(), name.into()), ("wait".to_owned(), true.into())]);
+        args.entry("on_interrupt").or_insert("cancel".into());
+        task.before.push(new_task(module, args));
+    }
+    Ok(task)
 }
 
 fn args<'a>(
@@ -93,9 +162,12 @@ fn args<'a>(
         args.insert(name.clone(), value(option, text).map_err(|why| invalid(name, &why))?);
     }
 
-    let launches = module.spec.all_options().any(|option| option.name == "idempotency_key");
+    let has = |name: &str| module.spec.all_options().any(|option| option.name == name);
+    let (launches, takes_key) = (has("wait"), has("idempotency_key"));
     if launches {
         args.entry("wait").or_insert(true.into());
+    }
+    if takes_key {
         args.entry("on_failed_key").or_insert("launch".into());
     }
     // A step that only waits leaves a run that someone else launched.
@@ -104,7 +176,7 @@ fn args<'a>(
     }
     args.entry("progress").or_insert("output".into());
     match input("on_rerun") {
-        None | Some("attach") if launches && !args.contains_key("idempotency_key") => {
+        None | Some("attach") if takes_key && !args.contains_key("idempotency_key") => {
             args.extend(step_key(env)?);
         }
         None | Some("attach" | "launch") => {}

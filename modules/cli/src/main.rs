@@ -1,5 +1,6 @@
 //! The `bide` command: every module in one binary.
 
+mod awx_flags;
 mod command;
 mod files;
 mod flags;
@@ -9,6 +10,7 @@ mod links;
 mod operands;
 mod screen;
 mod task;
+mod terminal;
 mod variables;
 mod warnings;
 

@@ -41,7 +41,9 @@ pub fn usage(command: &str, spec: &Spec) -> Vec<String> {
                 _ => format!("<{name}>"),
             }
         });
-        lines.push(format!("bide {command} [OPTIONS] {}", words.collect::<Vec<_>>().join(" ")));
+        lines.push(
+            words.fold(format!("bide {command} [OPTIONS]"), |line, word| format!("{line} {word}")),
+        );
         shapes.push(shape);
     }
     if lines.is_empty() {

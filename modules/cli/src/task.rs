@@ -2,16 +2,20 @@
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
+use std::time::Instant;
 
 use bide_modules::Module;
 use bide_modules::process::{self, Caller};
 use bide_protocol::{Drawing, Invalid, Message, Secrets, escape_ci_commands, render_result};
 use bide_sinks::{BackgroundWriter, Format, Progress, ProgressLines, SinkOptions};
-use bide_task::{Answer, Outcome, Redact, Report, Sink};
+use bide_task::{Answer, Options, Outcome, Redact, Report, Sink, Terminal};
 use serde_json::{Map, Value};
 
 use crate::flags::Wording;
-use crate::screen::{Live, Screen, approval_table, document, mermaid, run_table, summary};
+use crate::screen::{
+    Live, Screen, approval_table, document, mermaid, run_table, summary, templates,
+};
+use crate::terminal::Console;
 use crate::warnings::{Printed, WarningLines};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,28 +36,22 @@ pub struct Task {
     pub args: Map<String, Value>,
     /// The flags that could not be turned into arguments.
     pub problems: Vec<Invalid>,
+    /// Tasks that must pass first. They count against this one's timeout.
+    pub before: Vec<Task>,
     secrets: Secrets,
     warnings: Printed,
 }
 
 impl Task {
     pub fn new(command: String, module: &'static Module, output: Output) -> Self {
-        let (has_details, args, problems, secrets, warnings) = Default::default();
-        Self { command, module, output, has_details, args, problems, secrets, warnings }
+        let (has_details, args, problems, before, secrets, warnings) = Default::default();
+        Self { command, module, output, has_details, args, problems, before, secrets, warnings }
     }
 
     pub fn run(mut self) -> ExitCode {
-        let args = std::mem::take(&mut self.args);
-        let has_only_jobs = !args.contains_key("kinds");
+        let has_only_jobs = !["kinds", "templates"].iter().any(|key| self.args.contains_key(*key));
         let stderr = BackgroundWriter::to_stream(io::stderr());
-        let report = if self.problems.is_empty() {
-            let display = |options: &SinkOptions| self.display(options, &stderr);
-            process::run(self.module, args, &self.secrets, Caller::Shell, &display)
-        } else {
-            let problems = self.problems.iter().map(|Invalid(why)| why.clone());
-            let report = Report::failure(Outcome::Invalid, Message::join(problems, " "));
-            process::refuse(self.module, &args, &self.secrets, report)
-        };
+        let report = self.run_those_before(&stderr).unwrap_or_else(|| self.execute(&stderr));
         // A stderr that nobody reads has already cost its lines, and must not hold the exit too.
         let _ = stderr.close(String::new());
         let code = process::exit_code(&report);
@@ -66,6 +64,46 @@ impl Task {
             let _ = BackgroundWriter::to_stream(io::stderr()).close(diagnostics);
         }
         code
+    }
+
+    fn execute(&mut self, stderr: &BackgroundWriter) -> Report {
+        let args = std::mem::take(&mut self.args);
+        if !self.problems.is_empty() {
+            let problems = self.problems.iter().map(|Invalid(why)| why.clone());
+            let report = Report::failure(Outcome::Invalid, Message::join(problems, " "));
+            return process::refuse(self.module, &args, &self.secrets, report);
+        }
+        let display = |options: &SinkOptions| self.display(options, stderr);
+        let console = Console::open(stderr);
+        let terminal = console.as_ref().map(|console| console as &dyn Terminal);
+        process::run(self.module, args, &self.secrets, Caller::Shell, &display, terminal)
+    }
+
+    /// The report of the first that fails, which then stands for this task's.
+    fn run_those_before(&mut self, stderr: &BackgroundWriter) -> Option<Report> {
+        if self.before.is_empty() || !self.problems.is_empty() {
+            return None;
+        }
+        // Nothing starts for a task whose own options are wrong.
+        let invocation = self.module.parse(self.args.clone(), &process::env, &self.secrets).ok()?;
+        let (timeout, began) = (invocation.params.get::<Options>().ok()?.timeout, Instant::now());
+        let limit = |args: &mut Map<String, Value>| {
+            let left = timeout.saturating_sub(began.elapsed().as_secs()).max(1);
+            args.extend((timeout > 0).then(|| ("timeout".to_owned(), left.into())));
+        };
+        for mut task in std::mem::take(&mut self.before) {
+            task.secrets = self.secrets.clone();
+            limit(&mut task.args);
+            let mut report = task.execute(stderr);
+            if report.failed {
+                for message in report.msg.iter_mut().chain(&mut report.plain_msg) {
+                    message.push(" The step ends with this sync, and starts nothing more.");
+                }
+                return Some(process::refuse(self.module, &self.args, &self.secrets, report));
+            }
+        }
+        limit(&mut self.args);
+        None
     }
 
     fn display(&self, options: &SinkOptions, stderr: &BackgroundWriter) -> Vec<Box<dyn Sink>> {
@@ -108,6 +146,12 @@ impl Task {
         let (report, screen) = (report.for_screen(&self.secrets), Screen::of(&io::stdout()));
         let text = match &report.answer {
             Some(Answer::Api { json }) => document::draw(json, &self.secrets),
+            Some(Answer::Templates { templates, denied }) => {
+                escape_ci_commands(&templates::list(templates, *denied, &screen))
+            }
+            Some(Answer::Template { template }) => {
+                escape_ci_commands(&templates::form(template, &screen))
+            }
             Some(Answer::Scenario { scenario }) => scenario.clone(),
             Some(Answer::Approvals { approvals }) => {
                 escape_ci_commands(&approval_table::draw(approvals, self.has_details, &screen))

@@ -16,6 +16,9 @@ pub fn read(text: &str) -> Result<Dict, String> {
         (_, Some('{' | '[')) => {
             files::parse(text).map_err(|why| format!("is not JSON or YAML: {why}"))?
         }
+        _ if looks_like_yaml(text) => {
+            return Err("takes YAML only in braces, as in '{name: value}', or as @FILE".to_owned());
+        }
         _ => return words(text)?.into_iter().map(pair).collect(),
     };
     let dict = match data.scalar() {
@@ -25,6 +28,11 @@ pub fn read(text: &str) -> Result<Dict, String> {
         None => data.dict(),
     };
     dict.ok_or_else(|| "needs a mapping of names to values".to_owned())
+}
+
+fn looks_like_yaml(text: &str) -> bool {
+    let first = text.split_whitespace().next().unwrap_or_default();
+    first == "---" || first.ends_with(':') && !first.contains('=')
 }
 
 /// Splits at the spaces and line breaks that are outside quotes and blocks.
@@ -107,6 +115,7 @@ mod tests {
             ("pin=it's-hunter2", "not closed"),
             ("pin={{ hunter2", "not closed"),
             ("./hunter2.yml", "@FILE"),
+            ("build: hunter2", "'{name: value}'"),
             ("[hunter2]", "needs a mapping"),
             ("{pin: [hunter2}", "not JSON or YAML"),
             ("pin=hunter2\\N{DASH}", "by its name"),

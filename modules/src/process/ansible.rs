@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use bide_json::Dict;
 use bide_protocol::{Invalid, Secrets, read_args, render_result};
-use bide_sinks::{BackgroundWriter, Format, Progress, ProgressLines, RequestLog};
-use bide_task::{Outcome, Report, finish_sinks};
+use bide_sinks::{BackgroundWriter, Format, Progress, ProgressLines, RequestLog, SinkOptions};
+use bide_task::{Outcome, Report, Sink, finish_sinks};
 use serde_json::{Map, Value};
 
 use super::exit::{exit_code, print_and_exit};
@@ -48,7 +48,7 @@ fn answer(
 
 fn run_task(module: &'static Module, args: Args, secrets: &Secrets) -> Report {
     let (caller, log) = (caller(&args), RequestLog::new(secrets));
-    let mut report = run(module, args, secrets, caller, &|options| {
+    let display = |options: &SinkOptions| -> Vec<Box<dyn Sink>> {
         let filter = options.display_filter(Progress::None);
         match caller {
             Caller::Plugin => {
@@ -58,7 +58,8 @@ fn run_task(module: &'static Module, args: Args, secrets: &Secrets) -> Report {
             _ if filter.requests => vec![Box::new(log.clone())],
             _ => Vec::new(),
         }
-    });
+    };
+    let mut report = run(module, args, secrets, caller, &display, None);
     log.add_to(&mut report);
     report
 }

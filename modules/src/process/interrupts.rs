@@ -2,8 +2,8 @@
 
 use std::io::{self, Read};
 use std::os::unix::net::UnixStream;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 
 use bide_polling::SystemClock;
@@ -15,6 +15,9 @@ use signal_hook::{flag, low_level::pipe};
 
 pub const EXIT_CODE: u8 = 130;
 const PARENT_CHECK: Timespec = Timespec { tv_sec: 0, tv_nsec: 500_000_000 };
+
+/// A process may run several tasks in turn. A signal that comes as one of them ends must stop the next.
+static WAS_SIGNALED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// Who started this process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +69,11 @@ impl Interrupts {
         // A file that reaches its size limit must fail one write, not end the task.
         flag::register(SIGXFSZ, Arc::default())?;
         for signal in [SIGINT, SIGTERM].into_iter().chain((!under_nohup()).then_some(SIGHUP)) {
+            flag::register(signal, WAS_SIGNALED.clone())?;
             pipe::register(signal, bell.try_clone()?)?;
+        }
+        if WAS_SIGNALED.load(Ordering::SeqCst) {
+            self.clock.interrupt();
         }
         Ok(())
     }

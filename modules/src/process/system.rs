@@ -6,7 +6,7 @@ use bide_controller::config_file::Search;
 use bide_polling::SystemClock;
 use bide_protocol::{Invalid, Secrets, Spec, guard, message};
 use bide_sinks::{EventsFile, ReportFiles, SinkOptions};
-use bide_task::{Environment, Outcome, Report, Sink, finish_sinks};
+use bide_task::{Environment, Outcome, Report, Sink, Terminal, finish_sinks};
 use bide_transport::{Http, Network, TlsSettings};
 use secrecy::ExposeSecret;
 use serde_json::{Map, Value};
@@ -41,6 +41,7 @@ pub fn run(
     secrets: &Secrets,
     caller: Caller,
     display: Display<'_>,
+    terminal: Option<&dyn Terminal>,
 ) -> Report {
     let clock = Arc::new(SystemClock::start());
     let spare_args = file_args(module, &args);
@@ -64,7 +65,7 @@ pub fn run(
     let report = guard(|| {
         sinks.extend(display(&invocation.sinks));
         sinks.extend(files(module, &invocation.sinks, secrets));
-        execute_here(&invocation, &clock, secrets, &interrupts, &sinks)
+        execute_here(&invocation, &clock, secrets, &interrupts, &sinks, terminal)
     });
     report.unwrap_or_else(|panic| {
         finish_sinks(Report::failure(Outcome::Error, panic), secrets, sinks.iter().map(Box::as_ref))
@@ -107,6 +108,7 @@ fn execute_here(
     secrets: &Secrets,
     interrupts: &Interrupts,
     sinks: &[Box<dyn Sink>],
+    terminal: Option<&dyn Terminal>,
 ) -> Report {
     let connect = |tls: &TlsSettings| {
         let sleeper = clock.clone();
@@ -123,6 +125,7 @@ fn execute_here(
         config_search,
         secrets,
         sinks,
+        terminal,
     };
     invocation.execute(&environment)
 }

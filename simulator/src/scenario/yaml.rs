@@ -24,7 +24,18 @@ pub fn from_yaml<T: DeserializeOwned>(text: &str) -> Result<T, ScenarioError> {
     let options = serde_saphyr::options! { with_snippet: false };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| {
         let message = error.to_string();
-        let message = message.rsplit_once(" at line ").map_or(&*message, |(text, _)| text).into();
-        ScenarioError { line: error.location().map_or(1, |place| place.line()), message }
+        let message = message.rsplit_once(" at line ").map_or(&*message, |(text, _)| text);
+        let line = error.location().map_or(1, |place| place.line());
+        ScenarioError { line, message: in_plain_words(message) }
     })
+}
+
+/// The reader names Rust's types.
+fn in_plain_words(message: &str) -> String {
+    let wanted = match message.rsplit_once("invalid ").map(|(_, name)| name) {
+        Some("u8" | "u16" | "u32" | "u64" | "usize") => "a whole number that is not negative",
+        Some("i32" | "i64") => "a whole number",
+        _ => return message.to_owned(),
+    };
+    format!("this takes {wanted}, without quotes")
 }

@@ -100,9 +100,12 @@ fn mistakes_name_their_line_and_cause() {
 
 #[test]
 fn the_version_is_required_and_known() {
-    for (text, cause) in
-        [("", "version: 1"), ("users: []", "version: 1"), ("version: 2", "reads version 1, not 2")]
-    {
+    for (text, cause) in [
+        ("", "version: 1"),
+        ("users: []", "version: 1"),
+        ("version: 2", "reads version 1, not 2"),
+        ("version: '1'", "a whole number that is not negative, without quotes"),
+    ] {
         assert!(text.parse::<Scenario>().unwrap_err().message.contains(cause), "{text}");
     }
 }

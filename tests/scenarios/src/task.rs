@@ -190,7 +190,8 @@ pub(crate) fn perform(
     let (secrets, connect) = (&Secrets::default(), &|_: &_| Ok(network.clone()));
     let config_search =
         &Search { system: "/nonexistent/tower_cli.cfg".into(), home: None, cwd: None };
-    let host = |sinks| Environment { clock, connect, env, config_search, secrets, sinks };
+    let host =
+        |sinks| Environment { clock, connect, env, config_search, secrets, sinks, terminal: None };
     let module =
         bide_modules::find(module).unwrap_or_else(|| panic!("there is no module {module}"));
     let report = match module.parse(args, env, secrets) {

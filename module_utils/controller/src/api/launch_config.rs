@@ -168,6 +168,24 @@ impl LaunchConfig {
         }
     }
 
+    /// The same for a person, with objects by name. None if it is empty or not known.
+    pub fn own_text(&self, prompt: Prompt) -> Option<String> {
+        let own = &self.form.defaults;
+        let text = match prompt {
+            Prompt::INVENTORY => own.inventory.name.clone()?,
+            Prompt::ENVIRONMENT => own.execution_environment.name.clone()?,
+            Prompt::CREDENTIALS => {
+                Vec::from_iter(own.credentials.iter().map(|it| &*it.name)).join(", ")
+            }
+            Prompt::LABELS => Vec::from_iter(own.labels.iter().map(|it| &*it.name)).join(", "),
+            _ => match own.plain.get(prompt.field).filter(|value| !variables::is_blank(value))? {
+                Value::String(text) => text.clone(),
+                other => other.to_string(),
+            },
+        };
+        Some(text).filter(|text| !text.is_empty())
+    }
+
     /// Whether giving `value` changes nothing.
     pub fn is_own(&self, prompt: Prompt, value: &Value) -> bool {
         let own = self.own(prompt);

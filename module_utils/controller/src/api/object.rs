@@ -104,6 +104,18 @@ impl Object {
         Named::deserialize(self.raw.get("summary_fields")?.get(name)?).ok()
     }
 
+    /// What the row says that it is, if that is a template or an inventory.
+    pub fn resource(&self) -> Option<Resource> {
+        Some(match self.text("type")? {
+            "job_template" => Resource::JobTemplate,
+            "workflow_job_template" => Resource::WorkflowTemplate,
+            "project" => Resource::Project,
+            "inventory_source" => Resource::InventorySource,
+            "inventory" => Resource::Inventory,
+            _ => return None,
+        })
+    }
+
     pub fn organization_id(&self) -> Option<u64> {
         self.id_of("organization")
     }

@@ -149,7 +149,30 @@ impl Question {
             }
             Kind::Other => None,
         };
-        wanted.map(|wanted| format!("{} takes {wanted}", self.title()))
+        let is_needless = !self.required && is_blank(answer);
+        let advice =
+            if is_needless { ". It is optional: to give no answer, leave it out" } else { "" };
+        wanted.map(|wanted| format!("{} takes {wanted}{advice}", self.title()))
+    }
+
+    /// As it is put to a person.
+    pub fn text(&self) -> &str {
+        if self.question_name.is_empty() { &self.variable } else { &self.question_name }
+    }
+
+    pub fn takes_list(&self) -> bool {
+        self.kind == Kind::MultiSelect
+    }
+
+    /// The answer that gives its default, if it has a valid one.
+    pub fn default_answer(&self) -> Option<Value> {
+        let answer = match &self.default {
+            none if is_blank(none) => return None,
+            _ if self.is_secret() => ENCRYPTED.into(),
+            Value::String(lines) if self.takes_list() => lines.lines().collect(),
+            default => default.clone(),
+        };
+        Some(self.convert(&answer).unwrap_or(answer)).filter(|answer| self.fault(answer).is_none())
     }
 
     pub fn title(&self) -> String {
@@ -230,7 +253,22 @@ mod tests {
             (&count, json!(3.0), Some("a whole number")),
             (&json!({"type": "float", "min": "", "max": null}), json!(3), None),
             (&one, json!("prod"), None),
-            (&one, json!(""), Some(r#"one of ["dev","prod"]"#)),
+            (&one, json!("test"), Some(r#"one of ["dev","prod"]"#)),
+            (
+                &json!({"type": "text", "min": 1}),
+                json!(""),
+                Some("at least 1 characters. It is optional: to give no answer, leave it out"),
+            ),
+            (
+                &json!({"type": "integer"}),
+                Value::Null,
+                Some("a number. It is optional: to give no answer, leave it out"),
+            ),
+            (
+                &json!({"type": "text", "min": 1, "required": true}),
+                json!(""),
+                Some("at least 1 characters"),
+            ),
             (&some, json!(["b"]), None),
             (&some, json!("a"), Some(r#"a list drawn from ["a","b"]"#)),
             (&json!({"type": "json"}), json!({}), None),

@@ -6,10 +6,19 @@ use serde::de;
 
 use super::runs::MAX_NODES;
 use super::session::Client;
-use crate::api::{ApprovalTemplate, Endpoint, NODES, Prompt, TemplateNode, nodes_of};
+use crate::api::{
+    ApprovalTemplate, Endpoint, NODES, Object, Prompt, Resource, TemplateNode, nodes_of,
+};
 use crate::error::Error;
 
+const MAX_TEMPLATES: usize = 10_000;
+
 impl Client<'_> {
+    /// All that this user may see of one kind, by name.
+    pub fn all_templates(&self, resource: Resource) -> Result<Vec<Object>, Error> {
+        self.list(Endpoint::new(resource.collection()).with("order_by", "name,id"), MAX_TEMPLATES)
+    }
+
     pub fn approval_template(&self, id: u64) -> Result<ApprovalTemplate, Error> {
         self.get(&Endpoint::new(format_args!("workflow_approval_templates/{id}")))
     }

@@ -53,6 +53,15 @@ impl<'a> Reference<'a> {
         Self { text, id: as_id(text), qualified }
     }
 
+    /// The text without what qualifies it.
+    pub fn name(&self) -> &str {
+        self.qualified.first().map_or(self.text, |(name, _)| name)
+    }
+
+    pub fn id(&self) -> Option<u64> {
+        self.id
+    }
+
     /// The filters that list everything the text could mean.
     pub fn filters(&self) -> Vec<(&'static str, String)> {
         if self.id.is_none() && self.qualified.is_empty() {

@@ -1,3 +1,4 @@
+use super::choice::Reference;
 use crate::api::{Object, Resource};
 use crate::error::Error;
 
@@ -20,9 +21,16 @@ pub struct NoUniqueMatch {
     pub matches: Vec<Object>,
     /// Objects of that name outside the organization that was asked for.
     pub elsewhere: Vec<Object>,
+    /// What may have been meant: an object with a similar name, or a template of another kind.
+    pub alike: Option<Object>,
 }
 
 impl NoUniqueMatch {
+    /// The text without an organization.
+    pub fn name(&self) -> String {
+        Reference::new(&self.text).name().to_owned()
+    }
+
     pub fn is_ambiguous(&self) -> bool {
         !self.matches.is_empty()
     }

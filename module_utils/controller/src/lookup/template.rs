@@ -10,6 +10,20 @@ impl Object {
         self.denies("start")
     }
 
+    /// None if the controller does not say.
+    pub fn may_start(&self) -> Option<bool> {
+        self.summary("user_capabilities", "start")?.as_bool()
+    }
+
+    pub fn description(&self) -> Option<&str> {
+        self.text("description")
+    }
+
+    /// The id of the last run that has ended.
+    pub fn last_run(&self) -> Option<u64> {
+        self.summary("last_job", "id")?.as_u64()
+    }
+
     pub fn is_edit_denied(&self) -> bool {
         self.denies("edit")
     }

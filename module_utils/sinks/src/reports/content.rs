@@ -42,8 +42,12 @@ pub fn failures_omitted(report: &Report) -> Option<u64> {
 /// The task's warnings, and why details are missing.
 pub fn warnings(report: &Report) -> Vec<String> {
     let gaps = report.details.iter().flat_map(|details| &details.incomplete);
-    let gaps = gaps.map(|gap| format!("Incomplete {}: {}", gap.key, gap.reason));
-    report.warnings.iter().map(Message::text).chain(gaps).collect()
+    let warnings = Vec::from_iter(report.warnings.iter().map(Message::text));
+    let is_told =
+        |reason: &str| warnings.iter().any(|it| it.contains(reason.trim_end_matches('.')));
+    let gaps = gaps.filter(|gap| !is_told(&gap.reason));
+    let gaps = Vec::from_iter(gaps.map(|gap| format!("Incomplete {}: {}", gap.key, gap.reason)));
+    [warnings, gaps].concat()
 }
 
 /// The message, the return code and stderr, on several lines.

@@ -12,8 +12,8 @@ const MAX_IDS: usize = 50;
 pub const STILL_SAVING: &str = "The controller had not saved all of the run's events.";
 pub const ENDED_EARLY: &str = "The wait ended early, and no more was read.";
 pub const STILL_RUNNING: &str = "The run had not finished.";
-pub const FORBIDDEN: &str = "This user may not read the run. The execute role on a workflow does \
-    not cover its jobs: give the read role on their templates.";
+pub const FORBIDDEN: &str = "This user may not read the run. A role on a workflow does not cover \
+    its jobs, so give the Read role on their templates.";
 
 pub const CARRIED_OVER: &str =
     "The artifacts of carried-over nodes are only on the run that was resumed.";

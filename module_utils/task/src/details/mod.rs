@@ -22,7 +22,7 @@ pub use batch::{BatchEntry, describe_batch};
 pub use describe::{describe_node, describe_node_job, describe_run, describe_slices, read_detail};
 pub use ending::Ending;
 pub use fetcher::Effort;
-pub use incomplete::{ENDED_EARLY, STILL_RUNNING};
+pub use incomplete::{ENDED_EARLY, FORBIDDEN, STILL_RUNNING};
 pub use stdout::{cut_start, download, drop_cut_word};
 pub use subtree::Subtree;
 pub use text::Masked;

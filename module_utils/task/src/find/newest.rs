@@ -6,6 +6,7 @@ use bide_controller::selection::newest_row;
 use bide_controller::{Error, Visible};
 use bide_protocol::message;
 
+use super::look_up::{look_up, suggestion};
 use crate::result::{Event, Target};
 use crate::session::{Context, Task};
 use crate::verdict::{Outcome, TaskError, listed};
@@ -18,8 +19,8 @@ pub fn newest_run(
 ) -> Result<Run, TaskError> {
     let cx = task.cx;
     cx.emit(Event::Target(Target::Run { template: Some(template.to_owned()) }));
-    let found = cx.client.find_object(Resource::AnyTemplate, template, Scope::Within(organization));
-    let (template, _) = found.map_err(|error| match error {
+    let found = look_up(cx, Resource::AnyTemplate, template, Scope::Within(organization));
+    let template = found.map_err(|error| match error {
         LookupError::Controller(error) => error.into(),
         LookupError::NoUniqueMatch(no_match) => unresolved(&no_match),
     })?;
@@ -55,12 +56,12 @@ fn unresolved(no_match: &NoUniqueMatch) -> TaskError {
         return TaskError::new(Outcome::Refused, msg);
     }
     let hint = match elsewhere.as_slice() {
-        [] => "Names are case sensitive.".to_owned(),
-        others => format!("Other organizations have: {}.", list(others)),
+        [] => suggestion(no_match),
+        others => message!("Other organizations have: {}.", list(others)),
     };
     TaskError::new(
         Outcome::NotFound,
-        format!("No template that this user may see is named '{text}'. {hint}"),
+        message!("No template that this user may see is named '{}'. {}", text, hint),
     )
 }
 

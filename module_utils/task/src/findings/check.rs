@@ -109,11 +109,34 @@ pub fn has_failed(cx: Context<'_>, run: &Run) -> Result<bool, Error> {
     let grace = Grace::Until(Deadline::at(cx.now()).plus(DEFAULT_SETTLE));
     let (mut findings, _) = idle_jobs(cx, &subjects, grace)?;
     findings.extend(subjects.iter().flat_map(handled_failures));
-    Ok(findings.iter().any(|finding| {
-        matches!(finding.kind, FindingKind::HandledFailure | FindingKind::NothingRan)
-            && finding.is_checked
-            && cx.events.policy.fails(finding)
-    }))
+    Ok(findings.iter().any(|finding| undoes_success(cx, finding)))
+}
+
+/// The same for many runs that succeeded, by the page and without a wait. Returns the ids of those that have failed.
+pub fn failed_among(cx: Context<'_>, runs: &[&Run]) -> Result<Vec<u64>, Error> {
+    let mut failed = Vec::new();
+    for runs in runs.chunks(Endpoint::MAX_PAGE_SIZE) {
+        let (workflows, others): (Vec<&Run>, Vec<&Run>) =
+            runs.iter().partition(|run| run.kind == RunKind::WorkflowJob);
+        let ids = Vec::from_iter(workflows.iter().map(|run| run.id));
+        let trees =
+            warn_if_refused(cx, Tree::read_ended(&cx.client, cx.now(), &ids))?.unwrap_or_default();
+        let workflows =
+            workflows.iter().zip(&trees).map(|(run, tree)| Subject::new(run, None, Some(tree)));
+        let subjects =
+            Vec::from_iter(workflows.chain(others.iter().map(|run| Subject::new(run, None, None))));
+        let (mut findings, _) = idle_jobs(cx, &subjects, Grace::Until(Deadline::at(cx.now())))?;
+        findings.extend(subjects.iter().flat_map(handled_failures));
+        failed
+            .extend(findings.iter().filter(|it| undoes_success(cx, it)).filter_map(|it| it.job_id));
+    }
+    Ok(failed)
+}
+
+fn undoes_success(cx: Context<'_>, finding: &Finding) -> bool {
+    matches!(finding.kind, FindingKind::HandledFailure | FindingKind::NothingRan)
+        && finding.is_checked
+        && cx.events.policy.fails(finding)
 }
 
 fn read_nodes(cx: Context<'_>, run: &Run, tree: &mut Tree) -> Result<(), Error> {

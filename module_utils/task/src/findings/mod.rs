@@ -10,7 +10,7 @@ mod revision;
 mod subject;
 mod unseen;
 
-pub use check::{check, check_many, check_run, has_failed};
+pub use check::{check, check_many, check_run, failed_among, has_failed};
 pub use empty_values::raise_empty_values;
 pub use handled::handled_failures;
 pub use hosts::Grace;

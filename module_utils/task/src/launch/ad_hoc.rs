@@ -12,11 +12,11 @@ use serde::Deserialize;
 use super::credentials::passwords_needed;
 use super::error::LaunchError;
 use super::expected::Expected;
-use super::look_up::look_up;
 use super::prepared::PreparedLaunch;
 use super::recovery::RunSearch;
 use super::requirements::Requirement;
 use super::values::JobType;
+use crate::find::look_up;
 use crate::findings::raise_empty_values;
 use crate::session::{Context, filled};
 

@@ -5,6 +5,7 @@ use bide_controller::lookup::{LookupError, NoUniqueMatch};
 use bide_controller::{Error, Refusal};
 use bide_protocol::{Message, message};
 
+use crate::find::suggestion;
 use crate::result::RunView;
 use crate::verdict::{HasOutcome, Outcome, explain, explain_refusal, listed, sentences};
 
@@ -125,7 +126,7 @@ impl LaunchError {
     pub(crate) fn missing(opening: impl Into<Message>) -> impl FnOnce(LookupError) -> Self {
         |error| match error {
             LookupError::NoUniqueMatch(no_match) if !no_match.is_ambiguous() => {
-                Self::NotFound(with_periods(&[opening.into(), advice(&no_match).into()]))
+                Self::NotFound(with_periods(&[opening.into(), advice(&no_match)]))
             }
             other => other.into(),
         }
@@ -167,28 +168,32 @@ fn already_resumed(old: RunRef, run: &RunView) -> String {
 }
 
 fn with_periods(parts: &[Message]) -> Message {
-    let close =
-        |part: &Message| message!("{}{}", part, if part.text().ends_with('.') { "" } else { "." });
+    let close = |part: &Message| {
+        message!("{}{}", part, if part.text().ends_with(['.', '?']) { "" } else { "." })
+    };
     Message::join(parts.iter().map(close), " ")
 }
 
 /// The cause and the fix.
-pub(crate) fn advice(no_match: &NoUniqueMatch) -> String {
+pub(crate) fn advice(no_match: &NoUniqueMatch) -> Message {
     let NoUniqueMatch { resource, text, matches, elsewhere, .. } = no_match;
     let list = |objects: &[Object]| listed(objects.iter().map(Object::describe), 10);
-    if no_match.is_ambiguous() {
+    let text = if no_match.is_ambiguous() {
         format!(
             "The {resource} '{text}' could be any of {}. Give its id, or NAME++ORGANIZATION.",
             list(matches)
         )
     } else if elsewhere.is_empty() {
-        format!(
-            "No {resource} that this user may see has the name or id '{text}'. \
-                 Names are case sensitive."
-        )
+        return message!(
+            "No {} that this user may see has the name or id '{}'. {}",
+            resource,
+            text,
+            suggestion(no_match)
+        );
     } else if elsewhere.iter().filter_map(Object::organization).any(|own| own.name.is_empty()) {
         format!("Cannot tell whether that organization has {}. Give an id.", list(elsewhere))
     } else {
         format!("That organization has no such {resource}; there is only {}.", list(elsewhere))
-    }
+    };
+    text.into()
 }

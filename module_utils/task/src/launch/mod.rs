@@ -13,6 +13,7 @@
 //! `resolve` and `dry_run` only read. `launch` takes `self`, so it cannot be called twice.
 
 mod ad_hoc;
+mod ask;
 mod bulk;
 mod check;
 mod config;
@@ -22,7 +23,6 @@ pub(crate) mod expected;
 mod ignored;
 mod key;
 pub(crate) mod labels;
-mod look_up;
 pub(crate) mod prepared;
 mod prompt_propagation;
 pub(crate) mod recovery;
@@ -36,11 +36,11 @@ mod updates;
 mod values;
 
 pub use ad_hoc::AdHocCommand;
+pub use ask::ask_for_missing;
 pub use bulk::{BulkJob, BulkLaunch};
 pub use error::LaunchError;
 pub use key::digest_of;
 pub use labels::names::is_key_label;
-pub use look_up::look_up;
 pub use relaunch::Relaunch;
 pub use sources::sync_every_source;
 pub use start::{follow_launch, launch, launch_and_follow};

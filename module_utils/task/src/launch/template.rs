@@ -17,12 +17,12 @@ use super::error::LaunchError;
 use super::expected::Expected;
 use super::ignored::Ignored;
 use super::key::{IdempotencyKey, KeyOrigin, OnFailedKey, VARIABLE};
-use super::look_up::look_up;
 use super::prepared::PreparedLaunch;
 use super::recovery::RunSearch;
 use super::requirements::{Requirement, needs_role};
 use super::values::{JobType, Values};
 use super::{credentials, prompt_propagation};
+use crate::find::{look_up, look_up_quietly};
 use crate::findings::raise_empty_values;
 use crate::result::{Event, Target};
 use crate::secrets::register_node_passwords;
@@ -169,6 +169,23 @@ impl TemplateLaunch {
             checked.ignored.extend(left_out.into_iter().map(ignored));
         }
         checked
+    }
+
+    /// The passwords that the job's credentials ask for.
+    pub(super) fn passwords_needed(
+        &self,
+        cx: Context<'_>,
+        config: &LaunchConfig,
+    ) -> Result<Vec<String>, LaunchError> {
+        let resolver =
+            NameResolver { cx, config, scope: Scope::Preferring(filled(&self.organization)) };
+        let (_, given) = resolver.values(self)?;
+        let asks = config.asks(Prompt::CREDENTIALS);
+        Ok(credentials::passwords_needed(if asks {
+            &given
+        } else {
+            &config.form.defaults.credentials
+        }))
     }
 
     fn find_template(&self, cx: Context<'_>, kind: TemplateKind) -> Result<Object, LaunchError> {
@@ -325,7 +342,8 @@ impl NameResolver<'_> {
         own: Option<T>,
         convert: impl FnOnce(&Object) -> T,
     ) -> Result<T, LookupError> {
-        match (look_up(self.cx, resource, name, self.scope), own) {
+        let find = if own.is_some() { look_up_quietly } else { look_up };
+        match (find(self.cx, resource, name, self.scope), own) {
             (Err(LookupError::NoUniqueMatch(no_match)), Some(own)) if !no_match.is_ambiguous() => {
                 Ok(own)
             }

@@ -7,10 +7,10 @@ use serde::Deserialize;
 
 use super::error::LaunchError;
 use super::expected::Expected;
-use super::look_up::look_up;
 use super::prepared::PreparedLaunch;
 use super::recovery::RunSearch;
 use super::requirements::{Requirement, needs_role};
+use crate::find::look_up;
 use crate::result::{Event, Target};
 use crate::session::{Context, filled};
 

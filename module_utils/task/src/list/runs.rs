@@ -28,6 +28,9 @@ pub struct RunQuery {
     pub all_pages: bool,
     #[serde(default)]
     pub query: Map<String, Value>,
+    /// The task does not set `kinds`, so each template that it names brings its own.
+    #[serde(skip)]
+    pub has_default_kinds: bool,
 }
 
 impl RunQuery {
@@ -74,10 +77,18 @@ impl RunQuery {
     }
 }
 
-pub fn list_runs(task: &mut Task<'_>, query: &RunQuery, selectors: &Selectors) -> Verdict {
+pub fn list_runs(task: &mut Task<'_>, mut query: RunQuery, selectors: &Selectors) -> Verdict {
     query.check(selectors)?;
     let (cx, client) = (task.cx, task.cx.client);
     let (selection, templates) = selectors.resolve_with_templates(cx)?;
+    if query.has_default_kinds && !templates.is_empty() {
+        let own =
+            |template: &Object| template.kinds_of_run().first().copied().unwrap_or(RunKind::Job);
+        let is_wanted = |kind: &RunKind| templates.iter().any(|template| own(template) == *kind);
+        query.kinds = RunKind::ALL.into_iter().filter(is_wanted).collect();
+        query.check(selectors)?;
+    }
+    let query = &query;
     warn_of_other_kinds(cx, query, &templates);
     let workflows = workflows_on_inventory(cx, query, &selection)?;
     let approvals = query.has_all_kinds().then_some(RunKind::WorkflowApproval);
@@ -108,7 +119,7 @@ fn workflows_on_inventory(
     Ok(in_use.through_nodes())
 }
 
-/// With the default `kinds`, a workflow would seem never to have run.
+/// Among jobs, a workflow would seem never to have run.
 fn warn_of_other_kinds(cx: Context<'_>, query: &RunQuery, templates: &[Object]) {
     let is_listed = |template: &Object| {
         let kinds = template.kinds_of_run();

@@ -6,7 +6,8 @@ use bide_controller::lookup::{LookupError, Scope};
 use bide_controller::selection::{Selection, companions};
 use serde::Deserialize;
 
-use crate::launch::{look_up, no_match_advice};
+use crate::find::look_up;
+use crate::launch::no_match_advice;
 use crate::session::{Context, filled};
 use crate::verdict::{Outcome, TaskError};
 
@@ -94,7 +95,7 @@ fn companions_of(cx: Context<'_>, objects: &[Object]) -> Result<Vec<Object>, Err
     companions(&cx.client, &workflows)
 }
 
-fn unresolved(error: LookupError) -> TaskError {
+pub(super) fn unresolved(error: LookupError) -> TaskError {
     match error {
         LookupError::Controller(error) => error.into(),
         LookupError::NoUniqueMatch(no_match) => {

@@ -5,6 +5,7 @@ mod event;
 mod failure;
 mod redact;
 mod report;
+mod template;
 mod view;
 
 pub use details::{Detail, Details, Incomplete, Stdout};
@@ -12,4 +13,5 @@ pub use event::{Event, Target};
 pub use failure::{Cause, Failure, Failures};
 pub use redact::Redact;
 pub use report::{Answer, JobEntry, Launch, NodeTask, Report};
+pub use template::{Launchable, PromptView, QuestionView, TemplateForm, TemplateView};
 pub use view::{ApprovalView, NextNode, NodeView, PendingApproval, RunView, decision_summary};

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::details::{Details, Incomplete, Stdout};
 use super::failure::{Cause, Failure, Failures};
 use super::report::{Answer, JobEntry, Launch, Report};
+use super::template::{PromptView, QuestionView, TemplateForm, TemplateView};
 use super::view::{ApprovalView, NextNode, NodeView, PendingApproval, RunView};
 use crate::verdict::{FindingView, Headline};
 
@@ -150,6 +151,8 @@ impl Redact for Answer {
                 results.redact(with);
             }
             Self::Approvals { approvals } => approvals.redact(with),
+            Self::Templates { templates, denied: _ } => templates.redact(with),
+            Self::Template { template } => template.redact(with),
             Self::Lookup { results } => results.redact(with),
             // It is printed whole, in a way of its own.
             Self::Api { json } => with.secrets.mask_value(json),
@@ -196,6 +199,10 @@ redact_fields! {
         name, path, description, workflow_name, launched_by, requested_at, decided_by, expires_at, votes, ui_url;
         id, outcome, workflow_job_id, timed_out, required_votes, votes_received
     }
+    TemplateView { name, organization, description, last_run; id, kind, can_launch }
+    TemplateForm { template, prompts, survey, passwords, command; }
+    PromptView { default; option, required }
+    QuestionView { variable, question, default, choices; kind, required, min, max, is_secret }
     Vote { user, vote, comment; }
     PendingApproval { approval, extra_vars, next_nodes; elapsed, can_decide }
     NextNode { identifier, name; kind }

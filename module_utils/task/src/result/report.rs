@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::details::Details;
 use super::failure::Failure;
+use super::template::{TemplateForm, TemplateView};
 use super::view::{ApprovalView, NodeView, PendingApproval, RunView};
 use crate::verdict::{
     Finding, FindingView, Headline, Judgment, Outcome, Policy, TaskError, Verdict, decide,
@@ -168,6 +169,14 @@ pub enum Answer {
     },
     Approvals {
         approvals: Vec<PendingApproval>,
+    },
+    Templates {
+        templates: Vec<TemplateView>,
+        /// How many more this user may see, but not launch.
+        denied: usize,
+    },
+    Template {
+        template: Box<TemplateForm>,
     },
     Lookup {
         results: Vec<Value>,

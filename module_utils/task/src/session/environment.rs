@@ -19,4 +19,14 @@ pub struct Environment<'a> {
     pub config_search: &'a Search,
     pub secrets: &'a Secrets,
     pub sinks: &'a [Box<dyn Sink>],
+    pub terminal: Option<&'a dyn Terminal>,
+}
+
+/// A person who can be asked.
+pub trait Terminal {
+    /// Prints a line.
+    fn say(&self, text: &str);
+
+    /// Prints `prompt`, and reads a line. None at the end of the input, or once `clock` is interrupted.
+    fn ask(&self, prompt: &str, is_secret: bool, clock: &dyn Clock) -> Option<String>;
 }

@@ -9,6 +9,6 @@ mod task;
 pub(crate) use context::PROGRESS_TIME;
 pub use context::{Closing, Context, Deadlines};
 pub use dispatcher::{Dispatcher, Sink, finish_sinks};
-pub use environment::Environment;
+pub use environment::{Environment, Terminal};
 pub use options::{Commit, DEFAULT_SETTLE, Goal, OnIgnored, OnStop, Options, filled, filled_path};
 pub use task::Task;

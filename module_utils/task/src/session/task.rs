@@ -5,6 +5,7 @@ use bide_controller::api::Run;
 use bide_protocol::{Message, message};
 
 use super::context::Context;
+use super::environment::Terminal;
 use super::options::{OnStop, Options};
 use crate::result::{Report, RunView};
 use crate::verdict::{Outcome, TaskError, Verdict};
@@ -13,6 +14,7 @@ pub struct Task<'a> {
     pub options: &'a Options,
     pub cx: Context<'a>,
     pub(crate) env: &'a dyn Fn(&str) -> Option<String>,
+    pub terminal: Option<&'a dyn Terminal>,
     /// Filled as facts become known, so that a task that fails still has them.
     pub report: &'a mut Report,
 }

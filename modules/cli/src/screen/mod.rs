@@ -6,6 +6,7 @@ mod live;
 pub mod run_table;
 pub mod summary;
 mod table;
+pub mod templates;
 #[cfg(test)]
 mod tests;
 mod tree;

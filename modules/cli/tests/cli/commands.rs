@@ -22,6 +22,7 @@ fn every_module_has_help_without_markup() {
             help.contains(&format!("Usage: bide {name} [OPTIONS]"))
                 && help.contains("With --check: ")
         );
+        assert!(!help.contains("(resumed'"));
         assert!(
             !["O(", "V(", "C(", "E(", "M("].iter().any(|markup| help.contains(markup)),
             "{help}"

@@ -2,10 +2,12 @@
 
 #![allow(clippy::indexing_slicing, clippy::unwrap_used)]
 
+mod action;
 mod ci_commands;
 mod commands;
 mod harness;
 mod interrupts;
+mod launch;
 mod links;
 mod module;
 mod reports;

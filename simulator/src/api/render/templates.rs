@@ -137,6 +137,14 @@ impl View<'_> {
     fn template_summaries(&self, json: &mut Json, it: &Template) {
         self.summary(json, "organization", Family::Organization, it.object.organization);
         self.summary(json, "inventory", Family::Inventory, it.values.id(Inventory));
+        let history = self.world.history.get(&it.object.id);
+        if let Some(run) = history.and_then(|it| self.world.runs.get(&it.last_finished?)) {
+            json.nested("last_job", |json| {
+                json.put("id", run.id);
+                json.put("status", run.status.name());
+                json.put("failed", run.status.is_failure());
+            });
+        }
         let environment = it.values.id(ExecutionEnvironment);
         self.summary(json, "execution_environment", Family::ExecutionEnvironment, environment);
         if it.kind != Kind::SystemJob {

@@ -49,5 +49,5 @@ fn a_name_that_gives_no_single_run_says_why() {
     let watch = |name| world.task("watch", json!({"template": name}));
     watch("Site").fails_as("refused").says("job template 'Site'").says("project 'Site'");
     watch("Unused").fails_as("not_found").says("has no run");
-    watch("site").fails_as("not_found").says("case sensitive");
+    watch("site").fails_as("not_found").says("Did you mean the job template 'Site'");
 }

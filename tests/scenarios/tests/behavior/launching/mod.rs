@@ -1,5 +1,6 @@
 //! Everything up to the moment that a task has its run.
 
+mod any_kind;
 mod bulk;
 mod check_mode;
 mod controllers;

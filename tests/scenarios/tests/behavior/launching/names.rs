@@ -93,3 +93,40 @@ fn a_source_is_looked_for_in_its_own_inventory() {
     let ran = world.task("inventory_source_update", json!({"name": "Cloud", "inventory": "B"}));
     assert_eq!(ran.posts(), ["/api/v2/inventory_sources/8/update/"]);
 }
+
+#[test]
+fn a_near_miss_is_suggested_by_every_module() {
+    let world = World::new(
+        "
+inventories: [{name: Production, sources: [{name: Cloud}]}]
+projects: [{name: Site}]
+job_templates: [{name: Deploy, ask: [all]}, {name: release}]
+workflows: [{name: Release, id: 40, nodes: [{job_template: Deploy}]}]",
+    );
+    for (module, args, hint) in [
+        ("job_launch", json!({"name": "deploy"}), "Did you mean 'Deploy' (id "),
+        ("job_launch", json!({"name": "Depoly++Default"}), "Did you mean 'Deploy' (id "),
+        ("job_launch", json!({"name": "RELEASE"}), "Did you mean 'release' (id "),
+        ("job_launch", json!({"name": "Release"}), "Start it with workflow_launch."),
+        ("job_launch", json!({"name": 40}), "the workflow job template 'Release' (id 40"),
+        ("job_launch", json!({"name": "Deploy", "inventory": "Prodution"}), "mean 'Production'"),
+        ("job_launch", json!({"name": "Nothing like it"}), "Names are case sensitive."),
+        ("workflow_launch", json!({"name": "Deploy"}), "Start it with job_launch."),
+        ("project_update", json!({"name": "site"}), "Did you mean 'Site'"),
+        (
+            "inventory_source_update",
+            json!({"inventory": "Production", "name": "Clod"}),
+            "mean 'Cloud'",
+        ),
+        ("job_list", json!({"templates": "Deplo"}), "Did you mean the job template 'Deploy'"),
+        ("scenario", json!({"names": "Deplo"}), "Did you mean the job template 'Deploy'"),
+        ("launch", json!({"name": "Deplo"}), "Did you mean the job template 'Deploy'"),
+        ("launch", json!({"name": "production"}), "Did you mean 'Production'"),
+    ] {
+        let ran = world.task(module, args);
+        wrote_nothing(ran.fails_as("not_found").says(hint));
+        assert!(!ran.msg().contains("?."));
+    }
+    world.fault("{path: unified_job_templates, status: 502}");
+    world.task("job_launch", json!({"name": "deploy"})).fails_as("not_found").takes(0.0..2.0);
+}

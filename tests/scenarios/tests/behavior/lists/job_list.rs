@@ -96,8 +96,22 @@ fn a_count_that_ignores_the_filters_is_not_passed_on() {
 
 #[test]
 fn a_workflow_among_jobs_gives_a_warning_and_not_only_an_empty_list() {
-    let ran = world(RUNS).task("job_list", json!({"templates": "Release"}));
+    let ran = world(RUNS).task("job_list", json!({"templates": "Release", "kinds": "job"}));
     ran.passes_as("successful").warns("'Release' are not listed. Add workflow_job to `kinds`.");
+}
+
+#[test]
+fn a_template_brings_its_own_kind_of_run() {
+    let world = world(RUNS);
+    let types = |templates: Value| {
+        let ran = world.task("job_list", json!({"templates": templates}));
+        assert_eq!(ran.warnings(), [""; 0]);
+        let rows = ran.result["results"].as_array().unwrap().iter();
+        rows.map(|row| row["type"].as_str().unwrap().to_owned())
+            .collect::<std::collections::BTreeSet<_>>()
+    };
+    assert_eq!(Vec::from_iter(types(json!("Release"))), ["workflow_job"]);
+    assert_eq!(Vec::from_iter(types(json!(["Release", "Deploy"]))), ["job", "workflow_job"]);
 }
 
 #[test]

@@ -87,7 +87,10 @@ fn artifacts_that_cannot_be_read_warn_with_the_role_and_the_way_out() {
         args.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
         controller().task("job_wait", args)
     };
-    wait(json!({})).passes_as("successful").warns("read role").warns("leave it out of `include`");
+    wait(json!({}))
+        .passes_as("successful")
+        .warns("Read role on their templates: 'Build'")
+        .warns("leave it out of `include`");
     wait(json!({"fail_on": ["incomplete"]})).fails_as("failed").says("artifacts");
     let without = wait(json!({"fail_on": ["incomplete"], "include": ["nodes"]}));
     assert_eq!(without.passes_as("successful").result["findings"], json!([]));
