@@ -1,16 +1,19 @@
 VERSION := $(shell sed -n 's/^version: //p' galaxy.yml)
-TARBALL := dist/bide-awx-$(VERSION).tar.gz
 TARGET := $(or $(CARGO_TARGET_DIR),target)
+# With OPTIMIZED=linux-x86_64, `make release` optimizes only that platform. The result is for tests, and stays out of dist/.
+RELEASE := $(if $(OPTIMIZED),$(TARGET)/trial,dist)
+TARBALL := $(RELEASE)/bide-awx-$(VERSION).tar.gz
 MODULES := $(basename $(notdir $(wildcard modules/src/bin/*.rs)))
 DEV := .venv/dev/bin
 PACKAGE := .venv/demo/bin/python scripts/package.py $(if $(REPOSITORY),--repository $(REPOSITORY))
+WHEELS := $(subst package.py,wheels.py,$(PACKAGE))
 
 # There are no examples. Asking for them gives the dependencies the features that they have in `cargo test`, so
 # that they are built once.
 BUILD := cargo build --locked --workspace --examples
 # cargo fmt does not follow the macro that lists the modules.
 RUSTFMT_MODULES := rustfmt --edition 2024 modules/src/*.rs
-PLATFORMS ?= linux-x86_64 linux-aarch64 darwin-aarch64
+PLATFORMS ?= linux-x86_64 linux-aarch64 darwin-aarch64 musl-x86_64
 CORES ?= 2.14 2.16 2.19 2.22
 OTHER_CORES = $(filter-out $(TESTED_CORE),$(CORES))
 FUZZ_SECONDS ?= 180
@@ -24,14 +27,14 @@ define from-conda-forge
 micromamba create -qy -p "$(CURDIR)/.cache/$(1)" -c conda-forge $(1)$(if $(2),=$(2)) $(3)
 endef
 
-.PHONY: help demo quick test test-rust campaign campaign-sockets test-playbooks test-cores test-gitea test-ci test-hosts test-release test-live bench fuzz lint lint-rust lint-python lint-generated lint-scripts tools format generate picture dist release clean
+.PHONY: help demo quick test test-rust campaign campaign-sockets test-playbooks test-cores test-gitea test-ci test-hosts test-release test-live bench fuzz lint lint-rust lint-python lint-generated lint-scripts tools format generate picture wheel dist release clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-18s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: env-demo ## Run the approval gate against the simulator
 	$(BUILD) --bin bide --bin bide-sim
-	scripts/demo.sh "$$($(PACKAGE) --output $(TARGET)/demo $(TARGET)/debug)"
+	scripts/demo.sh "$$($(WHEELS) --quick --output $(TARGET)/demo $(TARGET)/debug)"
 
 quick: ## The quick loop: run the Rust tests whose names contain ONLY, such as ONLY=cancels
 	cargo test --locked --workspace --lib --tests $(ONLY)
@@ -128,14 +131,19 @@ picture: env-dev ## Draw docs/watch.svg from what `bide watch` shows on the simu
 	$(BUILD) --bin bide --bin bide-sim
 	$(DEV)/python scripts/picture.py $(TARGET)/debug docs/watch.svg
 
+wheel: env-demo ## Build the wheel for this machine
+	cargo build --locked --release -p bide -p bide-sim
+	$(WHEELS) $(TARGET)/release
+
 dist: env-demo ## Build the tarball and the bare modules for this machine
 	cargo build --locked --release -p bide -p bide-sim -p bide-modules --bins
 	$(PACKAGE) $(TARGET)/release
 	rm -rf dist/modules && mkdir dist/modules
 	cp $(MODULES:%=$(TARGET)/release/%) dist/modules/
 
-release: env-demo ## Build the tarball with portable binaries for PLATFORMS
-	binaries=$$(scripts/build_portable.sh $(PLATFORMS)) && $(PACKAGE) $$binaries
+release: env-demo ## Build the tarball and the wheels, with portable binaries for PLATFORMS
+	binaries=$$(scripts/build_portable.sh $(PLATFORMS)) && $(PACKAGE) --output $(RELEASE) $$binaries && \
+		$(WHEELS) $(if $(OPTIMIZED),--quick) --output $(RELEASE) $$binaries
 
 clean: ## Remove all that was built or installed
 	cargo clean

@@ -1,5 +1,5 @@
 ---
-# After `make release`: ansible-builder build --tag bide-ee
+# Put this repository's address in the last line, and run: ansible-builder build --tag bide-ee
 version: 3
 
 images:
@@ -14,15 +14,5 @@ dependencies:
     package_pip: ansible-core>=2.16
   ansible_runner:
     package_pip: ansible-runner
-  galaxy:
-    collections:
-      - name: /tmp/collections/bide-awx-0.3.0.tar.gz
-        type: file
-
-additional_build_files:
-  - src: dist/bide-awx-0.3.0.tar.gz
-    dest: collections
-
-additional_build_steps:
-  prepend_galaxy:
-    - COPY _build/collections /tmp/collections
+  python:
+    - bide-awx @ https://example.org/bide/releases/download/v0.3.0/bide_awx-0.3.0-py3-none-manylinux_2_17_x86_64.whl

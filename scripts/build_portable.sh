@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
-# Cross-builds bide and bide-sim with zig, and prints PLATFORM=DIRECTORY for scripts/package.py.
-# usage: build_portable.sh PLATFORM...
+# Cross-builds bide and bide-sim with zig, and prints PLATFORM=DIRECTORY for scripts/package.py and scripts/wheels.py.
+# usage: [OPTIMIZED='PLATFORM...'] build_portable.sh PLATFORM...
+#
+# With OPTIMIZED, the other platforms are built without optimization. Those binaries are only for tests.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -12,17 +14,23 @@ conda_rust=1.94.0
 triple() {
   case $1 in
     linux-x86_64 | linux-aarch64) echo "${1#*-}-unknown-linux-gnu" ;;
+    musl-x86_64 | musl-aarch64) echo "${1#*-}-unknown-linux-musl" ;;
     darwin-x86_64 | darwin-aarch64) echo "${1#*-}-apple-darwin" ;;
-    *) echo "Unknown platform '$1'. Use linux- or darwin-, then x86_64 or aarch64." >&2 && return 1 ;;
+    *) echo "Unknown platform '$1'. Use linux-, musl- or darwin-, then x86_64 or aarch64." >&2 && return 1 ;;
   esac
 }
 
-targets=()
+has_std() {
+  [[ -d $(rustc --print target-libdir --target "$1") ]]
+}
+
 missing=()
+packages=("rust=$conda_rust")
 for platform in "$@"; do
   target=$(triple "$platform")
-  targets+=("$target")
-  [[ -d $(rustc --print target-libdir --target "$target") ]] || missing+=("$target")
+  has_std "$target" || missing+=("$target")
+  # conda-forge has no standard library for musl, only the source to build one from.
+  if [[ $target == *-musl ]]; then packages+=("rust-src=$conda_rust"); else packages+=("rust-std-$target=$conda_rust"); fi
 done
 
 if ((${#missing[@]})); then
@@ -30,8 +38,6 @@ if ((${#missing[@]})); then
     echo "Rust lacks a target. Run: rustup target add ${missing[*]}" >&2
     exit 1
   fi
-  packages=("rust=$conda_rust")
-  for target in "${targets[@]}"; do packages+=("rust-std-$target=$conda_rust"); done
   if [[ -d .venv/rust ]]; then verb=install; else verb=create; fi
   micromamba "$verb" -qy -p "$PWD/.venv/rust" -c conda-forge "${packages[@]}" >&2
   PATH=$PWD/.venv/rust/bin:$PATH
@@ -40,10 +46,34 @@ fi
 scripts/setup_env.py cross
 PATH=$PWD/.venv/cross/bin:$PATH
 
-# One run for all targets: it keeps the cores busy while another target links.
-flags=()
-for target in "${targets[@]}"; do flags+=(--target "${target/%-gnu/-gnu.$glibc}"); done
-cargo-zigbuild zigbuild --locked --profile portable -p bide -p bide-sim "${flags[@]}" >&2
+# How a platform is built.
+recipe() {
+  if [[ " ${OPTIMIZED:-$1} " == *" $1 "* ]]; then printf optimized; else printf plain; fi
+  has_std "$(triple "$1")" || printf +std
+}
+
+# One run for all targets with the same recipe: it keeps the cores busy while another target links.
+for wanted in optimized plain optimized+std plain+std; do
+  flags=()
+  variables=()
+  for platform in "$@"; do
+    target=$(triple "$platform")
+    [[ $(recipe "$platform") != "$wanted" ]] || flags+=(--target "${target/%-gnu/-gnu.$glibc}")
+  done
+  ((${#flags[@]})) || continue
+  if [[ $wanted == plain* ]]; then
+    variables+=(CARGO_PROFILE_PORTABLE_{OPT_LEVEL=0,LTO=false,CODEGEN_UNITS=16})
+  fi
+  if [[ $wanted == *+std ]]; then
+    variables+=(RUSTC_BOOTSTRAP=1)
+    flags+=(-Zbuild-std -Zprofile-rustflags)
+    # Rust's own start files for musl come with its standard library. Without them, zig links its own.
+    for package in bide bide-sim; do
+      flags+=(--config "profile.portable.package.$package.rustflags=['-Clink-self-contained=no']")
+    done
+  fi
+  env ${variables[@]+"${variables[@]}"} cargo-zigbuild zigbuild --locked --profile portable -p bide -p bide-sim "${flags[@]}" >&2
+done
 
 for platform in "$@"; do
   echo "$platform=${CARGO_TARGET_DIR:-target}/$(triple "$platform")/portable"

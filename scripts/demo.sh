@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs a tarball in a directory of its own, and runs the demo against the simulator.
-# usage: demo.sh TARBALL
+# Installs a wheel in a directory of its own, and runs the demo against the simulator.
+# usage: demo.sh WHEEL
 set -euo pipefail
 
 bin=$(dirname "$0")/../.venv/demo/bin
@@ -13,5 +13,6 @@ play() {
   "$bin/ansible-playbook" -i localhost, -c local -e "bide_sim_state=$ANSIBLE_HOME/simulator.json" "bide.awx.$1"
 }
 
-"$bin/ansible-galaxy" collection install --offline "${1:?usage: demo.sh TARBALL}" >/dev/null
+"$bin/python" -m pip install --quiet --disable-pip-version-check --no-index --no-compile \
+  --target "$ANSIBLE_COLLECTIONS_PATH" "${1:?usage: demo.sh WHEEL}"
 play demo

@@ -32,14 +32,19 @@ def stage(tree: Path, binaries: list[str], repository: str | None) -> Path:
     (tree / "bin").mkdir()
     for entry in binaries:
         target, _, directory = entry.rpartition("=")
-        add_programs(tree / "bin", Path(directory), target)
+        # Galaxy's limit leaves no room for musl, whose binaries are only in its wheel.
+        if not target.startswith("musl-"):
+            add_programs(tree / "bin", Path(directory), target)
     return Path(f"{galaxy['namespace']}-{galaxy['name']}-{galaxy['version']}.tar.gz")
+
+
+def native_platform() -> str:
+    return f"{platform.system()}-{platform.machine()}".lower().replace("arm64", "aarch64").replace("amd64", "x86_64")
 
 
 def add_programs(destination: Path, directory: Path, target: str) -> None:
     """Without a `target`, the programs are for this machine."""
-    native = f"{platform.system()}-{platform.machine()}".lower().replace("arm64", "aarch64").replace("amd64", "x86_64")
-    suffix = (target or native).replace("-", "_")
+    suffix = (target or native_platform()).replace("-", "_")
     shutil.copy(directory / "bide", destination / f"bide_{suffix}")
     shutil.copy(directory / "bide-sim", destination / f"bide_sim_{suffix}")
 

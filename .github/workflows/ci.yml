@@ -31,7 +31,7 @@ jobs:
           apt-get update -qq
           apt-get install -qq python3-venv
           rustup component add clippy rustfmt
-          rustup target add aarch64-unknown-linux-gnu aarch64-apple-darwin
+          rustup target add aarch64-unknown-linux-gnu aarch64-apple-darwin x86_64-unknown-linux-musl
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
@@ -54,7 +54,9 @@ jobs:
         if: matrix.part == 'release'
         with:
           name: collection
-          path: dist/*.tar.gz
+          path: |
+            dist/*.tar.gz
+            dist/*.whl
           if-no-files-found: error
 
   release:
@@ -71,7 +73,7 @@ jobs:
         with:
           name: collection
           path: dist
-      - name: Publish the tarball that was tested, and the release branch
+      - name: Publish the tarball and the wheels that were tested, and the release branch
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
@@ -82,4 +84,21 @@ jobs:
           if git rev-parse --quiet --verify origin/release; then git branch release origin/release; fi
           commit=$(scripts/release_branch.sh "$tarball")
           git push origin release "$commit:refs/tags/release-${GITHUB_REF_NAME#v}"
-          gh release create "$GITHUB_REF_NAME" "$tarball" --generate-notes
+          gh release create "$GITHUB_REF_NAME" "$tarball" dist/*.whl --generate-notes
+
+  pypi:
+    # Set the variable once PyPI has this workflow as a trusted publisher of bide-awx.
+    if: github.ref_type == 'tag' && vars.PUBLISH_TO_PYPI == 'true'
+    needs: release
+    runs-on: ubuntu-24.04
+    environment: pypi
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: collection
+          path: dist
+      - name: Leave out the collection's tarball, which is no Python package
+        run: rm dist/*.tar.gz
+      - uses: pypa/gh-action-pypi-publish@release/v1

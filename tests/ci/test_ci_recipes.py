@@ -6,8 +6,9 @@ import pytest
 import yaml
 
 from support import ROOT
-from support.collection import run
+from support.collection import environment, run
 from support.reports import read
+from support.venv import borrowing
 
 pytestmark = pytest.mark.ci
 
@@ -54,11 +55,18 @@ SHELL_LINES = {
 }
 
 
+@pytest.fixture
+def image(tmp_path):
+    """The variables of a job that has Python and pip. The wheel is a local file, so no index is asked."""
+    programs = borrowing(tmp_path / "venv", environment("dev") / "bin")
+    return {"PATH": f"{programs}:/usr/bin:/bin", "PIP_NO_INDEX": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+
+
 @pytest.mark.parametrize("ci", SHELL_LINES)
-def test_the_shell_lines_launch_nothing_without_a_pipeline_id(simulate, release, tmp_path, ci):
+def test_the_shell_lines_launch_nothing_without_a_pipeline_id(simulate, collection, image, tmp_path, ci):
     sim = simulate(SCENARIO)
-    script = SHELL_LINES[ci].replace(" URL ", f" file://{release} ")
-    variables = {**sim.environment, "PATH": "/usr/bin:/bin"}
+    script = SHELL_LINES[ci].replace("WHEEL", str(collection.wheel))
+    variables = {**sim.environment, **image}
     printed = run("sh", "-c", '! sh -ec "$0" 2>&1', script, cwd=tmp_path, env=variables)
     assert re.search("(CI_PIPELINE_ID|BUILD_TAG): parameter", printed)
     assert sim.runs() == []
@@ -72,12 +80,12 @@ def test_the_shell_lines_launch_nothing_without_a_pipeline_id(simulate, release,
     ],
     ids=["gitlab", "jenkins"],
 )
-def test_the_shell_lines_report_and_a_rerun_attaches(simulate, release, tmp_path, script, variables):
+def test_the_shell_lines_report_and_a_rerun_attaches(simulate, collection, image, tmp_path, script, variables):
     sim = simulate(SCENARIO)
-    variables = {**variables, **sim.environment, "PATH": "/usr/bin:/bin"}
+    variables = {**variables, **sim.environment, **image}
     for workspace in (tmp_path / "first", tmp_path / "rerun"):
         workspace.mkdir()
-        run("sh", "-ec", script.replace(" URL ", f" file://{release} "), cwd=workspace, env=variables)
+        run("sh", "-ec", script.replace("WHEEL", str(collection.wheel)), cwd=workspace, env=variables)
         assert read(workspace / "bide.xml")["counts"] == [2, 0, 0, 0]
         assert "`Release`: successful" in (workspace / "bide.md").read_text()
         assert (workspace / "bide.env").exists() == ("bide.env" in script)

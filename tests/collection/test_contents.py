@@ -53,15 +53,17 @@ def test_cargo_accepts_the_source_in_the_tarball(collection):
 def test_every_file_names_the_same_version(collection):
     version = yaml.safe_load((ROOT / "galaxy.yml").read_text())["version"]
     assert run(collection.bide, "--version").split()[-1] == version
-    for name in ("execution-environment.yml", "docs/install.md"):
-        assert set(re.findall(r"bide-awx-([\d.]+)\.tar", (ROOT / name).read_text())) == {version}, name
+    for name in ("execution-environment.yml", "README.md", "docs/install.md", "docs/getting-started.md"):
+        named = re.findall(r"(?:bide[-_]awx-|download/v|release-)(\d+\.\d+\.\d+)", (ROOT / name).read_text())
+        assert set(named) == {version}, name
 
 
-def test_ansible_builder_accepts_the_execution_environment(collection, tmp_path):
-    (tmp_path / "dist").mkdir()
-    shutil.copy(collection.tarball, tmp_path / "dist")
+def test_ansible_builder_accepts_the_execution_environment(tmp_path):
     shutil.copy(ROOT / "execution-environment.yml", tmp_path)
     run(environment("dev") / "bin/ansible-builder", "create", "--output-filename", "Containerfile", cwd=tmp_path)
-    assert (tmp_path / "context/_build/collections" / collection.tarball.name).is_file()
-    assert collection.tarball.name in (tmp_path / "context/_build/requirements.yml").read_text()
-    assert "COPY _build/collections /tmp/collections" in (tmp_path / "context/Containerfile").read_text()
+    (line,) = (tmp_path / "context/_build/requirements.txt").read_text().splitlines()
+    assert re.fullmatch(r"bide-awx @ https://\S+-manylinux_2_17_x86_64\.whl", line)
+    # The image gets what this script makes of the line.
+    merge = ["_build/scripts/introspect.py", "introspect", "--user-pip=_build/requirements.txt", "--write-pip=merged"]
+    run(environment("dev") / "bin/python", *merge, tmp_path, cwd=tmp_path / "context")
+    assert line in (tmp_path / "context/merged").read_text()

@@ -1,7 +1,7 @@
 """The release of docs/getting-started.md, run as shown. tests/ci runs its GitHub job."""
 
 import re
-from pathlib import Path
+from fnmatch import fnmatch
 
 import pytest
 
@@ -21,18 +21,15 @@ def release(ansible, simulate, tmp_path):
     return sim, ansible.start_playbook(playbook, sim)
 
 
-def test_it_installs_this_version(collection):
-    assert f"dist/{Path(collection.tarball).name}" in INSTALL
+def test_it_installs_this_versions_wheel(collection):
+    assert fnmatch(f"dist/{collection.wheel.name}", INSTALL.split()[-1])
 
 
 def test_an_approved_release_passes(release, collection, tmp_path):
     sim, play = release
     sim.pending_approval()
-    home = tmp_path / "approver"
-    (home / ".ansible").mkdir(parents=True)
-    (home / ".ansible/collections").symlink_to(collection.collections_path)
-    commands = APPROVE.replace("bide_linux_x86_64", Path(collection.bide).name)
-    assert "Go live" in run("/bin/sh", "-ec", commands, env={"HOME": str(home), **sim.environment}, cwd=home)
+    (tmp_path / "bide").symlink_to(collection.bide)
+    assert "Go live" in run("/bin/sh", "-ec", APPROVE, env={"PATH": str(tmp_path), **sim.environment})
     assert play.wait()[-1]["msg"] == "Released 1.2.3"
 
 

@@ -48,6 +48,15 @@ class Collection:
     def simulator(self):
         return self.root / f"bin/bide_sim_{PLATFORM}"
 
+    @property
+    def wheel(self):
+        """This machine's: the one beside BIDE_TARBALL, or else one of debug binaries."""
+        given = os.environ.get("BIDE_TARBALL")
+        if not given:
+            return next(self.collections_path.glob("*.whl"))
+        stem = self.tarball.name.replace("-", "_", 1).removesuffix(".tar.gz")
+        return Path(given).resolve().with_name(f"{stem}-py3-none-manylinux_2_17_{platform.machine()}.whl")
+
     @staticmethod
     def bare(module):
         """A module's own binary, as `make dist` puts in dist/modules/."""
@@ -72,6 +81,7 @@ def install():
                 ROOT / "action.yml",
                 ROOT / "galaxy.yml",
                 ROOT / "scripts/package.py",
+                ROOT / "scripts/wheels.py",
             ]
             folders = ("collection", "extensions", "playbooks")
             inputs += [path for name in folders for path in sorted((ROOT / name).rglob("*.*"))]
@@ -88,6 +98,7 @@ def install():
                 shutil.copy(given, copy)
             else:
                 run(tools / "python", ROOT / "scripts/package.py", "--output", copy, TARGET / "debug")
+                run(tools / "python", ROOT / "scripts/wheels.py", "--quick", "--output", copy, TARGET / "debug")
             paths = {**os.environ, "ANSIBLE_HOME": str(copy), "ANSIBLE_COLLECTIONS_PATH": str(copy)}
             tarball = next(copy.glob("*.tar.gz"))
             run(tools / "ansible-galaxy", "collection", "install", "--offline", "--force", tarball, env=paths)

@@ -1,5 +1,12 @@
 """The playbook that the project exists for, to try wherever the collection runs."""
 
+# The same from a shell. It prints the gate's result.
+SHELL_GATE = """
+bide launch Cleanup --wait false --outputs-file run.env >/dev/null
+. ./run.env
+bide workflow-node-wait "$id" Gate --timeout 120 --json
+"""
+
 
 def gate_tasks(**keywords):
     """Launch the workflow Cleanup and wait at its approval, Gate. Both tasks get `keywords`."""

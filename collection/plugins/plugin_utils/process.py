@@ -53,8 +53,9 @@ class ModuleProcess:
             )
         except OSError as error:
             raise NoBinaryError(
-                f"{binary} does not start on this machine: {error}. The release binaries need glibc on Linux. "
-                "Build your own with 'cargo install', and name its directory in BIDE_BINARY_DIR."
+                f"{binary} does not start on this machine: {error}. The tarball's binaries need glibc on Linux. "
+                "On Alpine, install the musllinux wheel in its place. "
+                "Or build your own with 'cargo install', and name its directory in BIDE_BINARY_DIR."
             ) from error
         self._pipes = selectors.DefaultSelector()
 
