@@ -96,9 +96,9 @@ impl Task {
             limit(&mut task.args);
             let mut report = task.execute(stderr);
             if report.failed {
-                for message in report.msg.iter_mut().chain(&mut report.plain_msg) {
-                    message.push(" The step ends with this sync, and starts nothing more.");
-                }
+                report
+                    .warnings
+                    .push("The step ends with this sync, and starts nothing more.".into());
                 return Some(process::refuse(self.module, &self.args, &self.secrets, report));
             }
         }

@@ -90,7 +90,8 @@ fn prompt(question: &Question, default: Option<&Value>) -> String {
         Some(Value::Array(all)) => format!(" [{}]", list(all)),
         Some(one) => format!(" [{}]", to_text(one)),
     };
-    format!("{}{choices}{default}:", question.text())
+    let text = format!("{}{choices}{default}", question.text().trim_end());
+    if text.ends_with(['?', ':']) { text } else { text + ":" }
 }
 
 fn ask(

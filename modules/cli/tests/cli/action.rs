@@ -57,6 +57,7 @@ fn syncs_run_alone_or_before_the_launch() {
         let world = World::of(SCENARIO);
         let ended = run(&mut step(&world, inputs));
         assert_eq!(runs(&world), started, "{inputs:?}: {}", ended.stdout);
+        assert_eq!(ended.stdout.contains("starts nothing more"), code == 1, "{}", ended.stdout);
         let outputs = world.read("outputs");
         assert_eq!((ended.code, outputs.matches("outcome=").count()), (code, 1), "{inputs:?}");
         assert!(outputs.contains(output), "{inputs:?}: {outputs}");
