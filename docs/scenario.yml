@@ -227,6 +227,7 @@ workflows:
         timeout: 600              # when it expires
         expiry_delay: 0           # how late the controller notices that
         on_timeout: deny          # Ascender: deny (default) or approve
+        context_message: Ready    # Ascender: what its context template renders to
         required_approvals: 2     # Ascender: how many users must approve; default 1. One denial decides
         decide:                   # one decision, or a list of votes; without it, the approval waits
           - {after: 3, action: approve, by: admin}      # `action` and `by` are the defaults; or `action: deny`

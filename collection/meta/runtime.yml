@@ -20,6 +20,7 @@ action_groups:
     - job_relaunch
     - job_status
     - job_wait
+    - plan
     - project_update
     - workflow_approval
     - workflow_launch

@@ -1,5 +1,5 @@
 use bide_protocol::{Drawing, Kind, Literal, Params, Returned, Spec, opt};
-use bide_task::{ApprovalQuery, Task, Verdict, list_approvals};
+use bide_task::{ApprovalQuery, Options, Task, Verdict, list_approvals};
 
 use crate::module::{Module, Work};
 use crate::options::{CONNECTION, returns};
@@ -18,6 +18,7 @@ static SPEC: Spec = Spec {
         opt!(ApprovalQuery.all, "Add those that this user may see and not decide, or has already voted on.")
             .default(Literal::Bool(false)),
         opt!(ApprovalQuery.templates, "Only the approvals of these workflows and of those nested in them, by name or id.").links(&["workflow_job_templates"]),
+        opt!(Options.include, "V(plan) adds C(plan) and C(artifacts) to the oldest 25 approvals.").choices(&[Literal::Str("plan")]),
     ],
     groups: &[&CONNECTION],
     rules: &[],
@@ -46,6 +47,10 @@ static SPEC: Spec = Spec {
             Returned::new("id", Kind::Int, "always", "The approval's id."),
             Returned::new("elapsed", Kind::Float, "always", "The seconds that it has waited."),
             Returned::new("can_decide", Kind::Bool, "always", "Whether this user may decide it. Null if unknown."),
+            Returned::new("inventory", Kind::Str, "always", "The inventory of its workflow job, or null if each node has its own."),
+            Returned::new("limit", Kind::Str, "always", "The limit of its workflow job, or null if each node has its own."),
+            Returned::new("plan", Kind::Dict, "when included", "What follows it, as M(bide.awx.plan) returns it."),
+            Returned::new("artifacts", Kind::Dict, "with C(plan), if they can all be read", "Those of the outermost workflow so far."),
             Returned::new("extra_vars", Kind::Dict, "always", "The variables of its workflow job, with V($encrypted$) for each password of its survey or of a node's. Null if unknown."),
             Returned::new("next_nodes", Kind::List(&Kind::Dict), "always", "The nodes that follow its approval. If it ends a nested workflow, those that follow \
                  that workflow. Null if this user may not read them.")

@@ -38,7 +38,7 @@ static SPEC: Spec = Spec {
         "Launches job templates, workflows, project updates and inventory syncs side by side, and passes only if all \
          succeed, unless O(wait) is off. The controller takes 100 at most, by default.",
         "A job's value that its template would ignore fails the task before the launch. So does a value for all jobs \
-         that no template takes; if only some do, a warning names the others. O(on_ignored) turns both failures into \
+         that no template takes; one that only some take is a finding, as on a workflow. O(on_ignored) turns both failures into \
          warnings.",
         launch::NOT_IDEMPOTENT,
     ],

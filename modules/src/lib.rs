@@ -31,6 +31,7 @@ modules! {
     job_relaunch,
     job_status,
     job_wait,
+    plan,
     project_update,
     workflow_approval,
     workflow_launch,

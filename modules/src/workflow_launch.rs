@@ -13,7 +13,7 @@ static SPEC: Spec = Spec {
     summary: "Launch a workflow",
     description: &[
         "Launches a workflow job template, and passes only if the workflow succeeds, unless O(wait) is off. A value \
-         reaches only the nodes whose own template prompts for it; a warning names each node that O(limit) misses.",
+         reaches only the nodes whose own template prompts for it; the launch is refused if a node would run on hosts that O(limit) or O(inventory) rules out. M(bide.awx.plan) shows what each gets.",
         launch::PROMPTS,
         launch::ONCE_PER_KEY,
     ],

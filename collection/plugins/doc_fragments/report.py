@@ -22,6 +22,7 @@ options:
     - failures
     - hosts
     - stdout
+    - plan
   progress:
     description:
     - >-

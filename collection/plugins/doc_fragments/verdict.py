@@ -24,6 +24,10 @@ options:
     - empty_value
     - unseen_runs
     - other_revision
+    - unmatched_limit
+    - ignored_scope
+    - cannot_start
+    - ignored_value
     - no_hosts
     - incomplete
   allow:

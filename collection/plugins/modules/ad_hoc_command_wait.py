@@ -233,6 +233,10 @@ approvals:
   returned: for a workflow, once its nodes are read
   type: list
   elements: dict
+plan:
+  description: What would be started, as M(bide.awx.plan) returns it.
+  returned: in check mode, or when included and the run goes on
+  type: dict
 resumed_from:
   description: The id of the run that was resumed.
   returned: for a run that is known to resume another

@@ -28,6 +28,13 @@ options:
       id.
     type: list
     elements: str
+  include:
+    description:
+    - V(plan) adds C(plan) and C(artifacts) to the oldest 25 approvals.
+    type: list
+    elements: str
+    choices:
+    - plan
 extends_documentation_fragment:
 - bide.awx.connection
 attributes:
@@ -118,6 +125,22 @@ approvals:
       description: Whether this user may decide it. Null if unknown.
       returned: always
       type: bool
+    inventory:
+      description: The inventory of its workflow job, or null if each node has its own.
+      returned: always
+      type: str
+    limit:
+      description: The limit of its workflow job, or null if each node has its own.
+      returned: always
+      type: str
+    plan:
+      description: What follows it, as M(bide.awx.plan) returns it.
+      returned: when included
+      type: dict
+    artifacts:
+      description: Those of the outermost workflow so far.
+      returned: with C(plan), if they can all be read
+      type: dict
     extra_vars:
       description: >-
         The variables of its workflow job, with V($encrypted$) for each password of its

@@ -14,8 +14,8 @@ description:
   100 at most, by default.
 - >-
   A job's value that its template would ignore fails the task before the launch.
-  So does a value for all jobs that no template takes; if only some do, a warning
-  names the others. O(on_ignored) turns both failures into warnings.
+  So does a value for all jobs that no template takes; one that only some take is a
+  finding, as on a workflow. O(on_ignored) turns both failures into warnings.
 - "Each use starts a new run, and so does each of Ansible's C(retries). Within one use the launch is never repeated: if its answer is lost, the task looks for the run, and fails as V(launch_unknown) unless exactly one fits."
 author:
 - The bide contributors (!UNKNOWN)
@@ -194,7 +194,7 @@ attributes:
   check_mode:
     description: >-
       Resolves names, checks values and roles, launches nothing, and returns a null
-      id.
+      id. For a job, a workflow or a command, RV(plan) says what would run.
     support: full
   diff_mode:
     description: Shows no differences.
@@ -371,6 +371,12 @@ approval:
       description: The workflow job that holds its node. That is the nested one, if it is in one.
       returned: always
       type: int
+    context_message:
+      description: >-
+        On Ascender, the text that its node renders from earlier artifacts, while it is
+        pending. Otherwise null.
+      returned: always
+      type: str
     workflow_name:
       description: That workflow's name.
       returned: always
@@ -516,6 +522,10 @@ approvals:
   returned: for a workflow, once its nodes are read
   type: list
   elements: dict
+plan:
+  description: What would be started, as M(bide.awx.plan) returns it.
+  returned: in check mode, or when included and the run goes on
+  type: dict
 resumed_from:
   description: The id of the run that was resumed.
   returned: for a run that is known to resume another

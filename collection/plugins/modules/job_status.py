@@ -36,6 +36,7 @@ options:
     - failures
     - hosts
     - stdout
+    - plan
   summary_file:
     description:
     - >-
@@ -200,6 +201,12 @@ approval:
       description: The workflow job that holds its node. That is the nested one, if it is in one.
       returned: always
       type: int
+    context_message:
+      description: >-
+        On Ascender, the text that its node renders from earlier artifacts, while it is
+        pending. Otherwise null.
+      returned: always
+      type: str
     workflow_name:
       description: That workflow's name.
       returned: always
@@ -345,6 +352,10 @@ approvals:
   returned: for a workflow, once its nodes are read
   type: list
   elements: dict
+plan:
+  description: What would be started, as M(bide.awx.plan) returns it.
+  returned: in check mode, or when included and the run goes on
+  type: dict
 resumed_from:
   description: The id of the run that was resumed.
   returned: for a run that is known to resume another

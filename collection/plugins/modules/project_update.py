@@ -51,7 +51,7 @@ attributes:
   check_mode:
     description: >-
       Resolves names, checks values and roles, launches nothing, and returns a null
-      id.
+      id. For a job, a workflow or a command, RV(plan) says what would run.
     support: full
   diff_mode:
     description: Shows no differences.
@@ -281,6 +281,10 @@ approvals:
   returned: for a workflow, once its nodes are read
   type: list
   elements: dict
+plan:
+  description: What would be started, as M(bide.awx.plan) returns it.
+  returned: in check mode, or when included and the run goes on
+  type: dict
 resumed_from:
   description: The id of the run that was resumed.
   returned: for a run that is known to resume another

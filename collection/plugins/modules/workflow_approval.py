@@ -225,6 +225,12 @@ approval:
       description: The workflow job that holds its node. That is the nested one, if it is in one.
       returned: always
       type: int
+    context_message:
+      description: >-
+        On Ascender, the text that its node renders from earlier artifacts, while it is
+        pending. Otherwise null.
+      returned: always
+      type: str
     workflow_name:
       description: That workflow's name.
       returned: always

@@ -11,7 +11,8 @@ description:
 - >-
   Launches a workflow job template, and passes only if the workflow succeeds,
   unless O(wait) is off. A value reaches only the nodes whose own template prompts for
-  it; a warning names each node that O(limit) misses.
+  it; the launch is refused if a node would run on hosts that O(limit) or
+  O(inventory) rules out. M(bide.awx.plan) shows what each gets.
 - >-
   A value that the template does not prompt for fails the task before the launch,
   unless it equals the template's own or O(on_ignored) is V(warn). Objects are
@@ -102,7 +103,7 @@ attributes:
   check_mode:
     description: >-
       Resolves names, checks values and roles, launches nothing, and returns a null
-      id.
+      id. For a job, a workflow or a command, RV(plan) says what would run.
     support: full
   diff_mode:
     description: Shows no differences.
@@ -281,6 +282,12 @@ approval:
       description: The workflow job that holds its node. That is the nested one, if it is in one.
       returned: always
       type: int
+    context_message:
+      description: >-
+        On Ascender, the text that its node renders from earlier artifacts, while it is
+        pending. Otherwise null.
+      returned: always
+      type: str
     workflow_name:
       description: That workflow's name.
       returned: always
@@ -426,6 +433,10 @@ approvals:
   returned: for a workflow, once its nodes are read
   type: list
   elements: dict
+plan:
+  description: What would be started, as M(bide.awx.plan) returns it.
+  returned: in check mode, or when included and the run goes on
+  type: dict
 resumed_from:
   description: The id of the run that was resumed.
   returned: for a run that is known to resume another

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::api::{
-    Endpoint, LaunchConfig, NodeTemplate, Question, Resource, RunKind, Survey, Template,
+    Endpoint, LaunchConfig, NodeTemplate, Object, Question, Resource, RunKind, Survey, Template,
     TemplateNode,
 };
 use crate::client::{Client, MAX_NODES, Visible};
@@ -76,6 +76,18 @@ impl TemplateGraph {
         self.templates.extend(wanted.into_keys().map(|id| (id, Part::Forbidden)));
         self.templates.extend(rows.into_iter().map(|it| (it.object.id, Part::Known(it))));
         Ok(())
+    }
+
+    /// Takes in a template that was read in another way, with its survey if that is known.
+    pub fn insert(&mut self, template: &Object, questions: Option<&[Question]>) {
+        if let Ok(known) = Template::try_from(template.clone()) {
+            self.templates.insert(template.id, Part::Known(known));
+            self.surveys.extend(questions.map(|it| (template.id, Part::Known(it.to_vec()))));
+        }
+    }
+
+    pub fn all_templates(&self) -> impl Iterator<Item = &Template> {
+        self.templates.values().filter_map(|it| it.and_then(Part::Known).known())
     }
 
     /// Reads only the nodes of these workflows, and of those nested in them.

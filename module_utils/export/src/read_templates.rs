@@ -267,7 +267,7 @@ impl<'a> Reader<'a> {
     }
 
     fn read_inventory(&mut self, summary: &InventorySummary) -> Result<u64, Error> {
-        let InventorySummary { id, name, organization_id, total_hosts } = summary.clone();
+        let InventorySummary { id, name, organization_id, total_hosts, .. } = summary.clone();
         if self.snapshot.inventories.contains_key(&id) {
             return Ok(id);
         }

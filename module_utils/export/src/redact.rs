@@ -9,14 +9,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use bide_controller::api::Question;
 use bide_controller::variables::ENCRYPTED;
 use bide_protocol::{MASK, Secrets};
-use bide_task::{Masked, is_secret_name, listed};
+use bide_task::{
+    Masked, hide_in_text, is_secret_entry, is_secret_name, is_secret_text, listed, url_passwords,
+};
 use serde::Deserialize;
 use serde_json::{Number, Value};
 
 use crate::snapshot::{Content, Hosts, Notes, Snapshot, Variables};
 
 const MAX_NAMED: usize = 50;
-const SECRET_TEXTS: [&str; 2] = ["$ANSIBLE_VAULT;", "PRIVATE KEY-----"];
 /// A shorter secret is hidden only where it is set: elsewhere it would match by chance.
 const MIN_SEARCHED: usize = 6;
 
@@ -40,24 +41,6 @@ fn is_harmless(text: &str) -> bool {
         2 | 3 => parts.iter().all(|part| is_digits(part, 4)),
         _ => ["true", "false", "yes", "no"].iter().any(|word| text.eq_ignore_ascii_case(word)),
     }
-}
-
-/// Whether the entry `name` of `map` is a secret, as is `value` in `{name: DB_PASSWORD, value: ...}`.
-fn is_secret_entry(map: &Variables, name: &str) -> bool {
-    let label = map.get("name").and_then(Value::as_str).filter(|_| name == "value");
-    is_secret_name(name) || label.is_some_and(is_secret_name)
-}
-
-fn is_secret_text(text: &str) -> bool {
-    SECRET_TEXTS.iter().any(|mark| text.contains(mark))
-}
-
-/// The passwords in addresses such as `https://user:password@host/`.
-fn url_passwords(text: &str) -> impl Iterator<Item = &str> {
-    text.split("://").skip(1).filter_map(|rest| {
-        let authority = rest.split(|c: char| c == '/' || c.is_whitespace()).next()?;
-        Some(authority.rsplit_once('@')?.0.split_once(':')?.1).filter(|it| !it.is_empty())
-    })
 }
 
 /// Registers the secrets among `variables`, so that they are masked wherever else they turn up.
@@ -247,12 +230,7 @@ impl<'a> Redactor<'a> {
     }
 
     fn mask(&self, text: &str) -> String {
-        if is_secret_text(text) {
-            return MASK.to_owned();
-        }
-        let hide =
-            |text: String, password| text.replace(&format!(":{password}@"), &format!(":{MASK}@"));
-        self.secrets.mask(&url_passwords(text).fold(text.to_owned(), hide))
+        self.secrets.mask(&hide_in_text(text))
     }
 }
 

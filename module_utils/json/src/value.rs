@@ -46,6 +46,11 @@ impl Json {
         self.whole.get(self.range.clone()).unwrap_or_default()
     }
 
+    /// The length of its text.
+    pub fn size(&self) -> usize {
+        self.range.len()
+    }
+
     pub fn open(&self) -> Level {
         let scalar = || self.scalar().map(Level::Scalar);
         let dict = || self.dict().map(Level::Dict);

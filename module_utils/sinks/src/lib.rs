@@ -7,6 +7,7 @@ mod events_file;
 mod formatter;
 pub mod mermaid;
 mod options;
+pub mod plan;
 mod progress;
 mod record;
 mod reports;

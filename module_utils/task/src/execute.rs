@@ -5,6 +5,7 @@ use bide_protocol::{guard, message};
 
 use crate::connection::ConnectionSources;
 use crate::findings::incomplete_details;
+use crate::plan::add_remaining_plan;
 use crate::result::Report;
 use crate::session::{
     Context, Deadlines, Dispatcher, Environment, Options, Sink, Task, finish_sinks,
@@ -44,6 +45,7 @@ pub fn on_controller(
     let task =
         &mut Task { options, cx, env: environment.env, terminal: environment.terminal, report };
     let verdict = catch_panic(|| work(task));
+    add_remaining_plan(task);
     // A task that has failed needs no further reason to.
 
     for finding in incomplete_details(task.report, &options.include) {

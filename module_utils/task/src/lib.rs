@@ -9,6 +9,7 @@ mod find;
 mod findings;
 mod launch;
 mod list;
+mod plan;
 mod result;
 mod resume;
 mod secrets;
@@ -17,6 +18,7 @@ mod verdict;
 mod wait;
 
 pub use approve::{Decision, Reply, approve, approve_by_id};
+pub use bide_plan::{Change, Plan, PlanNode, PlanValue, PlanVariable, UnknownKey};
 pub use cancel::Ownership;
 pub use connection::{ConnectionOptions, ConnectionSources, HOST_VARIABLES};
 pub use details::{Ending, Masked};
@@ -30,6 +32,7 @@ pub use launch::{
     TemplateLaunch, Values, ask_for_missing, digest_of, follow_launch, is_key_label, launch,
     launch_and_follow, sync_every_source,
 };
+pub use launch::{PlanRequest, plan};
 pub use list::{
     ApprovalQuery, RunQuery, Selectors, describe_template, list_approvals, list_runs,
     list_templates,
@@ -40,7 +43,7 @@ pub use result::{
     TemplateForm, TemplateView,
 };
 pub use resume::relaunch;
-pub use secrets::is_secret_name;
+pub use secrets::{hide_in_text, is_secret_entry, is_secret_name, is_secret_text, url_passwords};
 pub use session::{
     Commit, Context, Dispatcher, Environment, Options, Sink, Task, Terminal, filled, filled_path,
     finish_sinks,

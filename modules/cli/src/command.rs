@@ -102,7 +102,7 @@ fn flag_for(drawing: Drawing) -> Option<Arg> {
         Drawing::ApprovalDetails => Arg::new(DETAILS)
             .long(DETAILS)
             .action(ArgAction::SetTrue)
-            .help("Print each approval's variables, next nodes, votes and link too"),
+            .help("Print each approval's plan, artifacts, variables, votes and link too"),
         Drawing::Mermaid => Arg::new("format")
             .long("format")
             .value_name("FORMAT")
@@ -137,6 +137,9 @@ pub fn parse(mut args: Vec<OsString>) -> Result<Request, clap::Error> {
     read_options(&mut task, &name, module, &matches);
     awx_flags::apply_monitor(module.spec, &matches, &mut task.args);
     task.problems.extend(timeout_without_wait(module, &task));
+    if task.has_details {
+        task.args.insert("include".into(), "plan".into());
+    }
     if task.output == Output::Mermaid {
         task.args.insert("include".into(), "nodes".into());
     }

@@ -13,8 +13,7 @@ pub const ONCE_PER_KEY: &str = "Without O(idempotency_key) each use starts a new
     fails as V(launch_unknown) unless exactly one fits.";
 pub const PROMPTS: &str = "A value that the template does not prompt for fails the task before the launch, unless it \
     equals the template's own or O(on_ignored) is V(warn). Objects are given by name, by id or as C(NAME++ORGANIZATION).";
-pub const CHECK_MODE: &str =
-    "Resolves names, checks values and roles, launches nothing, and returns a null id.";
+pub const CHECK_MODE: &str = "Resolves names, checks values and roles, launches nothing, and returns a null id. For a job, a workflow or a command, RV(plan) says what would run.";
 
 // The docs of options that several modules have.
 pub const JOB_TYPE: &str = "V(check) makes it a dry run on the controller.";

@@ -4,6 +4,7 @@ pub mod commit_status;
 pub mod connection;
 pub mod launch;
 pub mod node;
+pub mod plan;
 pub mod report;
 pub mod returns;
 pub mod selectors;

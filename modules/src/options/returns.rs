@@ -91,6 +91,12 @@ pub const APPROVAL_KEYS: &[Returned] = &[
         "always",
         "The workflow job that holds its node. That is the nested one, if it is in one.",
     ),
+    Returned::new(
+        "context_message",
+        Kind::Str,
+        "always",
+        "On Ascender, the text that its node renders from earlier artifacts, while it is pending. Otherwise null.",
+    ),
     Returned::new("workflow_name", Kind::Str, "always", "That workflow's name."),
     Returned::new("launched_by", Kind::Str, "always", LAUNCHED_BY),
     Returned::new("requested_at", Kind::Str, "always", "When the workflow got to it."),
@@ -201,7 +207,8 @@ pub const DETAILS: &[Returned] = &[Returned::new(
     Returned::new("carried_over", Kind::Bool, "always", "Whether it passed in the run that was resumed, and so has no job in this one. Its C(elapsed), C(ui_url) and C(artifacts) are those of the earlier job."),
 ]),
 Returned::new("approvals", Kind::List(&Kind::Dict), "for a workflow, once its nodes are read", "Every approval that it has reached, nested ones too, in the order of RV(nodes). Each has the keys of C(approval)."),
-Returned::new("resumed_from", Kind::Int, "for a run that is known to resume another", "The id of the run that was resumed."),
+super::plan::SAME_PLAN,
+    Returned::new("resumed_from", Kind::Int, "for a run that is known to resume another", "The id of the run that was resumed."),
 Returned::new("artifacts", Kind::Dict, INCLUDED, "What the run gave to C(set_stats). For a workflow, that of all its jobs, nested ones too; the job that \
      finished last wins a key. Artifacts marked C(no_log) are left out."),
 Returned::new("failures", Kind::List(&Kind::Dict), INCLUDED, "What went wrong, at most 50 entries, unhandled ones first. Ignored and rescued errors are not failures.").contains(&[

@@ -240,6 +240,7 @@ pub struct Gate {
     pub expiry_delay: Time,
     pub required_votes: usize,
     pub on_timeout: Option<Action>,
+    pub context_message: String,
     pub decisions: Vec<Decision>,
 }
 

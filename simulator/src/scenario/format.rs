@@ -344,6 +344,7 @@ with_launch_values! {
         pub decide: Decisions,
         pub required_approvals: Option<std::num::NonZeroU16>,
         pub on_timeout: Option<Action>,
+        pub context_message: Option<String>,
         pub max_retries: Option<u8>,
         pub retry_delay: Option<Seconds>,
         #[serde(default)]

@@ -147,6 +147,7 @@ fn check_keys(catalog: &Catalog, entry: &Spanned<format::Node>) -> Result<()> {
     let ascender_keys = [
         ("required_approvals", it.required_approvals.is_some()),
         ("on_timeout", it.on_timeout.is_some()),
+        ("context_message", it.context_message.is_some()),
         ("max_retries", it.max_retries.is_some()),
         ("conditions", !it.conditions.is_empty()),
     ];
@@ -156,8 +157,12 @@ fn check_keys(catalog: &Catalog, entry: &Spanned<format::Node>) -> Result<()> {
     let is_approval = it.approval.is_some();
     let problem = if !is_approval && (!it.decide.0.is_empty() || it.expiry_delay.is_some()) {
         "`decide` and `expiry_delay` belong on an `approval`"
-    } else if !is_approval && (it.required_approvals.is_some() || it.on_timeout.is_some()) {
-        "`required_approvals` and `on_timeout` belong on an `approval`"
+    } else if !is_approval
+        && (it.required_approvals.is_some()
+            || it.on_timeout.is_some()
+            || it.context_message.is_some())
+    {
+        "`required_approvals`, `on_timeout` and `context_message` belong on an `approval`"
     } else if it.retry_delay.is_some() && it.max_retries.is_none() {
         "`retry_delay` needs `max_retries`"
     } else if !it.reruns.is_empty() && it.max_retries.is_none() {
@@ -187,6 +192,7 @@ fn add_approval(catalog: &mut Catalog, name: &Name, it: &format::Node, timeout: 
         expiry_delay: it.expiry_delay.unwrap_or_default().0,
         required_votes: it.required_approvals.map_or(1, |count| count.get().into()),
         on_timeout: it.on_timeout,
+        context_message: it.context_message.clone().unwrap_or_default(),
         decisions: decisions.collect::<Result<_>>()?,
     };
     catalog.templates.insert(id, template);

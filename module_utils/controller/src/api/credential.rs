@@ -55,6 +55,11 @@ impl Credential {
             && self.vault_id == other.vault_id
     }
 
+    /// Whether it is of a type that can ask for a password at launch.
+    pub fn may_ask(&self) -> bool {
+        matches!(self.kind.as_deref(), Some("ssh" | "vault"))
+    }
+
     /// Whether its type is known to be one that no job takes.
     pub fn is_unfit(&self) -> bool {
         self.kind.as_deref().is_some_and(|kind| !matches!(kind, "ssh" | "vault" | "net"))

@@ -136,16 +136,26 @@ impl LaunchConfig {
 
     /// None if they cannot be read.
     pub fn own_variables(&self) -> Option<Map<String, Value>> {
-        variables::parse(self.form.defaults.plain.get(Prompt::VARIABLES.field)?)
+        Some(self.own_dict()?.to_map())
+    }
+
+    pub fn own_dict(&self) -> Option<Dict> {
+        variables::read(self.form.defaults.plain.get(Prompt::VARIABLES.field)?)
     }
 
     /// The variables of a run that is given none: the template's own, and over them the survey's valid defaults.
     pub fn default_variables(&self) -> Option<Map<String, Value>> {
+        Some(self.own_variables()?.into_iter().chain(self.survey_defaults()).collect())
+    }
+
+    pub fn survey_defaults(&self) -> Map<String, Value> {
         let is_valid =
             |one: &&Question| !one.default.is_null() && one.fault(&one.default).is_none();
-        let defaults = self.questions.iter().filter(is_valid);
-        let defaults = defaults.map(|one| (one.variable.clone(), one.default.clone()));
-        Some(self.own_variables()?.into_iter().chain(defaults).collect())
+        self.questions
+            .iter()
+            .filter(is_valid)
+            .map(|one| (one.variable.clone(), one.default.clone()))
+            .collect()
     }
 
     /// Whether the template's own value is known.

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::endpoint::Endpoint;
+use super::kind::RunKind;
 use super::named::Named;
 
 /// The kinds of object that options name.
@@ -114,6 +115,19 @@ impl Object {
             "inventory" => Resource::Inventory,
             _ => return None,
         })
+    }
+
+    /// The kinds of run that this template selects, its own first.
+    pub fn kinds_of_run(&self) -> &'static [RunKind] {
+        match self.text("type") {
+            // A sliced job is a workflow job.
+            Some("job_template") => &[RunKind::Job, RunKind::WorkflowJob],
+            Some("workflow_job_template") => &[RunKind::WorkflowJob, RunKind::WorkflowApproval],
+            Some("project") => &[RunKind::ProjectUpdate],
+            Some("inventory_source") => &[RunKind::InventoryUpdate],
+            Some("system_job_template") => &[RunKind::SystemJob],
+            _ => &[],
+        }
     }
 
     pub fn organization_id(&self) -> Option<u64> {

@@ -7,6 +7,9 @@ pub struct Project {
     pub id: u64,
     #[serde(default, deserialize_with = "or_default")]
     pub name: String,
+    /// Empty for a manual project.
+    pub scm_type: Option<String>,
+    pub scm_revision: Option<String>,
     pub scm_url: Option<String>,
     pub scm_branch: Option<String>,
     /// That of its last update, or a word of its own, such as `never updated`.

@@ -1,5 +1,6 @@
 //! What a template can prompt for at launch.
 
+use super::object::Object;
 use serde_json::Value;
 
 /// One thing that a template can prompt for.
@@ -53,6 +54,11 @@ impl Prompt {
     /// Its value in the row of a template, a node or a run. None if the row does not show it.
     pub(crate) fn value_in(self, row: &Value) -> Option<&Value> {
         row.get(self.field).or_else(|| row.get("summary_fields")?.get(self.field)?.get("id"))
+    }
+
+    /// A template's own value.
+    pub fn value_of(self, template: &Object) -> Option<&Value> {
+        self.value_in(&template.raw)
     }
 
     const fn new(field: &'static str, flag: &'static str) -> Self {

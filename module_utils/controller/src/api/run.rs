@@ -46,6 +46,9 @@ pub struct Run {
     pub scm_branch: Option<String>,
     #[serde(default, deserialize_with = "or_default")]
     pub project: Option<u64>,
+    /// On a job, a command or a workflow job. Null or empty for none.
+    pub limit: Option<String>,
+    pub allow_simultaneous: Option<bool>,
     /// On a job, how many slices it is one of.
     pub job_slice_count: Option<u64>,
     /// On a workflow job, whether a job template started it, for slices or a federated inventory.
@@ -58,6 +61,8 @@ pub struct Run {
     pub required_approvals: Option<u64>,
     pub approvals_received: Option<u64>,
     pub user_has_voted: Option<bool>,
+    /// In the detail of an approval on Ascender, which renders it from earlier artifacts.
+    pub context_message: Option<String>,
     launched_by: Option<Launcher>,
     #[serde(default, deserialize_with = "or_default")]
     pub summary_fields: RunSummaries,
@@ -98,6 +103,8 @@ pub struct RunSummaries {
     pub created_by: Option<User>,
     /// The workflow that spawned this run.
     pub source_workflow_job: Option<Named>,
+    /// The outermost workflow around it.
+    pub ancestor_job: Option<Named>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -194,6 +201,9 @@ impl From<&NodeJob> for Run {
             artifacts: Artifacts::Unknown,
             scm_revision: None,
             scm_branch: None,
+            limit: None,
+            allow_simultaneous: None,
+            context_message: None,
             project: None,
             job_slice_count: None,
             is_sliced_job: None,

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::named::Named;
 use super::node::NodeTemplate;
+use super::object::Object;
 use super::run::Run;
 
 /// Variables aside.
@@ -85,6 +86,27 @@ pub struct InventorySummary {
     pub name: String,
     pub organization_id: Option<u64>,
     pub total_hosts: Option<u64>,
+    pub has_inventory_sources: Option<bool>,
+    kind: Option<String>,
+}
+
+impl Object {
+    /// The row of an inventory, as its summary.
+    pub fn as_inventory(&self) -> Option<InventorySummary> {
+        InventorySummary::deserialize(&self.raw).ok()
+    }
+}
+
+impl InventorySummary {
+    /// Whether its hosts are those of other inventories that pass a filter.
+    pub fn is_smart(&self) -> bool {
+        self.kind.as_deref() == Some("smart")
+    }
+
+    /// Whether a job on it becomes one job on each of its members.
+    pub fn is_federated(&self) -> bool {
+        self.kind.as_deref() == Some("federated")
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::credential::Credential;
 use super::endpoint::Endpoint;
 use super::members::Members;
 use super::object::Object;
@@ -42,6 +43,12 @@ impl Template {
         prompt.value_in(&self.object.raw)
     }
 
+    /// Its credentials, without their types and the passwords that they ask for. None if the row does not show them.
+    pub fn credentials(&self) -> Option<Vec<Credential>> {
+        Vec::deserialize(self.object.raw.get("summary_fields")?.get(Prompt::CREDENTIALS.field)?)
+            .ok()
+    }
+
     pub fn is_survey_enabled(&self) -> Option<bool> {
         self.object.flag("survey_enabled")
     }
@@ -52,6 +59,11 @@ impl Template {
 
     pub fn can_pin_hosts(&self) -> bool {
         self.object.text("job_slice_pinned_hosts").is_some()
+    }
+
+    /// Whether some of its hosts are in every slice.
+    pub fn pins_hosts(&self) -> bool {
+        self.object.text("job_slice_pinned_hosts").is_some_and(|hosts| !hosts.is_empty())
     }
 
     /// Its credentials, labels or instance groups. None if its kind has no such list.

@@ -2,14 +2,17 @@
 
 use std::borrow::Borrow;
 
+use bide_json::Dict;
 use serde::{Deserialize, de};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use super::edge::Edge;
 use super::endpoint::Endpoint;
 use super::kind::RunKind;
 use super::members::Members;
 use super::node::Node;
 use super::node_urls::NODES;
+use super::object::Object;
 use super::prompt::Prompt;
 use super::stored_values::StoredValues;
 use super::template_kind::TemplateKind;
@@ -78,7 +81,30 @@ impl TemplateNode {
 
     /// None if they cannot be read.
     pub fn variables(&self) -> Option<Map<String, Value>> {
-        variables::parse(self.raw.get("extra_data")?)
+        Some(self.variables_dict()?.to_map())
+    }
+
+    pub fn variables_dict(&self) -> Option<Dict> {
+        variables::read(self.raw.get("extra_data")?)
+    }
+
+    /// The node that a bulk launch makes of one of its `jobs`.
+    pub fn of_bulk(position: usize, template: &Object, job: Map<String, Value>) -> Option<Self> {
+        let kind = template.kinds_of_run().first()?;
+        let mut row =
+            Map::from_iter(Prompt::ALL.map(|prompt| (prompt.field.to_owned(), Value::Null)));
+        let summary = json!({"id": template.id, "name": template.name, "unified_job_type": kind});
+        row.extend(Edge::ALL.map(|edge| (edge.list().to_owned(), json!([]))));
+        row.insert("id".to_owned(), position.into());
+        row.insert("extra_data".to_owned(), json!({}));
+        row.insert("summary_fields".to_owned(), json!({"unified_job_template": summary}));
+        row.extend(job);
+        Self::try_from(Value::from(row)).ok()
+    }
+
+    /// Those of a node that is made from a bulk launch's request. A stored node has a list of its own.
+    pub fn given_credentials(&self) -> Option<Vec<u64>> {
+        Some(Vec::deserialize(self.raw.get(Prompt::CREDENTIALS.field)?).unwrap_or_default())
     }
 
     /// Whether the row has all that places the node in its graph.

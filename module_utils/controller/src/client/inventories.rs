@@ -2,7 +2,7 @@
 
 use super::runs::MAX_NODES;
 use super::session::Client;
-use crate::api::{Endpoint, Host, InventoryScript, Named, Object};
+use crate::api::{Endpoint, Host, InventoryScript, InventorySummary, Named, Object};
 use crate::error::Error;
 use bide_transport::encode_component;
 use serde::de::DeserializeOwned;
@@ -41,6 +41,11 @@ impl Client<'_> {
             rest = later;
         }
         Ok(rows)
+    }
+
+    /// Those of these inventories that the user may read.
+    pub fn inventory_summaries(&self, ids: &[u64]) -> Result<Vec<InventorySummary>, Error> {
+        self.list_by_id(&Endpoint::new("inventories"), ids)
     }
 
     /// The sources of these inventories, as far as the user may read them.

@@ -1,13 +1,13 @@
 //! Reading templates and their nodes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::de;
 
 use super::runs::MAX_NODES;
 use super::session::Client;
 use crate::api::{
-    ApprovalTemplate, Endpoint, NODES, Object, Prompt, Resource, TemplateNode, nodes_of,
+    ApprovalTemplate, Endpoint, NODES, Named, Object, Prompt, Resource, TemplateNode, nodes_of,
 };
 use crate::error::Error;
 
@@ -44,6 +44,20 @@ impl Client<'_> {
             nodes.entry(workflow).or_default().push(row);
         }
         Ok(nodes)
+    }
+
+    /// For each of `nodes`, whether it has credentials of its own, readable or not.
+    pub fn nodes_with_credentials(&self, nodes: &[&TemplateNode]) -> Result<Vec<bool>, Error> {
+        let mut found = BTreeSet::new();
+        for collection in BTreeSet::from_iter(nodes.iter().map(|it| it.collection())) {
+            let ids = BTreeSet::from_iter(
+                nodes.iter().filter(|it| it.collection() == collection).map(|it| it.node.id),
+            );
+            let list = Endpoint::new(collection).with("credentials__isnull", false);
+            let rows: Vec<Named> = self.list_by_id(&list, &Vec::from_iter(ids))?;
+            found.extend(rows.iter().map(|row| (collection, row.id)));
+        }
+        Ok(nodes.iter().map(|it| found.contains(&(it.collection(), it.node.id))).collect())
     }
 
     /// Whether a node's list has more than `ids`. The list leaves out what the user may not read, but a filter sees it.

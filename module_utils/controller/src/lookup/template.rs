@@ -90,6 +90,19 @@ impl Object {
         self.text("scm_revision")
     }
 
+    pub fn inventory_id(&self) -> Option<u64> {
+        self.id_of("inventory")
+    }
+
+    /// Whether an inventory source is synced before each job. None if the row does not say.
+    pub fn updates_on_launch(&self) -> Option<bool> {
+        self.flag("update_on_launch")
+    }
+
+    pub fn is_updating(&self) -> bool {
+        matches!(self.text("status"), Some("pending" | "waiting" | "running" | "updating"))
+    }
+
     /// Whether `awx-manage inventory_import` left this source, which can never be synced.
     pub fn is_imported_source(&self) -> bool {
         matches!(self.text("source"), Some("" | "file"))

@@ -1,24 +1,11 @@
 //! The runs that belong to a template of any kind.
 
 use super::companions::companions;
-use crate::api::{Endpoint, Object, Run, RunKind};
+use crate::api::{Endpoint, Object, Run};
 use crate::client::Client;
 use crate::error::Error;
 
 impl Object {
-    /// The kinds of run that this template selects, its own first.
-    pub fn kinds_of_run(&self) -> &'static [RunKind] {
-        match self.text("type") {
-            // A sliced job is a workflow job.
-            Some("job_template") => &[RunKind::Job, RunKind::WorkflowJob],
-            Some("workflow_job_template") => &[RunKind::WorkflowJob, RunKind::WorkflowApproval],
-            Some("project") => &[RunKind::ProjectUpdate],
-            Some("inventory_source") => &[RunKind::InventoryUpdate],
-            Some("system_job_template") => &[RunKind::SystemJob],
-            _ => &[],
-        }
-    }
-
     pub fn may_be_workflow(&self) -> bool {
         self.text("type").is_none_or(|kind| kind == "workflow_job_template")
     }

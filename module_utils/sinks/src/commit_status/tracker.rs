@@ -62,10 +62,12 @@ impl StatusTracker {
             }
             Target::Node(name) => Some(name.clone()),
             Target::Batch(_) => None,
+            Target::Plan(name) => name.clone(),
         };
         let made_up =
             name.map_or(DEFAULT_CONTEXT.to_owned(), |name| format!("{DEFAULT_CONTEXT}/{name}"));
-        self.settings.texts.context.clone().unwrap_or(made_up)
+        let suffix = if matches!(self.target, Target::Plan(_)) { "/plan" } else { "" };
+        self.settings.texts.context.clone().unwrap_or(made_up) + suffix
     }
 
     /// The statuses that this event changes. The task's own never ends here: only the report has the verdict.
@@ -105,6 +107,10 @@ impl StatusTracker {
         if matches!(self.target, Target::Run { .. }) && report.run.is_some() {
             self.run.clone_from(&report.run);
         }
+        if let Target::Plan(name) = &mut self.target {
+            // As the run's own status will have it, even if the task gave an id.
+            *name = report.plan.as_ref().map(|plan| plan.name.clone()).or(name.take());
+        }
         if !report.graph.is_empty() {
             self.nodes.clone_from(&report.graph);
         }
@@ -121,6 +127,7 @@ impl StatusTracker {
             Target::Batch(count) => {
                 Some(wording::batch_in_progress(*count, self.has_started).at(link))
             }
+            Target::Plan(_) => None,
             _ if run.status.is_final() => None,
             Target::Run { .. } => {
                 Some(match self.nodes.iter().find(|node| is_awaiting_approval(node)) {
@@ -152,6 +159,9 @@ impl StatusTracker {
                 Target::Batch(count) => Some(wording::batch_in_progress(count, true)),
                 _ => None,
             });
+        }
+        if let (Target::Plan(_), Some(plan)) = (&self.target, &report.plan) {
+            return Some(wording::plan(plan, report, self.settings.details));
         }
         let run = report.run.as_ref();
         let link = run.or(self.run.as_ref()).map(|run| run.ui_url.clone());

@@ -1,8 +1,9 @@
 //! The state and the words for each phase of a run.
 
+use crate::plan;
 use bide_controller::api::Status;
 use bide_forge::State;
-use bide_task::{ApprovalView, Failure, Headline, Outcome, duration};
+use bide_task::{ApprovalView, Failure, Headline, Outcome, Plan, Report, duration};
 
 pub struct Phase {
     pub state: State,
@@ -51,6 +52,16 @@ pub fn succeeded(hosts: Option<&str>, elapsed: Option<f64>) -> Phase {
         (None, None) => "Succeeded".to_owned(),
     };
     Phase::new(State::Success, description)
+}
+
+pub fn plan(it: &Plan, report: &Report, details: bool) -> Phase {
+    let finding = report.findings.iter().find(|it| it.fails && details).map(|it| it.message.text());
+    match finding.or(report.headline.as_ref().map(|it| it.words.clone())) {
+        _ if !report.failed => Phase::new(State::Success, plan::headline(it)),
+        _ if report.outcome != Outcome::Refused => ended(report.outcome, None, details),
+        Some(why) => Phase::new(State::Failure, format!("The launch would be refused: {why}")),
+        None => Phase::new(State::Failure, "The launch would be refused"),
+    }
 }
 
 pub fn carried_over() -> Phase {

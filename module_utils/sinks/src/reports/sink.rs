@@ -64,7 +64,10 @@ impl ReportFiles {
 
 impl Sink for ReportFiles {
     fn accept(&self, event: &Event) {
-        if let Event::Target(Target::Run { template: Some(name) } | Target::Node(name)) = event {
+        if let Event::Target(
+            Target::Run { template: Some(name) } | Target::Node(name) | Target::Plan(Some(name)),
+        ) = event
+        {
             self.target.replace(Some(name.clone()));
         }
     }

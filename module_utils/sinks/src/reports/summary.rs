@@ -1,12 +1,14 @@
 //! `summary_file`: a task's result as Markdown.
 
 use bide_json::Json;
-use bide_task::{ApprovalView, Failure, JobEntry, NodeView, Outcome, Report, and_more, duration};
+use bide_task::{
+    ApprovalView, Failure, JobEntry, NodeView, Outcome, Plan, Report, and_more, duration,
+};
 
 use super::content;
 use super::markdown::{block, code, link, words};
-use crate::mermaid;
 use crate::state::{HasState, RowStyle, State, reference, text_of};
+use crate::{mermaid, plan};
 
 /// GitHub drops a step's summary that is larger.
 pub const MAX_FILE_BYTES: usize = 1 << 20;
@@ -31,6 +33,7 @@ pub fn parts(report: &Report, target: Option<&str>) -> Vec<String> {
         ("Runs", rows(report.jobs.as_deref().unwrap_or_default(), listed_run)),
     ];
     let mut parts = verdict(report, target);
+    parts.extend(report.plan.iter().flat_map(plan_parts));
     parts.extend(graph(&report.graph));
     for (title, mut entries) in sections {
         if let Some(first) = entries.first_mut() {
@@ -75,6 +78,20 @@ fn verdict(report: &Report, target: Option<&str>) -> Vec<String> {
     parts.extend(queued.map(|why| format!("Queued: {}\n\n", code(why))));
     parts.extend(content::message(report).map(|msg| format!("> {}\n\n", code(&msg))));
     parts
+}
+
+/// The tree is in blocks, so that it can be cut between them.
+fn plan_parts(it: &Plan) -> Vec<String> {
+    let lines = Vec::from_iter(
+        plan::tree(it, true, |text| text.chars().count()).iter().map(|row| row.concat()),
+    );
+    let blocks = lines.chunks(MAX_ROWS).map(|lines| block("text", &lines.join("\n")) + "\n");
+    let notes = plan::notes(it).into_iter().map(|note| format!("{}\n\n", code(&note)));
+    [format!("#### Plan: {}\n\n", plan::headline(it))]
+        .into_iter()
+        .chain(blocks)
+        .chain(notes)
+        .collect()
 }
 
 fn graph(nodes: &[NodeView]) -> Option<String> {

@@ -57,6 +57,7 @@ pub fn approval(outcome: Outcome, decided_by: Option<&str>) -> ApprovalView {
         required_votes: Some(1),
         votes: None,
         votes_received: None,
+        context_message: None,
         description: None,
         workflow_job_id: None,
         workflow_name: None,

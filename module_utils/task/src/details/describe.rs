@@ -6,7 +6,7 @@ use bide_controller::tree::Tree;
 use bide_protocol::message;
 
 use super::fetcher::{DetailsFetcher, Effort};
-use super::votes::read_votes;
+use super::votes::{read_context_messages, read_votes};
 use super::wanted::Wanted;
 use crate::result::{ApprovalView, Details, Failure, NodeView};
 use crate::session::{Closing, Context, Task};
@@ -144,7 +144,8 @@ fn add_graph(
         entries.iter().filter_map(|entry| ApprovalView::of_node(tree, entry, &links)).collect();
     if effort != Effort::NoRequests {
         let rows = entries.iter().filter_map(|entry| tree.run(entry.node.job()?));
-        read_votes(closing.for_details(), rows, &mut approvals);
+        read_votes(closing.for_details(), rows.clone(), &mut approvals);
+        read_context_messages(closing.for_details(), rows, &mut approvals);
     }
     let is_within = |approval: &&ApprovalView| {
         approval.path.as_ref().zip(prefix.as_ref()).is_some_and(|(path, it)| path.starts_with(it))
@@ -175,6 +176,7 @@ fn add_approval(
     let mut view = ApprovalView::new(approval, path, &cx.client.links());
     if effort != Effort::NoRequests {
         read_votes(closing.for_details(), [approval], std::slice::from_mut(&mut view));
+        read_context_messages(closing.for_details(), [approval], std::slice::from_mut(&mut view));
     }
     view.timeout_warning().into_iter().for_each(|text| cx.warn(text));
     task.report.approval = Some(view);

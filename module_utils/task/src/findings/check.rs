@@ -12,6 +12,7 @@ use super::handled::handled_failures;
 use super::hosts::{Grace, idle_jobs};
 use super::revision::other_revisions;
 use super::subject::Subject;
+use super::unmatched::unmatched_limits;
 use crate::details::Subtree;
 use crate::result::ApprovalView;
 use crate::session::{Context, DEFAULT_SETTLE, Options};
@@ -30,9 +31,10 @@ fn raise_known(
     let mut findings: Vec<Finding> = subjects.iter().flat_map(handled_failures).collect();
     let (idle, open) = idle_jobs(cx, subjects, grace)?;
     findings.extend(idle);
+    let known = Vec::from_iter(subjects.iter().filter(|subject| !open.contains(&subject.run.id)));
+    findings.extend(unmatched_limits(cx, &known)?);
     if let Some(commit) = &options.commit {
-        let known = subjects.iter().filter(|subject| !open.contains(&subject.run.id));
-        findings.extend(other_revisions(cx, commit, &Vec::from_iter(known))?);
+        findings.extend(other_revisions(cx, commit, &known)?);
     }
     findings.retain(|finding| finding.job_id.is_none_or(|id| !open.contains(&id)));
     findings.into_iter().for_each(|finding| cx.raise(finding));

@@ -8,6 +8,7 @@ mod hosts;
 mod incomplete;
 mod revision;
 mod subject;
+mod unmatched;
 mod unseen;
 
 pub use check::{check, check_many, check_run, failed_among, has_failed};
@@ -15,5 +16,6 @@ pub use empty_values::raise_empty_values;
 pub use handled::handled_failures;
 pub use hosts::Grace;
 pub use incomplete::incomplete_details;
-pub use subject::Subject;
+pub use subject::{MAX_UNCHECKED_NAMED, Subject};
+pub use unmatched::{MAX_UNMATCHED, unmatched_term};
 pub use unseen::{unknown_workflows, unseen_runs};

@@ -15,9 +15,10 @@ use super::expected::Expected;
 use super::prepared::PreparedLaunch;
 use super::recovery::RunSearch;
 use super::requirements::Requirement;
-use super::values::JobType;
+use super::values::{JobType, Values};
 use crate::find::look_up;
 use crate::findings::raise_empty_values;
+use crate::plan::Draft;
 use crate::session::{Context, filled};
 
 pub(super) fn requirements(inventory: Option<u64>, credential: Option<u64>) -> Vec<Requirement> {
@@ -76,6 +77,13 @@ impl AdHocCommand {
         if let Some(environment) = environment {
             expected = expected.with(Prompt::ENVIRONMENT.field, environment.id.into());
         }
+        let values = Values {
+            inventory: Some(inventory.id),
+            limit: self.limit.clone(),
+            job_type: Some(self.job_type.unwrap_or_default()),
+            extra_vars: self.extra_vars.clone(),
+            ..Values::default()
+        };
         Ok(PreparedLaunch {
             subject: format!("module {} on inventory '{}'", self.module_name, inventory.name),
             action: "launch command",
@@ -86,6 +94,13 @@ impl AdHocCommand {
             body: request.body(&self.extra_vars),
             search: RunSearch::manual(run_lists::commands(Some(inventory.id)), expected),
             key: None,
+            draft: Some(Draft::of_command(
+                &self.module_name,
+                values.given(),
+                &inventory,
+                (&credential).into(),
+            )),
+            refusal: None,
         })
     }
 

@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use bide_controller::Error;
 use bide_controller::api::{
     BulkRequest, BulkRequestJob, LaunchBody, LaunchConfig, LaunchValues, Object, Prompt, Resource,
-    Role, Start, TemplateKind, run_lists, without_blanks,
+    Role, Start, TemplateKind, TemplateNode, run_lists, without_blanks,
 };
+use bide_controller::graph::TemplateGraph;
 use bide_controller::lookup::Scope;
 use bide_controller::variables::same;
 use bide_json::{Dict, Json};
@@ -26,6 +27,7 @@ use super::requirements::{Requirement, needs_role};
 use super::values::Values;
 use crate::find::look_up;
 use crate::findings::raise_empty_values;
+use crate::plan::Draft;
 use crate::result::{Event, Target};
 use crate::session::{Context, OnIgnored, filled};
 
@@ -98,7 +100,9 @@ impl BulkLaunch {
             ..Values::default()
         };
         let entries = self.entries(&templates);
-        let ignored_fields = self.judge(cx, &entries, &shared)?;
+        let (ignored_fields, refusal) = self
+            .judge(cx, &entries, &shared)
+            .map_or_else(|refusal| (Vec::new(), Some(refusal)), |fields| (fields, None));
 
         let jobs = Vec::from_iter(entries.iter().map(|entry| entry.job.body()));
         let nodes =
@@ -127,7 +131,33 @@ impl BulkLaunch {
             ignored_fields,
             search: RunSearch { nodes, ..RunSearch::manual(run_lists::bulk_launches(), expected) },
             key: None,
+            draft: Some(self.draft(cx, name, &entries, &shared)?),
+            refusal,
         })
+    }
+
+    fn draft(
+        &self,
+        cx: Context<'_>,
+        name: &str,
+        entries: &[Entry],
+        shared: &Values,
+    ) -> Result<Draft, Error> {
+        let (mut graph, mut nodes) = (TemplateGraph::default(), Vec::new());
+        for (at, Entry { job, template: Template { row, config }, .. }) in
+            entries.iter().enumerate()
+        {
+            let config = config.as_ref().map(|(_, config)| config).filter(|it| it.shows_survey());
+            graph.insert(row, config.map(|it| it.questions.as_slice()));
+            nodes.extend(TemplateNode::of_bulk(at, row, job.body()));
+        }
+        Draft::of_bulk(
+            cx.client,
+            graph,
+            name,
+            &nodes,
+            Values { extra_vars: self.extra_vars.clone(), ..shared.clone() }.given(),
+        )
     }
 
     fn raise_empty_values(&self, cx: Context<'_>) {
@@ -210,7 +240,7 @@ impl BulkLaunch {
         entries: &[Entry],
         shared: &Values,
     ) -> Result<Vec<String>, LaunchError> {
-        let (mut ignored, mut faults, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut ignored, mut faults) = (Vec::new(), Vec::new());
         for entry in entries {
             let (label, checked) = (entry.label(), entry.check(shared));
             // A wrong survey answer is dropped here, not refused.
@@ -219,27 +249,16 @@ impl BulkLaunch {
             faults.extend(checked.faults.iter().map(|fault| message!("{}: {}", label, fault)));
             ignored.extend(entry.overridden_variables(&self.extra_vars).map(|one| entry.own(one)));
         }
-        // A shared value that misses only some jobs is a warning, as on a workflow.
+        // A shared value that misses only some jobs is a finding, as on a workflow.
         for (prompt, value) in shared.filled() {
-            let forms = entries
-                .iter()
-                .filter_map(|one| Some((one.label(), &one.template.config.as_ref()?.1)));
-            let (reached, missed): (Vec<_>, Vec<_>) =
-                forms.partition(|(_, config)| config.asks(prompt) || config.is_own(prompt, &value));
-            let (field, missed) = (prompt.field, missed.iter().map(|(label, _)| label.as_str()));
-            match missed.collect::<Vec<_>>().join(", ") {
-                _ if reached.is_empty() => ignored.push(Ignored::new(field, format!(
-                    "The field {field} was specified but no job's template allows for it to be overridden"
-                ))),
-                missed if missed.is_empty() => {}
-                missed => warnings.push(format!(
-                    "The {field} does not reach {missed}: the template does not prompt for it."
-                )),
+            let mut configs =
+                entries.iter().filter_map(|one| Some(&one.template.config.as_ref()?.1));
+            if !configs.any(|config| config.asks(prompt) || config.is_own(prompt, &value)) {
+                let field = prompt.field;
+                ignored.push(Ignored::new(field, format!("The field {field} was specified but no job's template allows for it to be overridden")));
             }
         }
-        let fields = self.on_ignored.apply(cx, Resource::JobTemplate, ignored, faults, &[])?;
-        warnings.into_iter().for_each(|warning| cx.warn(warning));
-        Ok(fields)
+        self.on_ignored.apply(cx, Resource::JobTemplate, ignored, faults, &[])
     }
 
     /// Here the template's own objects need a role too.

@@ -1,10 +1,12 @@
 //! Values that a run would go without, and whether they stop its launch.
 
-use bide_controller::api::Resource;
+use bide_controller::api::{LaunchConfig, Prompt, Resource};
 use bide_protocol::{Message, message};
 
 use super::error::LaunchError;
+use crate::plan::Draft;
 use crate::session::{Context, OnIgnored};
+use crate::verdict::{MAX_NAMED, listed};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Ignored {
@@ -16,6 +18,33 @@ pub(super) struct Ignored {
 impl Ignored {
     pub fn new(field: impl Into<String>, reason: impl Into<Message>) -> Self {
         Self { fields: vec![field.into()], reason: reason.into() }
+    }
+}
+
+impl Ignored {
+    /// What a workflow takes, and none of its nodes. A value that the workflow has anyway is left out.
+    pub fn by_all_nodes(draft: &Draft, config: &LaunchConfig) -> Vec<Self> {
+        let (prompts, variables) = draft.untaken(config);
+        let of_prompt = |Prompt { field, .. }| {
+            Self::new(
+                field,
+                message!(
+                    "The field {} was specified but no node's template prompts for it",
+                    Message::option(field, field)
+                ),
+            )
+        };
+        let of_variables = (!variables.is_empty()).then(|| Self {
+            fields: variables
+                .iter()
+                .map(|name| format!("{}.{name}", Prompt::VARIABLES.field))
+                .collect(),
+            reason: message!(
+                "The field <extra_vars> has {}, which no node's workflow takes",
+                listed(&variables, MAX_NAMED)
+            ),
+        });
+        prompts.into_iter().map(of_prompt).chain(of_variables).collect()
     }
 }
 

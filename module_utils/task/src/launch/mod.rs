@@ -23,8 +23,8 @@ pub(crate) mod expected;
 mod ignored;
 mod key;
 pub(crate) mod labels;
+mod plan;
 pub(crate) mod prepared;
-mod prompt_propagation;
 pub(crate) mod recovery;
 pub(crate) mod relaunch;
 pub(crate) mod requirements;
@@ -41,6 +41,7 @@ pub use bulk::{BulkJob, BulkLaunch};
 pub use error::LaunchError;
 pub use key::digest_of;
 pub use labels::names::is_key_label;
+pub use plan::{PlanRequest, plan};
 pub use relaunch::Relaunch;
 pub use sources::sync_every_source;
 pub use start::{follow_launch, launch, launch_and_follow};
@@ -50,5 +51,4 @@ pub use values::Values;
 
 pub(crate) use error::advice as no_match_advice;
 
-/// How many nodes or runs a message names.
-pub(crate) const MAX_NAMED: usize = 20;
+pub(crate) use crate::verdict::MAX_NAMED;

@@ -13,6 +13,7 @@ use super::recovery::RunSearch;
 use super::requirements;
 use super::requirements::Requirement;
 use crate::cancel::Ownership;
+use crate::plan::Draft;
 use crate::result::{Event, RunView};
 use crate::session::Context;
 
@@ -33,6 +34,10 @@ pub struct PreparedLaunch {
     pub(crate) ignored_fields: Vec<String>,
     pub(crate) search: RunSearch,
     pub(crate) key: Option<IdempotencyKey>,
+    /// What it would start, for checking that.
+    pub(crate) draft: Option<Draft>,
+    /// Why its values are refused. It is told together with the findings.
+    pub(crate) refusal: Option<LaunchError>,
 }
 
 #[derive(Clone, Debug)]
@@ -99,15 +104,27 @@ impl PreparedLaunch {
             ignored_fields,
             search,
             key: None,
+            draft: None,
+            refusal: None,
         }
+    }
+
+    /// The run that it would attach to.
+    pub(crate) fn earlier_run(&self, cx: Context<'_>) -> Result<Option<Launched>, LaunchError> {
+        Ok(
+            match self.key.as_ref().map(|key| key.decide(cx, &self.search.expected)).transpose()? {
+                Some(KeyDecision::Attach { run, resumed_from }) => {
+                    Some(Launched { resumed_from, ..Launched::found(*run, Origin::Attached) })
+                }
+                Some(KeyDecision::Launch { .. }) | None => None,
+            },
+        )
     }
 
     /// All of a launch but its writes. Returns the run that it would attach to.
     pub(crate) fn dry_run(self, cx: Context<'_>) -> Result<Option<Run>, LaunchError> {
-        if let Some(key) = &self.key
-            && let KeyDecision::Attach { run, .. } = key.decide(cx, &self.search.expected)?
-        {
-            return Ok(Some(*run));
+        if let Some(earlier) = self.earlier_run(cx)? {
+            return Ok(Some(earlier.run));
         }
         let checked = requirements::check(cx, &self.requirements)?;
         let errors = [self.preflight_errors, checked.unmet].concat();
@@ -169,7 +186,7 @@ impl PreparedLaunch {
         Ok(self.announce(cx, self.send(cx, body, None, None, |_| check().map(|()| None))?))
     }
 
-    fn announce(&self, cx: Context<'_>, mut launched: Launched) -> Launched {
+    pub(crate) fn announce(&self, cx: Context<'_>, mut launched: Launched) -> Launched {
         let run = RunView::new(&launched.run, &cx.client.links());
         let is_attached = launched.origin == Origin::Attached;
         cx.emit(if is_attached { Event::Attached(run) } else { Event::Launched(run) });

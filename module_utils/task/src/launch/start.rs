@@ -22,15 +22,38 @@ pub fn launch(
     task: &mut Task<'_>,
     prepared: Result<PreparedLaunch, LaunchError>,
 ) -> Result<Option<Launched>, TaskError> {
-    let is_refused = !task.cx.events.failing().is_empty();
-    let launched = prepared.and_then(|prepared| match task.options.check_mode {
-        _ if is_refused => Err(LaunchError::Findings(prepared.preflight_errors)),
-        true => dry_run(task, prepared).map(|()| None),
-        false => prepared.launch(for_launch(task)).map(Some),
-    });
+    let launched = prepared.and_then(|prepared| check_and_launch(task, prepared));
     let launched = launched.map_err(|error| fail(task, error))?;
     launched.iter().for_each(|launched| report_launch(task, launched));
     Ok(launched)
+}
+
+fn check_and_launch(
+    task: &mut Task<'_>,
+    mut prepared: PreparedLaunch,
+) -> Result<Option<Launched>, LaunchError> {
+    let (cx, options) = (task.cx, task.options);
+    let mut findings = Vec::new();
+    if let Some(draft) = &mut prepared.draft {
+        task.report.plan = options.check_mode.then(|| draft.plan(cx)).transpose()?;
+        findings = draft.check(cx, options.waits() && !options.check_mode)?;
+    }
+    // The run that has the key may be what has changed the inventory since, so a rerun still attaches to it.
+    let is_valid = prepared.refusal.is_none() && cx.events.failing().is_empty();
+    let may_attach = is_valid && findings.iter().any(|it| cx.events.policy.fails(it));
+    match may_attach.then(|| prepared.earlier_run(cx)).transpose()?.flatten() {
+        Some(earlier) if !options.check_mode => return Ok(Some(prepared.announce(cx, earlier))),
+        Some(_) => {}
+        None => findings.into_iter().for_each(|finding| cx.raise(finding)),
+    }
+    match prepared.refusal.take() {
+        Some(refusal) => Err(refusal),
+        None if !cx.events.failing().is_empty() => {
+            Err(LaunchError::Findings(prepared.preflight_errors))
+        }
+        None if options.check_mode => dry_run(task, prepared).map(|()| None),
+        None => prepared.launch(for_launch(task)).map(Some),
+    }
 }
 
 pub(crate) fn for_launch<'a>(task: &Task<'a>) -> Context<'a> {

@@ -12,6 +12,7 @@ use serde::Deserialize;
 
 use super::check::{Checked, check, effective, unanswered};
 use super::config::{complete, register_secrets, warn_of_unknown_prompts};
+use super::credentials;
 use super::credentials::Passwords;
 use super::error::LaunchError;
 use super::expected::Expected;
@@ -21,9 +22,9 @@ use super::prepared::PreparedLaunch;
 use super::recovery::RunSearch;
 use super::requirements::{Requirement, needs_role};
 use super::values::{JobType, Values};
-use super::{credentials, prompt_propagation};
 use crate::find::{look_up, look_up_quietly};
 use crate::findings::raise_empty_values;
+use crate::plan::Draft;
 use crate::result::{Event, Target};
 use crate::secrets::register_node_passwords;
 use crate::session::{Context, OnIgnored, filled};
@@ -63,11 +64,17 @@ pub struct TemplateLaunch {
 
 impl TemplateLaunch {
     pub fn resolve(
-        mut self,
+        self,
         cx: Context<'_>,
         kind: TemplateKind,
     ) -> Result<PreparedLaunch, LaunchError> {
         cx.emit(Event::Target(Target::Run { template: Some(self.name.clone()) }));
+        self.check_options(cx)?;
+        let template = self.find_template(cx, kind)?;
+        self.prepare(cx, kind, &template)
+    }
+
+    pub(super) fn check_options(&self, cx: Context<'_>) -> Result<(), LaunchError> {
         let joined = |tags: &[String]| (!tags.is_empty()).then(|| tags.join(","));
         raise_empty_values(
             cx,
@@ -80,12 +87,19 @@ impl TemplateLaunch {
                 ("skip_tags", &joined(&self.skip_tags)),
             ],
         );
+        self.idempotency_key
+            .iter()
+            .try_for_each(|key| IdempotencyKey::validate(key, &self.extra_vars))
+    }
+
+    pub(super) fn prepare(
+        mut self,
+        cx: Context<'_>,
+        kind: TemplateKind,
+        template: &Object,
+    ) -> Result<PreparedLaunch, LaunchError> {
         let passwords = &self.credential_passwords;
-        if let Some(key) = &self.idempotency_key {
-            IdempotencyKey::validate(key, &self.extra_vars)?;
-        }
-        let template = self.find_template(cx, kind)?;
-        let mut config = cx.client.launch_config(kind, &template)?;
+        let mut config = cx.client.launch_config(kind, template)?;
         register_secrets(cx, &config, &self.extra_vars);
         let mut graph = TemplateGraph::default();
         if kind == TemplateKind::Workflow {
@@ -95,25 +109,30 @@ impl TemplateLaunch {
         let resolver = NameResolver { cx, config: &config, scope: Scope::Preferring(organization) };
         let (mut values, mut credentials) = resolver.values(&self)?;
         values.extra_vars = config.convert(std::mem::take(&mut self.extra_vars));
-        complete(cx, &mut config, &template, &values)?;
+        complete(cx, &mut config, template, &values)?;
         warn_of_unknown_prompts(cx, &config, kind, &values, self.idempotency_key.is_some());
 
-        let Checked { mut body, ignored, wrong, faults } =
+        let Checked { mut body, mut ignored, wrong, faults } =
             self.check(kind, &config, &values, &credentials);
         let values = effective(values, &ignored);
         if !config.asks(Prompt::CREDENTIALS) {
             credentials.clone_from(&config.form.defaults.credentials);
         }
-        let mut preflight_errors = self.preflight(kind, &template, &config, &values, &credentials);
+        let mut preflight_errors = self.preflight(kind, template, &config, &values, &credentials);
         preflight_errors.extend(wrong.into_iter().map(|answer| answer.reason));
-        let ignored_fields =
-            self.on_ignored.apply(cx, kind.resource(), ignored, faults, &preflight_errors)?;
-
-        if kind == TemplateKind::Workflow {
-            prompt_propagation::warnings(cx, &mut graph, template.id, &config, &values)?
-                .into_iter()
-                .for_each(|text| cx.warn(text));
-        }
+        let draft = Draft::of_template(
+            cx.client,
+            graph,
+            (kind, template),
+            &config,
+            values.given(),
+            credentials.clone(),
+        )?;
+        ignored.extend(Ignored::by_all_nodes(&draft, &config));
+        let applied =
+            self.on_ignored.apply(cx, kind.resource(), ignored, faults, &preflight_errors);
+        let (ignored_fields, refusal) =
+            applied.map_or_else(|refusal| (Vec::new(), Some(refusal)), |fields| (fields, None));
         let (start, has_passwords) = (Start::Template(kind, template.id), !passwords.0.is_empty());
         if has_passwords {
             body.set_passwords(start, passwords.0.clone());
@@ -123,9 +142,9 @@ impl TemplateLaunch {
                 .for_each(|text| cx.warn(text));
         }
         let key = self.idempotency_key.as_ref().map(|key| {
-            IdempotencyKey::new(key, self.on_failed_key, self.key_origin, kind, &template, &config)
+            IdempotencyKey::new(key, self.on_failed_key, self.key_origin, kind, template, &config)
         });
-        let mut requirements = requirements(kind, &template, &config, &values);
+        let mut requirements = requirements(kind, template, &config, &values);
         requirements.extend(
             key.iter().filter(|key| key.needs_label()).map(|_| Requirement::AnyOrganization),
         );
@@ -144,6 +163,8 @@ impl TemplateLaunch {
             ignored_fields,
             search: RunSearch::manual(run_lists::of_template(kind, template.id), expected),
             key,
+            draft: Some(draft),
+            refusal,
         })
     }
 

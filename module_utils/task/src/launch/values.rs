@@ -2,6 +2,7 @@
 
 use bide_controller::api::{Prompt, without_blanks};
 use bide_json::Dict;
+use bide_plan::Given;
 use bide_protocol::choices;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -34,6 +35,10 @@ pub struct Values {
 }
 
 impl Values {
+    pub(super) fn given(&self) -> Given {
+        Given { values: self.filled(), variables: self.extra_vars.clone() }
+    }
+
     /// The values that were given, variables aside.
     pub(super) fn filled(&self) -> Vec<(Prompt, Value)> {
         let mut all = without_blanks(self);

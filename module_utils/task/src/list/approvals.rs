@@ -6,16 +6,22 @@ use bide_controller::api::{Resource, Run};
 use bide_controller::tree::{MAX_DEPTH, add_workflows};
 use bide_controller::{Client, Error, variables};
 use bide_json::Dict;
+use bide_plan::{Facts, Plan};
+use bide_protocol::message;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::next_nodes::next_nodes;
 use super::selectors::all_named;
-use crate::details::read_votes;
-use crate::result::{Answer, ApprovalView, PendingApproval};
+use crate::details::{read_context_messages, read_votes};
+use crate::plan::Remaining;
+use crate::result::{Answer, ApprovalView, Detail, PendingApproval};
 use crate::secrets::hide_passwords;
 use crate::session::Task;
 use crate::verdict::{Outcome, Verdict};
+
+/// Each takes about ten requests.
+const MAX_PLANS: usize = 25;
 
 #[derive(Debug, Deserialize)]
 pub struct ApprovalQuery {
@@ -41,16 +47,46 @@ pub fn list_approvals(task: &mut Task<'_>, query: &ApprovalQuery) -> Verdict {
     let mut views: Vec<ApprovalView> =
         approvals.iter().map(|approval| ApprovalView::new(approval, None, &links)).collect();
     read_votes(cx, &approvals, &mut views);
-    let entry = |(row, approval): (&Run, ApprovalView)| PendingApproval {
-        elapsed: row.elapsed,
-        can_decide: can_decide(row),
-        extra_vars: approval.workflow_job_id.and_then(|id| variables.get(&id)).cloned(),
-        next_nodes: next.remove(&row.id),
-        approval,
+    if task.options.include.contains(&Detail::Plan) {
+        read_context_messages(cx, &approvals, &mut views);
+    }
+    let mut plans = read_plans(task, &approvals)?.into_iter();
+    let entry = |(row, approval): (&Run, ApprovalView)| {
+        let workflow = approval.workflow_job_id.and_then(|id| workflows.get(&id));
+        let (plan, artifacts) = plans.next().unzip();
+        PendingApproval {
+            inventory: workflow.and_then(|it| Some(it.stored_values().related.inventory?.name)),
+            limit: workflow.and_then(|it| it.limit.clone()),
+            plan,
+            artifacts: artifacts.flatten(),
+            elapsed: row.elapsed,
+            can_decide: can_decide(row),
+            extra_vars: approval.workflow_job_id.and_then(|id| variables.get(&id)).cloned(),
+            next_nodes: next.remove(&row.id),
+            approval,
+        }
     };
     let approvals = approvals.iter().zip(views).map(entry).collect();
     task.report.answer = Some(Answer::Approvals { approvals });
     Ok(Outcome::Successful)
+}
+
+/// For the first approvals, if plans are wanted: what each would start, and the artifacts so far.
+fn read_plans(task: &Task<'_>, approvals: &[Run]) -> Result<Vec<(Plan, Option<Dict>)>, Error> {
+    let (mut plans, mut facts) = (Vec::new(), Facts::default());
+    for approval in approvals.iter().filter(|_| task.options.include.contains(&Detail::Plan)) {
+        if plans.len() == MAX_PLANS {
+            task.cx.warn(message!(
+                "Only the oldest {} approvals have a plan. Choose among them with <templates>.",
+                MAX_PLANS
+            ));
+            break;
+        }
+        let remaining = Remaining::read(task.cx, approval, facts)?;
+        plans.push((remaining.plan.clone(), remaining.artifacts.clone()));
+        facts = remaining.into_facts();
+    }
+    Ok(plans)
 }
 
 /// A user who has voted keeps `can_approve_or_deny`, and cannot vote again.

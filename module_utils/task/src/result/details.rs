@@ -12,7 +12,7 @@ use crate::verdict::Headline;
 
 choices! {
     /// The keys of a result that take further requests.
-    pub enum Detail { Nodes = "nodes", Artifacts = "artifacts", Failures = "failures", Hosts = "hosts", Stdout = "stdout" }
+    pub enum Detail { Nodes = "nodes", Artifacts = "artifacts", Failures = "failures", Hosts = "hosts", Stdout = "stdout", Plan = "plan" }
 }
 
 /// An entry of a result's `incomplete`. These keys are public interface.

@@ -76,6 +76,8 @@ pub enum Target {
     Run { template: Option<String> },
     /// The nodes with this name or identifier.
     Node(String),
+    /// The plan of this template, or of a run that is given by its id.
+    Plan(Option<String>),
     /// This many runs.
     Batch(usize),
 }

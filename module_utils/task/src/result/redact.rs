@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use bide_controller::api::{HostCounts, Status, Vote};
 use bide_json::{Dict, Json};
+use bide_plan::{Change, Plan, PlanNode, PlanVariable, Since, UnknownKey};
 use bide_protocol::{Message, Secrets, printable};
 use serde_json::Value;
 
@@ -49,6 +50,10 @@ impl Redactor<'_> {
                 *text = Vec::from_iter(text.lines().map(|it| self.secrets.clean(it))).join("\n");
             }
         }
+    }
+
+    fn data<'v>(self, values: impl Iterator<Item = &'v mut Json>) {
+        values.for_each(|value| *value = self.json(value, Secrets::mask_data));
     }
 
     fn json(self, json: &Json, mask: fn(&Secrets, &Json) -> Json) -> Json {
@@ -143,6 +148,24 @@ impl Redact for Cause {
     }
 }
 
+impl Redact for PlanVariable {
+    fn redact(&mut self, with: Redactor<'_>) {
+        let Self { name, value, replaces, fallback, source: _ } = self;
+        name.redact(with);
+        with.data(
+            value.iter_mut().chain(replaces.iter_mut().chain(fallback).map(|it| &mut it.value)),
+        );
+    }
+}
+
+impl Redact for Change {
+    fn redact(&mut self, with: Redactor<'_>) {
+        let Self { path, key, before, after } = self;
+        [path, key].into_iter().for_each(|text| text.redact(with));
+        with.data(before.iter_mut().chain(after));
+    }
+}
+
 impl Redact for Answer {
     fn redact(&mut self, with: Redactor<'_>) {
         match self {
@@ -180,7 +203,7 @@ macro_rules! redact_fields {
 
 redact_fields! {
     Report {
-        run, msg, plain_msg, headline, findings, warnings, launch, approval, approvals, nodes, graph, details, jobs,
+        run, msg, plain_msg, headline, findings, warnings, launch, approval, approvals, nodes, graph, plan, details, jobs,
         job_data, answer, request_log;
         changed, id, node_task, failed, skipped, outcome, resumed_from, is_look
     }
@@ -196,7 +219,7 @@ redact_fields! {
         kind, job_id, outcome, elapsed, attempts, carried_over
     }
     ApprovalView {
-        name, path, description, workflow_name, launched_by, requested_at, decided_by, expires_at, votes, ui_url;
+        name, path, description, workflow_name, launched_by, requested_at, context_message, decided_by, expires_at, votes, ui_url;
         id, outcome, workflow_job_id, timed_out, required_votes, votes_received
     }
     TemplateView { name, organization, description, last_run; id, kind, can_launch }
@@ -204,7 +227,11 @@ redact_fields! {
     PromptView { default; option, required }
     QuestionView { variable, question, default, choices; kind, required, min, max, is_secret }
     Vote { user, vote, comment; }
-    PendingApproval { approval, extra_vars, next_nodes; elapsed, can_decide }
+    PendingApproval { approval, inventory, limit, extra_vars, artifacts, next_nodes, plan; elapsed, can_decide }
+    Plan { name, nodes, since, unknown; host_count, usual_seconds }
+    PlanNode { path, parent, template, when, inventory, limit, scm_branch, scm_revision, job_type, tags, skip_tags, credentials, hosts, variables, unknown; kind, host_count, inventory_size }
+    UnknownKey { key, reason; needs_role }
+    Since { changes; job_id }
     NextNode { identifier, name; kind }
     Details { nodes, artifacts, failures, hosts, stdout, incomplete, cause, headline, host_summary; }
     Failures { listed; omitted }

@@ -1,6 +1,7 @@
 //! A task's result. The names of its serialized fields are public interface.
 
 use bide_json::{Dict, Json};
+use bide_plan::Plan;
 use bide_protocol::Message;
 use serde::Serialize;
 use serde_json::Value;
@@ -54,6 +55,8 @@ pub struct Report {
     /// The workflow's nodes for sinks, whatever `include` leaves out of the result.
     #[serde(skip)]
     pub graph: Vec<NodeView>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Plan>,
     /// All but the nodes.
     #[serde(flatten)]
     pub details: Option<Details>,
@@ -218,6 +221,7 @@ impl Default for Report {
             approvals: None,
             nodes: None,
             graph: Vec::new(),
+            plan: None,
             details: None,
             jobs: None,
             job_data: None,

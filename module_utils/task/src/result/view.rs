@@ -6,6 +6,7 @@ use bide_controller::Links;
 use bide_controller::api::{Run, RunKind, RunRef, Status, Vote};
 use bide_controller::tree::{NodeRef, Tree};
 use bide_json::Dict;
+use bide_plan::Plan;
 use serde::Serialize;
 
 use crate::verdict::{HasOutcome, Outcome};
@@ -63,6 +64,8 @@ pub struct ApprovalView {
     pub path: Option<String>,
     pub outcome: Outcome,
     pub description: Option<String>,
+    /// Ascender renders it from the artifacts so far. Null elsewhere.
+    pub context_message: Option<String>,
     /// The workflow job that holds its node, which may be a nested one.
     pub workflow_job_id: Option<u64>,
     pub workflow_name: Option<String>,
@@ -103,6 +106,7 @@ impl ApprovalView {
             path: path.map(str::to_owned),
             outcome: approval.outcome(),
             description: approval.description.clone(),
+            context_message: approval.context_message.clone().filter(|it| !it.is_empty()),
             workflow_job_id: workflow.map(|workflow| workflow.id),
             workflow_name: workflow.map(|it| it.name.clone()).filter(|name| !name.is_empty()),
             launched_by: approval.launched_by().map(str::to_owned),
@@ -171,7 +175,14 @@ pub struct PendingApproval {
     pub approval: ApprovalView,
     pub elapsed: f64,
     pub can_decide: Option<bool>,
+    /// These three are those of its workflow job.
+    pub inventory: Option<String>,
+    pub limit: Option<String>,
     pub extra_vars: Option<Dict>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub artifacts: Option<Dict>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Plan>,
     pub next_nodes: Option<Vec<NextNode>>,
 }
 

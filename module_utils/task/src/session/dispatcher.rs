@@ -8,7 +8,7 @@ use bide_protocol::{Message, Secrets, guard};
 use bide_transport::Request;
 
 use crate::result::{Event, Redact, Report};
-use crate::verdict::{Finding, Level, Policy};
+use crate::verdict::{Finding, FindingKind, Level, Policy};
 
 const MAX_WARNINGS: usize = 100;
 /// What all sinks share at a task's end. It is real time, because they deliver on threads of their own.
@@ -96,6 +96,10 @@ impl<'a> Dispatcher<'a> {
     /// The findings so far that fail the task.
     pub(crate) fn failing(&self) -> Vec<Finding> {
         self.findings.borrow().iter().filter(|it| self.policy.fails(it)).cloned().collect()
+    }
+
+    pub(crate) fn has_found(&self, kind: FindingKind) -> bool {
+        self.findings.borrow().iter().any(|it| it.kind == kind && it.is_checked)
     }
 
     pub(crate) fn wants_progress(&self) -> bool {

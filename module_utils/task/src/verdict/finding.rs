@@ -11,6 +11,10 @@ choices! {
         EmptyValue = "empty_value",
         UnseenRuns = "unseen_runs",
         OtherRevision = "other_revision",
+        UnmatchedLimit = "unmatched_limit",
+        IgnoredScope = "ignored_scope",
+        CannotStart = "cannot_start",
+        IgnoredValue = "ignored_value",
         NoHosts = "no_hosts",
         Incomplete = "incomplete",
     }
@@ -40,6 +44,10 @@ impl FindingKind {
             Self::EmptyValue => (Level::Fails, Stage::BeforeLaunch),
             Self::UnseenRuns => (Level::Fails, Stage::AfterWait),
             Self::OtherRevision => (Level::Fails, Stage::AfterWait),
+            Self::UnmatchedLimit => (Level::Fails, Stage::BeforeLaunch),
+            Self::IgnoredScope => (Level::Fails, Stage::BeforeLaunch),
+            Self::CannotStart => (Level::Fails, Stage::BeforeLaunch),
+            Self::IgnoredValue => (Level::Warns, Stage::BeforeLaunch),
             Self::NoHosts => (Level::Warns, Stage::AfterWait),
             Self::Incomplete => (Level::Warns, Stage::AfterWait),
         }

@@ -100,6 +100,8 @@ macro_rules! sentences {
 }
 pub(crate) use sentences;
 
+/// How many nodes, hosts or variables a message names.
+pub const MAX_NAMED: usize = 20;
 /// How many runs a message names.
 pub const MAX_NAMED_RUNS: usize = 5;
 

@@ -12,6 +12,7 @@ mod output;
 mod output_reader;
 mod own_runs;
 mod poller;
+mod queue;
 mod run;
 mod schedule;
 mod select;

@@ -8,6 +8,7 @@ use bide_controller::tree::Tree;
 use bide_polling::Pace;
 
 use super::next_read::{Known, Step, max_age, next_step};
+use super::queue::explain_queue;
 use super::schedule::{Cue, PollSchedule};
 use super::socket::Hint;
 use super::watcher::{Watched, Watcher};
@@ -32,6 +33,8 @@ pub struct RunPoller<'c> {
     progress_resumes_at: Duration,
     /// How long a read of those nodes may take.
     progress_time: Duration,
+    /// Why the workflow is queued, once that was looked into.
+    queue_reason: Option<String>,
 }
 
 /// What one poll has read.
@@ -53,6 +56,7 @@ impl<'c> RunPoller<'c> {
             is_listed: None,
             progress_resumes_at: Duration::ZERO,
             progress_time: PROGRESS_TIME,
+            queue_reason: None,
         }
     }
 
@@ -198,6 +202,13 @@ impl<'c> RunPoller<'c> {
         let Watcher { changes, tailer, .. } = watcher;
         let cx = self.cx;
         let links = cx.client.links();
+        if self.tree.is_some() && self.run.queued_reason().is_some() && cx.events.wants_progress() {
+            let explain = || {
+                explain_queue(cx.for_progress(), &mut self.run);
+                self.run.job_explanation.clone()
+            };
+            self.run.job_explanation = self.queue_reason.get_or_insert_with(explain).clone();
+        }
         let mut events = changes.run_events(&self.run, &links);
         if let Some(tree) = self.tree.as_mut().filter(|_| cx.events.wants_progress()) {
             let now = cx.now();

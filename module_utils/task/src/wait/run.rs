@@ -11,13 +11,14 @@ use super::errors::{
     START_TIME, never_started, not_checked, run_failed, still_open, stopped_early,
 };
 use super::poller::RunPoller;
+use super::queue::explain_queue;
 use super::settle::settle_or_warn;
 use super::watcher::Watcher;
 use crate::cancel::Ownership;
 use crate::details::{Effort, describe_run};
 use crate::findings::check_run;
 use crate::secrets::job_data;
-use crate::session::{Goal, Task};
+use crate::session::{Goal, PROGRESS_TIME, Task};
 use crate::verdict::{HasOutcome, Openings, Outcome, TaskError, Verdict, sentences};
 
 /// The outcome of a wait for `goal`, or None if it must go on. Without a goal, any run that was started will do.
@@ -100,6 +101,9 @@ pub fn wait_for_run(
     let (end, mut tree, watcher) = watch(task, run, options.waits().then_some(options.wait_for));
     let link = cx.ui_url(run.reference());
     let outcome = end.map_err(|error| {
+        if matches!(error, Error::OutOfTime) {
+            explain_queue(cx.close().for_cleanup(PROGRESS_TIME), run);
+        }
         let stopped = stopped_early(task, run, &error, openings, ownership);
         describe_run(task, cx.close(), run, &mut tree, Effort::after(&error));
         TaskError { msg: sentences![stopped.msg, still_open(task, run), &link], ..stopped }
@@ -142,6 +146,8 @@ pub fn look_at_run(task: &mut Task<'_>, run: &Run) -> Verdict {
             not_checked(format!("{} as {}", run.reference(), run.status), &error)
         })?;
     }
+    let run = &mut run.clone();
+    explain_queue(cx.close().for_details(), run);
     let cause = describe_run(task, cx.close(), run, &mut tree, Effort::NoWaiting);
     task.report.is_look = true;
     match run.outcome() {

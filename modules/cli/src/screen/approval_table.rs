@@ -3,9 +3,9 @@
 use bide_controller::api::{Vote, parse_time};
 use bide_task::{PendingApproval, duration};
 
-use super::Screen;
 use super::state::text_of;
 use super::table::{self, Column};
+use super::{Screen, plan};
 
 /// By the controller's clock, which may differ from ours.
 fn expiry(entry: &PendingApproval) -> String {
@@ -25,9 +25,9 @@ fn tally(entry: &PendingApproval) -> String {
 }
 
 /// Nothing is cut here, since a decision may rest on it.
-fn details(entry: &PendingApproval) -> Vec<String> {
-    let mut lines =
-        Vec::from_iter(entry.approval.description.clone().filter(|text| !text.is_empty()));
+fn details(entry: &PendingApproval, screen: &Screen) -> Vec<String> {
+    let texts = entry.approval.description.iter().chain(&entry.approval.context_message);
+    let mut lines = Vec::from_iter(texts.filter(|text| !text.is_empty()).cloned());
     lines.push(match entry.next_nodes.as_deref() {
         None => "Starts: unknown to this user".to_owned(),
         Some([]) => "Starts: nothing".to_owned(),
@@ -37,6 +37,11 @@ fn details(entry: &PendingApproval) -> Vec<String> {
             format!("Starts: {}", Vec::from_iter(names).join(", "))
         }
     });
+    lines.extend(entry.plan.iter().flat_map(|it| plan::draw(it, screen)));
+    if let Some(artifacts) = entry.artifacts.as_ref().filter(|it| !it.is_empty()) {
+        lines.push("Artifacts so far:".to_owned());
+        lines.extend(artifacts.iter().map(|(key, value)| format!("  {key}: {}", text_of(value))));
+    }
     lines.push(match &entry.extra_vars {
         None => "Variables: unknown".to_owned(),
         Some(variables) if variables.is_empty() => "Variables: none".to_owned(),
@@ -65,6 +70,8 @@ pub fn draw(approvals: &[PendingApproval], has_details: bool, screen: &Screen) -
         column("ID", |it| it.approval.id.to_string()),
         column("WORKFLOW", |it| it.approval.workflow_name.clone().unwrap_or_default()).of_names(),
         column("GATE", |it| it.approval.name.clone()).of_names(),
+        column("INVENTORY", |it| it.inventory.clone().unwrap_or_default()).of_names().dropped(6),
+        column("LIMIT", |it| it.limit.clone().unwrap_or_default()).of_names().dropped(7),
         column("LAUNCHER", |it| it.approval.launched_by.clone().unwrap_or_default())
             .of_names()
             .dropped(2),
@@ -82,7 +89,7 @@ pub fn draw(approvals: &[PendingApproval], has_details: bool, screen: &Screen) -
     for (line, approval) in lines.zip(approvals) {
         text += &format!("{line}\n");
         if has_details {
-            text.extend(details(approval).iter().map(|line| format!("  {line}\n")));
+            text.extend(details(approval, screen).iter().map(|line| format!("  {line}\n")));
         }
     }
     text

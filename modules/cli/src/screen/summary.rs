@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::state::{HasState, RowStyle, text_of};
 use super::tree::{self, Row};
-use super::{BOLD, RED, Screen, YELLOW, pad};
+use super::{BOLD, RED, Screen, YELLOW, pad, plan};
 
 /// In columns. `--json` has the whole of it.
 const MAX_ARTIFACT: usize = 200;
@@ -28,7 +28,8 @@ pub fn draw(report: &Report, screen: &Screen) -> String {
         details.stdout.iter().flat_map(|text| text.0.lines()).map(str::to_owned).collect(),
         tree::draw(&rows(report), screen).into_iter().map(|line| line.text).collect(),
         queued.map(|why| format!("Queued: {why}")).collect(),
-        report.approval.iter().map(approval).collect(),
+        report.approval.iter().flat_map(approval).collect(),
+        report.plan.iter().flat_map(|it| plan::draw(it, screen)).collect(),
         titled("Hosts", hosts(details)),
         titled(
             "Artifacts",
@@ -85,11 +86,16 @@ fn rows(report: &Report) -> Vec<Row> {
     rows
 }
 
-fn approval(approval: &ApprovalView) -> String {
+fn approval(approval: &ApprovalView) -> Vec<String> {
     let place = approval.path.as_ref().map(|path| format!(" ({path})")).unwrap_or_default();
     let is_pending = approval.outcome == Outcome::AwaitingApproval;
     let link = if is_pending { format!(". {}", approval.ui_url) } else { String::new() };
-    format!("Approval '{}'{place}: {}{link}", approval.name, approval.summary())
+    let message =
+        approval.context_message.iter().filter(|it| !it.is_empty()).map(|it| format!("  {it}"));
+    [format!("Approval '{}'{place}: {}{link}", approval.name, approval.summary())]
+        .into_iter()
+        .chain(message)
+        .collect()
 }
 
 fn hosts(details: &Details) -> Vec<String> {

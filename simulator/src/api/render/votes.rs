@@ -47,7 +47,7 @@ impl View<'_> {
 
     pub(super) fn vote_counts(&self, json: &mut Json, approval: &Run, gate: &Gate, form: Form) {
         if form == Form::Detail {
-            json.put("context_message", "");
+            json.put("context_message", &gate.context_message);
         }
         voting_rules(json, gate);
         json.put("approvals_received", self.world.approvals_received(approval.id));

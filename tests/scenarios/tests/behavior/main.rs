@@ -25,6 +25,7 @@ mod other_controllers;
 mod output;
 mod pacing;
 mod passwords;
+mod plan;
 mod released;
 mod resuming;
 mod scenario_export;

@@ -333,8 +333,8 @@ fn unknown_fields_change_nothing() {
     for (seed, case) in (0..).zip(cases(false).into_iter().chain(cases(true))) {
         let (mut random, values) = (Rng::with_seed(seed), values.clone());
         let played = case.play(move |path, fields| {
-            // The keys of these are the names of hosts.
-            if !path.contains("event_data.") {
+            // The keys of these are the names of hosts and groups.
+            if !path.contains("event_data.") && !path.ends_with("/script/ ") {
                 let ending = random.choice(["", "_nodes", "_id", "_on_launch"]).unwrap();
                 fields.insert(
                     format!("new_{}{ending}", random.u8(..)),

@@ -101,7 +101,10 @@ fn load(text: &str) -> World {
 
 fn launch(world: &World, module: &str, name: &str) -> Ran {
     let include = ["nodes", "artifacts", "failures"];
-    world.task(module, json!({"name": name, "wait": true, "include": include}))
+    world.task(
+        module,
+        json!({"name": name, "wait": true, "include": include, "allow": ["cannot_start"]}),
+    )
 }
 
 /// What a playbook can branch on, without the ids that each controller hands out.
@@ -253,6 +256,7 @@ fn the_objects_of_the_runs_launch_are_there_but_not_its_idempotency_key() {
     let world = World::new(CONTROLLER);
     let args = json!({
         "name": "Release", "inventory": "Stage", "labels": ["unused"], "idempotency_key": "k", "wait": true,
+        "allow": ["cannot_start"],
     });
     let original = world.task("workflow_launch", args.clone());
     let text = export(&world, json!({"from_run": original.id()}));
@@ -376,7 +380,12 @@ workflows:
         .warns("the run of the job template 'B' has been deleted");
     load(&text(&ran));
 
-    let id = world.task("workflow_launch", json!({"name": "Held", "wait_for": "approval"})).id();
+    let id = world
+        .task(
+            "workflow_launch",
+            json!({"name": "Held", "wait_for": "approval", "allow": ["cannot_start"]}),
+        )
+        .id();
     world.task("scenario", json!({"from_run": id})).fails_as("refused").says("has not ended");
     world.task("job_cancel", json!({"job_id": id}));
     world.pass(10.0);

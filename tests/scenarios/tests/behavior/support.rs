@@ -1,6 +1,7 @@
 //! What the tests of several subjects share.
 
-use bide_scenarios::Ran;
+use bide_scenarios::{Ran, TaskPlan, intercepting};
+use bide_transport::Request;
 use serde_json::{Value, json};
 
 /// `args` with `more` on top.
@@ -25,4 +26,14 @@ pub fn only_read(ran: &Ran) {
 pub fn wrote_nothing(ran: &Ran) {
     only_read(ran);
     assert!(!ran.changed(), "{:#}", ran.result);
+}
+
+/// For users who may use nothing and belong nowhere: a list that is filtered by role is empty.
+pub fn without_roles(plan: TaskPlan) -> TaskPlan {
+    plan.wrap_network(|network| {
+        intercepting(network, |request, network| {
+            let url = request.url.replace("role_level=", "id=0&name=");
+            network.send(&Request { url, ..request.clone() })
+        })
+    })
 }

@@ -44,9 +44,10 @@ fn assert_follows_depth(more: usize, task: impl Fn(&World, usize) -> Ran) {
 #[test]
 fn a_launch_reads_the_graph_once_for_its_limit_and_its_passwords() {
     assert_follows_depth(2, |world, _| {
-        let args = json!({"name": "Top", "limit": "a", "extra_vars": {"v": 1}});
+        let args =
+            json!({"name": "Top", "limit": "a", "extra_vars": {"v": 1}, "on_ignored": "warn"});
         let ran = world.plan("workflow_launch", args).check_mode().run();
-        ran.passes_as("check_mode").warns("does not reach node j0_1 ('J0_1') in node c0");
+        ran.passes_as("check_mode").warns("no node's template prompts for it");
         ran
     });
 }
@@ -86,7 +87,8 @@ fn nodes_that_do_not_name_their_workflow_are_read_for_each() {
             row.as_object_mut().unwrap().remove("workflow_job_template");
         }
     };
-    let plan = world(2, 2).plan("workflow_launch", json!({"name": "Top", "limit": "a"}));
+    let plan = world(2, 2).plan("workflow_launch", json!({"name": "Top"}));
     let ran = plan.check_mode().wrap_network(move |network| rewriting(network, remove)).run();
-    ran.warns("node j1_2 ('J1_2') in node in ('W1_2') in node c1 ('W1_1')");
+    let nodes = ran.result["plan"]["nodes"].as_array().unwrap();
+    assert!(nodes.iter().any(|node| node["path"] == "c1/in/j1_2"), "{nodes:?}");
 }

@@ -77,13 +77,12 @@ fn variables_for_all_jobs_override_a_jobs_own_only_if_on_ignored_allows_it() {
 }
 
 #[test]
-fn a_shared_value_that_misses_some_jobs_gets_a_warning() {
+fn a_shared_limit_that_misses_a_job_on_the_same_inventory_is_refused() {
     let args =
         json!({"jobs": [{"unified_job_template": 1}, {"unified_job_template": 2}], "limit": "a"});
-    World::new(TEMPLATES)
-        .task("bulk_job_launch", args)
-        .passes_as("successful")
-        .warns("does not reach jobs[1] ('Fixed')");
+    let ran = World::new(TEMPLATES).task("bulk_job_launch", args);
+    wrote_nothing(ran.fails_as("refused").says("Let 'Fixed' prompt for it"));
+    assert_eq!(ran.failing_findings(), ["ignored_scope:Fixed"]);
 }
 
 #[test]

@@ -1,11 +1,10 @@
 //! Check mode refuses what the real launch would be refused for.
 
 use bide_scenarios::{Ran, World};
-use bide_transport::Request;
 use serde_json::{Value, json};
 
-use super::{edit_answers, intercept};
-use crate::support::{as_user, wrote_nothing};
+use super::edit_answers;
+use crate::support::{as_user, without_roles, wrote_nothing};
 
 const SCENARIO: &str = r#"
 instance_groups: [default, edge]
@@ -24,13 +23,8 @@ workflows: [{name: Release, nodes: [{job_template: Open}]}]
 runs: [{job_template: Open, id: 5, age: 60}, {workflow: Release, id: 6, age: 60}]
 "#;
 
-/// These users may use nothing and belong nowhere, so a list that is filtered by role is empty.
 fn check(world: &World, module: &str, args: Value) -> Ran {
-    let plan = intercept(world.plan(module, args).check_mode(), |request, network| {
-        let url = request.url.replace("role_level=", "id=0&name=");
-        network.send(&Request { url, ..request.clone() })
-    });
-    plan.run()
+    without_roles(world.plan(module, args).check_mode()).run()
 }
 
 #[test]

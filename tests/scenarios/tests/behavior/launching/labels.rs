@@ -10,7 +10,7 @@ fn world(controller: &str) -> World {
         "controller: {{{controller}}}
 users:
   - {{name: member, execute: ['*'], member_of: [Default]}}
-  - {{name: owner, admin: [Variables, Release], member_of: [Default]}}
+  - {{name: owner, admin: [Variables, Release], read: [Labels], member_of: [Default]}}
 labels: [{{name: web}}, {{name: Zulu}}, {{name: zone-9}}, {{name: bide_notes}}]
 job_templates: [{{name: Labels, ask: [labels]}}, {{name: Variables, ask: [extra_vars]}}]
 workflows: [{{name: Release, ask: [extra_vars], nodes: [{{job_template: Labels}}]}}]"

@@ -246,38 +246,37 @@ workflows:
 "#;
 
 #[test]
-fn a_limit_that_misses_a_node_gets_a_warning_that_names_it() {
+fn a_limit_that_misses_a_node_is_refused_and_names_it() {
     let world = World::new(WORKFLOWS);
     let args = json!({"name": "Outer", "limit": "a", "wait": false});
     let ran = world.task("workflow_launch", args.clone());
-    ran.passes_as("unfinished")
-        .warns("does not reach node wide ('Deaf'), node deep ('Deaf') in node inner ('Inner'):");
-    assert!(matches!(
-        ran.events[1..],
-        [(_, bide_task::Event::Warning(_)), (_, bide_task::Event::Launched(_))]
-    ));
+    wrote_nothing(
+        ran.fails_as("refused").says("does not reach wide,").says("does not reach inner/deep,"),
+    );
     world
         .task("workflow_launch", as_user("runner", args))
         .passes_as("unfinished")
-        .warns("may not reach node fine");
+        .warns("Cannot check the workflow's nodes");
 }
 
 #[test]
 fn a_workflows_cleared_limit_is_refused_and_names_the_nodes_that_lose_theirs() {
     let world = World::new(WORKFLOWS);
     let ran = world.task("workflow_launch", json!({"name": "Cleared", "wait": false}));
-    ran.fails_as("refused").says("replaces the limit of node one ('Asks'), node fine ('Asks') in node outer ('Outer'), so every host");
+    ran.fails_as("refused").says("replaces the limit of one, outer/fine, so every host");
     assert_eq!(ran.failing_findings(), ["empty_limit"]);
-    let given =
-        world.task("workflow_launch", json!({"name": "Cleared", "limit": "b", "wait": false}));
+    let given = world.task(
+        "workflow_launch",
+        json!({"name": "Cleared", "limit": "b", "wait": false, "allow": ["ignored_scope"]}),
+    );
     given.passes_as("unfinished");
 }
 
 #[test]
-fn a_value_that_no_node_takes_gets_a_warning() {
+fn a_value_that_no_node_takes_is_refused() {
     let ran = World::new(WORKFLOWS)
         .task("workflow_launch", json!({"name": "Outer", "tags": "x", "wait": false}));
-    ran.passes_as("unfinished").warns("No node's template prompts for job_tags");
+    ran.fails_as("refused").says("tags was specified but no node's template prompts for it");
 }
 
 #[test]
@@ -286,7 +285,7 @@ fn checking_a_workflow_that_holds_itself_ends() {
         .plan("workflow_launch", json!({"name": "Loop", "limit": "a"}))
         .check_mode()
         .run();
-    ran.passes_as("check_mode").warns("was deleted");
+    ran.fails_as("refused").says("was deleted");
 }
 
 #[test]

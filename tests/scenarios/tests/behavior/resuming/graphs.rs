@@ -137,6 +137,9 @@ impl Graph {
                 _ => args["inventory"] = "Prompted".into(),
             }
         }
+        // The values only mark where a job's came from.
+        args["allow"] = json!(["unmatched_limit", "ignored_scope"]);
+        args["on_ignored"] = "warn".into();
         world.task("workflow_launch", args).passes_as("unfinished").id()
     }
 

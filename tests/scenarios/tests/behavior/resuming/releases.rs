@@ -11,7 +11,7 @@ const MODES: [&str; 2] = ["awx", "ascender"];
 fn a_release_goes_on_from_the_deploy_and_its_result_is_the_whole_release() {
     for mode in MODES {
         let world = World::new(&format!("controller: {{mode: {mode}}}\n{RELEASE}"));
-        let launch = json!({"name": "Release", "limit": "web*", "extra_vars": {"ticket": 7}});
+        let launch = json!({"name": "Release", "limit": "web*", "extra_vars": {"ticket": 7}, "allow": ["ignored_scope"]});
         let old = world.task("workflow_launch", launch).fails_as("failed").id();
         let ran =
             world.task("job_relaunch", args(old, json!({"controller_oauthtoken": "owner-token"})));

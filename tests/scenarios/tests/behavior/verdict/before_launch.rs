@@ -96,7 +96,8 @@ fn a_launch_cancels_only_the_run_that_it_launched() {
 fn a_value_that_the_controller_drops_after_the_check_cancels_the_run() {
     let launch = |more| {
         let world = World::new("job_templates: [{name: A, run: {duration: 500}}]");
-        let plan = world.plan("job_launch", with(&json!({"name": "A", "limit": "web"}), more));
+        let plan =
+            world.plan("job_launch", with(&json!({"name": "A", "limit": "localhost"}), more));
         let prompting = |_: &_, body: &mut serde_json::Value| {
             body.get_mut("ask_limit_on_launch").into_iter().for_each(|asks| *asks = true.into());
         };
