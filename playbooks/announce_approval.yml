@@ -9,12 +9,18 @@
       bide.awx.workflow_launch:
         workflow_template: "{{ workflow }}"
         wait_for: approval
+        include: [plan]
         timeout: 1800
       register: run
 
     - name: Tell the approvers
       ansible.builtin.debug:
-        msg: "'{{ run.approval.name }}' needs a decision: {{ run.approval.ui_url }}"
+        msg: |
+          '{{ run.approval.name }}' needs a decision: {{ run.approval.ui_url }}
+          {{ run.approval.context_message or '' }}
+          {% for job in run.plan.nodes | selectattr('type', 'eq', 'job') %}
+          {{ job.path }}, {{ job.when }}: limit '{{ job.limit }}' in {{ job.inventory }}, hosts: {{ job.host_count }}
+          {% endfor %}
 
     - name: Wait for the decision
       bide.awx.workflow_node_wait:

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from support import stage as stages
+from support.api import Api
 
 LEASE = pytest.StashKey()
 
@@ -51,6 +52,19 @@ def stage(request, simulate, tls, mode):
     assert tokens, "the stage's own tokens must show, or a leftover would not"
     yield stage
     assert stage.token_ids() == tokens
+
+
+@pytest.fixture
+def provide(request, simulate, mode):
+    """Makes the objects of a test's own scenario, which it builds for a prefix. Gives the API and its variables."""
+
+    def provide(scenario):
+        if request.config.getoption("live"):
+            return stages.live_objects(scenario, **request.config.stash[LEASE])
+        sim = simulate({**scenario(stages.PREFIX), "controller": {"mode": mode}})
+        return Api(sim.url, None, sim.token), sim.environment
+
+    return provide
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """A plain client of the controller's API, to set the stage and to check on the modules."""
 
 import base64
+import itertools
 import json
 import urllib.error
 import urllib.parse
@@ -34,9 +35,12 @@ class Api:
         return self._call("OPTIONS", f"{path}/")["actions"]["GET"]
 
     def rows(self, path, **query):
-        page = self.get(path, page_size=200, **query)
-        assert not page["next"], f"{path} has more than one page for {query}"
-        return page["results"]
+        rows = []
+        for number in itertools.count(1):
+            page = self.get(path, page_size=200, page=number, **query)
+            rows += page["results"]
+            if not page["next"]:
+                return rows
 
     def post(self, path, **body):
         return self._call("POST", f"{path}/", json.dumps(body).encode())

@@ -1,5 +1,7 @@
 """Makes the objects of a scenario on a real controller, and removes them with all that ran on them."""
 
+import json
+
 from support.api import ApiError
 from support.simulator import wait_until
 
@@ -34,9 +36,9 @@ class Provisioner:
             "workflows": self._make_workflow,
         }
         for section, make in makers.items():
-            for entry in scenario[section]:
+            for entry in scenario.get(section, ()):
                 make(**entry)
-        for entry in scenario["users"]:
+        for entry in scenario.get("users", ()):
             self._make_user(password, **entry)
 
     def remove(self):
@@ -91,7 +93,7 @@ class Provisioner:
         return self._made[name]["id"]
 
     def _make_project(self, name, scm_url, scm_branch):
-        source = {"scm_type": "git", "scm_url": scm_url, "scm_branch": scm_branch}
+        source = {"scm_type": "git", "scm_url": scm_url, "scm_branch": scm_branch, "allow_override": True}
         project = self._make("projects", name, organization=self._organization, **source)["id"]
         updates = f"projects/{project}/project_updates"
         [update] = eventually(lambda: self._api.rows(updates, not__status__in=ACTIVE))
@@ -111,7 +113,7 @@ class Provisioner:
         owner = {"organization": self._organization}
         self._make("credentials", name, credential_type=kind["id"], inputs={"username": "nobody"}, **owner)
 
-    def _make_inventory(self, name, hosts=(), sources=(), federated=(), constructed=()):
+    def _make_inventory(self, name, hosts=(), sources=(), federated=(), constructed=(), **members):
         if federated or constructed:
             kind = "federated_inventories" if federated else "constructed_inventories"
             fields = {"source_vars": "plugin: constructed\n"} if constructed else {}
@@ -120,34 +122,55 @@ class Provisioner:
                 self._api.post(f"inventories/{inventory}/input_inventories", id=self._id(member))
             return
         inventory = self._make("inventories", name, organization=self._organization, variables=LOCAL_HOST)["id"]
-        for host in hosts:
-            self._api.post("hosts", name=host, inventory=inventory)
+        self._fill_inventory(inventory, hosts, **members)
         for source in sources:
             origin = {"source": "scm", "source_project": self._project, "source_path": f"{PROJECT}/hosts.ini"}
             self._make("inventory_sources", source["name"], inventory=inventory, **origin)
 
-    def _make_job_template(self, name, inventory, run, reruns=(), ask=(), credentials=(), survey=(), job_slice_count=1):
+    def _fill_inventory(self, inventory, hosts, disabled=(), groups=None, children=None):
+        ids = {}
+        for host in (*hosts, *disabled):
+            ids[host] = self._api.post("hosts", name=host, inventory=inventory, enabled=host in hosts)["id"]
+        for relation, parents in (("hosts", groups or {}), ("children", children or {})):
+            for group, members in parents.items():
+                if group not in ids:
+                    ids[group] = self._api.post("groups", name=group, inventory=inventory)["id"]
+                for member in members:
+                    self._api.post(f"groups/{ids[group]}/{relation}", id=ids[member])
+
+    def _values(self, variables_field="extra_vars", inventory=None, extra_vars=None, **fields):
+        """A scenario's launch values as the API's fields."""
+        if inventory:
+            fields["inventory"] = self._id(inventory)
+        if extra_vars:
+            fields[variables_field] = json.dumps(extra_vars) if variables_field == "extra_vars" else extra_vars
+        return fields
+
+    def _add_survey(self, path, survey):
+        if survey:
+            spec = [{"question_name": question["variable"], "required": False, **question} for question in survey]
+            self._api.post(f"{path}/survey_spec", name="", description="", spec=spec)
+
+    def _make_job_template(self, name, run, reruns=(), ask=(), credentials=(), survey=(), **values):
         playbook = name.removeprefix(self._prefix).partition("-")[0]
         template = self._make(
             "job_templates",
             name,
             project=self._project,
             playbook=f"{PROJECT}/{playbook}.yml",
-            inventory=self._id(inventory),
-            job_slice_count=job_slice_count,
             # Where a playbook remembers its earlier runs.
             use_fact_cache=bool(reruns),
-            survey_enabled=bool(survey),
-            **launch_settings(ask),
+            **launch_settings(ask, survey),
+            **self._values(**values),
         )["id"]
         for credential in credentials:
             self._api.post(f"job_templates/{template}/credentials", id=self._id(credential))
-        if survey:
-            spec = [{"question_name": question["variable"], "required": False, **question} for question in survey]
-            self._api.post(f"job_templates/{template}/survey_spec", name="", description="", spec=spec)
+        self._add_survey(f"job_templates/{template}", survey)
 
-    def _make_workflow(self, name, nodes, ask=()):
-        workflow = self._make("workflow_job_templates", name, organization=self._organization, **launch_settings(ask))
+    def _make_workflow(self, name, nodes, ask=(), survey=(), **values):
+        fields = {"organization": self._organization, **launch_settings(ask, survey), **self._values(**values)}
+        workflow = self._make("workflow_job_templates", name, **fields)
+        self._add_survey(f"workflow_job_templates/{workflow['id']}", survey)
         edges = ("success", "failure", "always")
         ids = {}
         for node in nodes:
@@ -166,7 +189,8 @@ class Provisioner:
         """`settings` are fields of the approval, or else of the node."""
         template = None if approval else self._id(job_template or workflow)
         fields = {"workflow_job_template": owner, "identifier": identifier, "unified_job_template": template}
-        node = self._api.post("workflow_job_template_nodes", **fields, **({} if approval else settings))["id"]
+        values = {} if approval else self._values("extra_data", **settings)
+        node = self._api.post("workflow_job_template_nodes", **fields, **values)["id"]
         if approval:
             path = f"workflow_job_template_nodes/{node}/create_approval_template"
             self._api.post(path, name=approval, **settings)
@@ -180,5 +204,6 @@ class Provisioner:
                 self._api.post(f"users/{user}/roles", id=roles[role]["id"])
 
 
-def launch_settings(ask):
-    return {"allow_simultaneous": True, **{f"ask_{value}_on_launch": True for value in ask}}
+def launch_settings(ask, survey):
+    prompts = {f"ask_{value}_on_launch": True for value in ask}
+    return {"allow_simultaneous": True, "survey_enabled": bool(survey), **prompts}

@@ -126,3 +126,10 @@ def live(worker, host, token, scm_url, prefix):
     scenario = json.loads(json.dumps(abilities.objects(able)).replace(PREFIX, prefix))
     Provisioner(api, prefix).create(scenario, password, scm_url, os.environ.get("BIDE_LIVE_SCM_BRANCH", ""))
     return Stage(api, prefix, password, live_network(), able, moment=15, patience=240)
+
+
+def live_objects(scenario, host, token, scm_url, prefix):
+    """Makes one test's objects within a `lease`."""
+    api, prefix = live_api(host, token), f"{prefix}{secrets.token_hex(2)}-"
+    Provisioner(api, prefix).create(scenario(prefix), None, scm_url, os.environ.get("BIDE_LIVE_SCM_BRANCH", ""))
+    return api, {**live_network(), "CONTROLLER_HOST": host, "CONTROLLER_OAUTH_TOKEN": token}
