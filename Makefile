@@ -127,9 +127,9 @@ generate: ## Write the stubs, routing and module reference from the option table
 	$(BUILD) --bin bide-docgen
 	$(TARGET)/debug/bide-docgen
 
-picture: env-dev ## Draw docs/watch.svg from what `bide watch` shows on the simulator
+picture: env-dev ## Draw the pictures in docs/ from what `bide` shows on the simulator
 	$(BUILD) --bin bide --bin bide-sim
-	$(DEV)/python scripts/picture.py $(TARGET)/debug docs/watch.svg
+	$(DEV)/python scripts/picture.py $(TARGET)/debug docs
 
 wheel: env-demo ## Build the wheel for this machine
 	cargo build --locked --release -p bide -p bide-sim

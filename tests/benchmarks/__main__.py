@@ -10,12 +10,24 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import batches, controller, cpu, crowd, delay, large_values, long_waits, memory, pacing, short_waits
+from benchmarks import (
+    batches,
+    controller,
+    cpu,
+    crowd,
+    delay,
+    large_values,
+    long_waits,
+    memory,
+    pacing,
+    plans,
+    short_waits,
+)
 from benchmarks.bench import Bench
 from benchmarks.table import HEAD
 
 # On the simulator, `pacing` has the long waits and the crowds, on a simulated clock.
-SIMULATED = [short_waits, pacing, delay, cpu, memory, large_values, batches]
+SIMULATED = [short_waits, pacing, delay, cpu, memory, large_values, batches, plans]
 LIVE = [short_waits, long_waits, crowd, delay, cpu, memory]
 
 

@@ -50,7 +50,9 @@ def planned_hosts(collection, simulate, inventory, limits):
     nodes = [{"identifier": str(at), "job_template": "Any", "limit": limit} for at, limit in enumerate(limits)]
     templates = {"job_templates": [{"name": "Any", "ask": ["limit"]}], "workflows": [{"name": "All", "nodes": nodes}]}
     sim = simulate({"version": 1, "inventories": [inventory], **templates})
-    done = subprocess.run([collection.bide, "plan", "All", "--json"], env=sim.environment, capture_output=True, check=False)
+    done = subprocess.run(
+        [collection.bide, "plan", "All", "--json"], env=sim.environment, capture_output=True, check=False
+    )
     hosts = {node["path"]: node["hosts"] for node in json.loads(done.stdout)["plan"]["nodes"]}
     return [hosts[node["identifier"]] for node in nodes], sim.call("GET", "/api/v2/inventories/1/script/")
 
@@ -62,7 +64,9 @@ def listed_hosts(directory, content, limits):
     script.chmod(0o755)
     command = [environment("dev") / "bin/python", "-m", "support.list_hosts", script]
     variables = {"PATH": os.defpath, "HOME": str(directory), "LC_ALL": "C.UTF-8", "PYTHONPATH": str(ROOT / "tests")}
-    done = subprocess.run(command, input=json.dumps(limits), env=variables, cwd=directory, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, input=json.dumps(limits), env=variables, cwd=directory, capture_output=True, text=True, check=False
+    )
     assert len(done.stdout.splitlines()) == len(limits), done.stderr
     return [json.loads(line) for line in done.stdout.splitlines()]
 

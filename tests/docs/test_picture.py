@@ -1,4 +1,4 @@
-"""docs/watch.svg is what `make picture` draws from today's `bide watch`."""
+"""The pictures in docs/ are what `make picture` draws from today's `bide`."""
 
 import re
 from xml.etree import ElementTree
@@ -13,9 +13,10 @@ def words(picture):
     return re.sub(r"[\d>]", "", " ".join(text.text or "" for text in texts)).split()
 
 
-def test_the_picture_is_up_to_date(collection, tmp_path):
+def test_the_pictures_are_up_to_date(collection, tmp_path):
     (tmp_path / "bide").symlink_to(collection.bide)
     (tmp_path / "bide-sim").symlink_to(collection.simulator)
-    run(environment("dev") / "bin/python", ROOT / "scripts/picture.py", tmp_path, tmp_path / "watch.svg")
-    assert words(tmp_path / "watch.svg") == words(ROOT / "docs/watch.svg"), "run `make picture`"
-    assert {"gate", "awaiting", "approval"} <= set(words(tmp_path / "watch.svg"))
+    run(environment("dev") / "bin/python", ROOT / "scripts/picture.py", tmp_path, tmp_path)
+    for name, expected in (("watch.svg", {"gate", "awaiting", "approval"}), ("plan.svg", {"hosts", "'db'?"})):
+        assert words(tmp_path / name) == words(ROOT / "docs" / name), "run `make picture`"
+        assert expected <= set(words(tmp_path / name))

@@ -93,6 +93,14 @@ def test_the_description_is_the_result(ansible, sim, forge):
     assert forge.statuses()["awx/Build"]["target_url"] == "https://awx.example.com/#/jobs/playbook/1/output"
 
 
+def test_a_plan_has_a_status_of_its_own(ansible, sim, forge):
+    ansible.run([task("plan", forge, name="Ship"), task("plan", forge, name="Build", limit="secret-host")], sim)
+    assert shown(forge) == {
+        "awx/Ship/plan": ("success", "3 jobs and 1 approval, on 3 hosts."),
+        "awx/Build/plan": ("failure", "The launch would be refused"),
+    }
+
+
 @pytest.mark.parametrize("action", ["approve", "deny"])
 def test_the_example_shows_a_gated_deployment_on_its_commit(ansible, sim, forge, action):
     variables = {**forge.options, "token": None, "revision": forge.sha, "workflow": "Ship"}

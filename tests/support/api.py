@@ -1,7 +1,6 @@
 """A plain client of the controller's API, to set the stage and to check on the modules."""
 
 import base64
-import itertools
 import json
 import urllib.error
 import urllib.parse
@@ -35,12 +34,10 @@ class Api:
         return self._call("OPTIONS", f"{path}/")["actions"]["GET"]
 
     def rows(self, path, **query):
-        rows = []
-        for number in itertools.count(1):
-            page = self.get(path, page_size=200, page=number, **query)
-            rows += page["results"]
-            if not page["next"]:
-                return rows
+        pages = [self.get(path, page_size=200, **query)]
+        while pages[-1]["next"]:
+            pages.append(self.get(path, page_size=200, page=len(pages) + 1, **query))
+        return [row for page in pages for row in page["results"]]
 
     def post(self, path, **body):
         return self._call("POST", f"{path}/", json.dumps(body).encode())

@@ -93,8 +93,8 @@ impl Converter<'_> {
             ..format::Inventory::default()
         };
         match &it.content {
-            Content::Hosts(Hosts { hosts, groups, children }) => {
-                inventory.children = children.clone();
+            Content::Hosts(Hosts { hosts, groups, children, disabled }) => {
+                (inventory.children, inventory.disabled) = (children.clone(), disabled.clone());
                 (inventory.hosts, inventory.groups) = (Some(hosts.clone()), groups.clone());
             }
             Content::Members(members) => {
@@ -143,6 +143,7 @@ impl Converter<'_> {
             id,
             organization: self.names.organization(Family::Template(it.kind), id),
             manual: it.is_manual,
+            update_on_launch: it.updates_on_launch,
             project: it.project.and_then(|id| self.names.of(project, id)),
             values: self.values(&it.values, &place),
             ask: it.asks.clone(),

@@ -59,6 +59,7 @@ impl ScenarioExport {
         if let Some((run, template)) = &run {
             read_run(&mut reader, run, template)?;
         }
+        reader.read_projects()?;
         let redactor = Redactor::new(&reader.snapshot, cx.secrets(), kept);
         let (scenario, notes) = convert(&reader.snapshot, &redactor, speed);
         notes.iter().for_each(|note| cx.warn(note));

@@ -71,6 +71,7 @@ sparse! {
         pub hosts: Option<BTreeSet<String>>,
         pub groups: BTreeMap<String, BTreeSet<String>>,
         pub children: BTreeMap<String, BTreeSet<String>>,
+ pub disabled: BTreeSet<String>,
         pub federated: Option<Vec<String>>,
         pub sources: Vec<Template>,
     }
@@ -80,6 +81,7 @@ sparse! {
         pub id: u64,
         pub organization: Nullable,
         pub manual: bool,
+ pub update_on_launch: bool,
         pub project: Option<String>,
         #[serde(flatten)]
         pub values: Values,

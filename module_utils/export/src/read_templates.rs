@@ -93,6 +93,19 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// Adds to the projects what a plan shows of them, as far as this user may read them.
+    pub fn read_projects(&mut self) -> Result<(), Error> {
+        let templates = &mut self.snapshot.templates;
+        let projects = templates.iter().filter(|(_, it)| it.kind == RunKind::ProjectUpdate);
+        for project in self.cx.client.projects(&Vec::from_iter(projects.map(|(id, _)| *id)))? {
+            templates.entry(project.id).and_modify(|it| {
+                it.updates_on_launch = project.scm_update_on_launch == Some(true);
+                it.values.plain.scm_branch = project.scm_branch.filter(|it| !it.is_empty());
+            });
+        }
+        Ok(())
+    }
+
     fn add_stand_in(&mut self, it: &TemplateRef) {
         let is_namesake = |other: &Template| {
             let Identity { name, owner } = &other.identity;
@@ -301,7 +314,11 @@ impl<'a> Reader<'a> {
             Content::Members(members.iter().map(|member| member.id).collect())
         } else {
             match client.inventory_script(row.id) {
-                Ok(script) => Content::Hosts(Hosts::new(script)),
+                Ok(script) => {
+                    let disabled =
+                        client.disabled_hosts(row.id)?.into_iter().map(|host| host.name).collect();
+                    Content::Hosts(Hosts { disabled, ..Hosts::new(script) })
+                }
                 Err(error)
                     if error.is_missing_or_forbidden() || matches!(error, Error::TooLarge(_)) =>
                 {
@@ -317,7 +334,8 @@ impl<'a> Reader<'a> {
         let identity = identity_of(row);
         for source in client.sources_in(row.id)? {
             let owner = identity.owner.clone();
-            let mut template = Template::new(RunKind::InventoryUpdate, source.name, owner);
+            let mut template = Template::new(RunKind::InventoryUpdate, source.name.clone(), owner);
+            template.updates_on_launch = source.updates_on_launch() == Some(true);
             template.values.inventory = Some(row.id);
             self.snapshot.templates.insert(source.id, template);
         }

@@ -93,6 +93,7 @@ pub struct Template {
     pub allow_simultaneous: bool,
     pub project: Option<u64>,
     pub is_manual: bool,
+    pub updates_on_launch: bool,
     pub nodes: Vec<Node>,
 }
 
@@ -107,6 +108,7 @@ impl Template {
             allow_simultaneous: true,
             project: None,
             is_manual: false,
+            updates_on_launch: false,
             nodes: Vec::new(),
         }
     }
@@ -150,12 +152,13 @@ pub struct Inventory {
     pub content: Content,
 }
 
-/// Those that are enabled. A group has its own hosts, and the names of its children.
+/// A group has its own enabled hosts, and the names of its children.
 #[derive(Debug, Default)]
 pub struct Hosts {
     pub hosts: BTreeSet<String>,
     pub groups: BTreeMap<String, BTreeSet<String>>,
     pub children: BTreeMap<String, BTreeSet<String>>,
+    pub disabled: BTreeSet<String>,
 }
 
 impl Hosts {

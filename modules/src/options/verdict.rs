@@ -7,7 +7,8 @@ pub static VERDICT: Group = Group {
     name: "verdict",
     options: &[
         opt!(VerdictOptions.fail_on, "The kinds of finding that fail the task, besides those that do by default. Only \
-            V(no_hosts), a job that touched no host, and V(incomplete), a detail that could not all be read, do not. \
+            V(no_hosts), a job that touched no host, V(ignored_value), a value that misses a node, and V(incomplete), \
+            a detail that could not all be read, do not. \
             The task also fails if it cannot check a kind that is named here.")
         .default(Literal::List(&[])),
         opt!(VerdictOptions.allow, "The kinds of finding that only warn, such as V(handled_failure) for a release that was \

@@ -22,6 +22,13 @@ impl Client<'_> {
         self.named(below(inventory, "hosts"), names)
     }
 
+    pub fn disabled_hosts(&self, inventory: u64) -> Result<Vec<Host>, Error> {
+        self.list(
+            below(inventory, "hosts").with("enabled", false).with("order_by", "id"),
+            MAX_NODES,
+        )
+    }
+
     pub fn groups_named(&self, inventory: u64, names: &[&str]) -> Result<Vec<Named>, Error> {
         self.named(below(inventory, "groups"), names)
     }

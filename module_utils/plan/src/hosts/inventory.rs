@@ -74,7 +74,7 @@ impl Inventory {
 
     /// Of its hosts and its groups.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.hosts().chain(self.groups.keys().map(String::as_str))
+        self.groups.keys().map(String::as_str).chain(self.hosts())
     }
 
     /// A group's hosts with those of its descendants, and whether Ansible always has them in this order.

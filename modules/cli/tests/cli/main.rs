@@ -10,6 +10,7 @@ mod interrupts;
 mod launch;
 mod links;
 mod module;
+mod plan;
 mod reports;
 mod resuming;
 mod scenario;

@@ -129,6 +129,36 @@ fn replays(world: &World, module: &str, name: &str) -> (Ran, String) {
 }
 
 #[test]
+fn a_plan_is_the_same_on_the_copy() {
+    let world = World::new(
+        "
+inventories:
+  - {name: Prod, hosts: [web1, db1], disabled: [web2], groups: {web: [web1]}, children: {site: [web]}}
+  - {name: Cloud, hosts: [old1], sources: [{name: Provider, update_on_launch: true}]}
+projects: [{name: Site, scm_branch: stable, update_on_launch: true}]
+job_templates: [{name: Deploy, ask: [limit, inventory]}]",
+    );
+    let copy = load(&export(&world, json!({"names": ["Deploy"]})));
+    for limit in ["site:!web2", "web2,db1"] {
+        let [original, copied] =
+            [&world, &copy].map(|it| it.task("plan", json!({"name": "Deploy", "limit": limit})));
+        assert_eq!(
+            (&copied.result["plan"], copied.msg()),
+            (&original.result["plan"], original.msg())
+        );
+        assert_eq!(copied.result["plan"]["nodes"][0]["scm_branch"], "stable");
+    }
+    let run =
+        world.task("job_launch", json!({"name": "Deploy", "inventory": "Cloud", "wait": true}));
+    let copy = load(&export(&world, json!({"from_run": run.id()})));
+    let args = json!({"name": "Deploy", "inventory": "Cloud", "limit": "new1"});
+    assert_eq!(
+        copy.task("plan", args).passes_as("successful").result["plan"]["host_count"],
+        Value::Null
+    );
+}
+
+#[test]
 fn templates_make_a_round_trip_whatever_the_order_of_their_names() {
     let world = World::new(CONTROLLER);
     let ran = world.task("scenario", json!({"names": ["Release", "Deploy++Dev"], "keep": ["*"]}));
