@@ -17,6 +17,8 @@ inputs:
     description: A project to update from its source, alone or before the launch.
   sync_inventory:
     description: An inventory whose sources to sync, alone or before the launch.
+  plan:
+    description: With true, the step only says what it would launch, and fails if that would be refused. It syncs nothing.
   controller_host:
     description: The controller's address, unless CONTROLLER_HOST is set.
   controller_oauthtoken:
@@ -100,6 +102,7 @@ runs:
         BIDE_INPUT_JOB_ID: ${{ inputs.job_id }}
         BIDE_INPUT_SYNC_PROJECT: ${{ inputs.sync_project }}
         BIDE_INPUT_SYNC_INVENTORY: ${{ inputs.sync_inventory }}
+        BIDE_INPUT_PLAN: ${{ inputs.plan }}
         BIDE_INPUT_CONTROLLER_HOST: ${{ inputs.controller_host }}
         BIDE_INPUT_CONTROLLER_OAUTHTOKEN: ${{ inputs.controller_oauthtoken }}
         BIDE_INPUT_CONTROLLER_USERNAME: ${{ inputs.controller_username }}

@@ -18,7 +18,8 @@ def test_every_input_goes_through_the_environment_and_none_through_the_script():
 
 def test_every_input_is_an_option_or_the_actions_own(collection, tmp_path):
     inputs = {f"BIDE_INPUT_{name.upper()}": "{}" for name in ACTION["inputs"]}
-    del inputs["BIDE_INPUT_ON_RERUN"], inputs["BIDE_INPUT_JOB_ID"], inputs["BIDE_INPUT_WORKFLOW_TEMPLATE"]
+    for name in ("ON_RERUN", "PLAN", "JOB_ID", "WORKFLOW_TEMPLATE"):
+        del inputs[f"BIDE_INPUT_{name}"]
     # The values are invalid, so no request is made.
     printed = run("sh", "-c", '! "$0" github-action', collection.bide, env=inputs, cwd=tmp_path)
     assert "argument 'timeout'" in printed

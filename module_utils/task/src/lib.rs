@@ -29,8 +29,8 @@ pub use find::{
 };
 pub use launch::{
     AdHocCommand, BulkJob, BulkLaunch, InventorySourceUpdate, LaunchError, ProjectUpdate, Relaunch,
-    TemplateLaunch, Values, ask_for_missing, digest_of, follow_launch, is_key_label, launch,
-    launch_and_follow, sync_every_source,
+    TemplateLaunch, Values, ask_for_missing, confirm, digest_of, follow_launch, is_key_label,
+    launch, launch_and_follow, sync_every_source,
 };
 pub use launch::{PlanRequest, plan};
 pub use list::{

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use bide_json::{Dict, Level};
 use bide_modules::options::CONNECTION;
 use bide_modules::{
-    Module, inventory_source_update, job_launch, job_wait, project_update, workflow_launch,
+    Module, inventory_source_update, job_launch, job_wait, plan, project_update, workflow_launch,
 };
 use bide_protocol::{Invalid, Kind, Opt};
 use bide_task::digest_of;
@@ -43,8 +43,8 @@ const SHARED: [&str; 8] = [
 const STEP_IDENTITY: [&str; 3] =
     ["GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "BIDE_INPUT_STEP_IDENTITY"];
 /// The inputs that are no option of a module.
-const OWN_INPUTS: [&str; 5] =
-    ["options", "on_rerun", "step_identity", "sync_project", "sync_inventory"];
+const OWN_INPUTS: [&str; 6] =
+    ["plan", "options", "on_rerun", "step_identity", "sync_project", "sync_inventory"];
 
 /// An empty one of these is a finding. So `action.yml` gives them [`NOT_GIVEN`] as their default.
 const NEVER_EMPTY: [&str; 5] = ["inventory", "limit", "scm_branch", "tags", "skip_tags"];
@@ -84,10 +84,28 @@ fn task(variables: impl IntoIterator<Item = (String, String)>) -> Task {
         ("outputs_file", "GITHUB_OUTPUT"),
         ("junit_file", "BIDE_INPUT_JUNIT_FILE"),
     ];
-    for (option, variable) in reports {
+    for (option, variable) in reports.into_iter().filter(|(option, _)| has(task.module, option)) {
         task.args.entry(option).or_insert(env(variable).into());
     }
     task
+}
+
+fn has(module: &Module, name: &str) -> bool {
+    module.spec.all_options().any(|option| option.name == name || option.aliases.contains(&name))
+}
+
+/// The plan of what the same inputs would launch. What only a launch or a wait takes is left out.
+fn plan_of(target: &str, module: &Module, mut args: Args) -> Task {
+    for option in module.spec.all_options() {
+        for alias in option.aliases {
+            let value = args.remove(*alias);
+            args.extend(value.map(|value| (option.name.to_owned(), value)));
+        }
+    }
+    args.retain(|name, _| has(&plan::MODULE, name) || !has(module, name));
+    let kind = if target == "job_template" { target } else { "workflow" };
+    args.insert("_bide_template_type".to_owned(), kind.into());
+    new_task(&plan::MODULE, args)
 }
 
 fn new_task(module: &'static Module, args: Args) -> Task {
@@ -107,10 +125,24 @@ fn choose<'a>(
         SYNCS.iter().filter_map(|&(name, module, option)| Some((module, option, input(name)?))),
     );
     let targets = Vec::from_iter(TARGETS.iter().filter(|(name, _)| input(name).is_some()));
+    let is_plan = match input("plan").map(bide_yaml::load) {
+        None => false,
+        Some(Ok(Value::Bool(is_plan))) => is_plan,
+        Some(_) => return Err(Invalid::new("The input plan must be true or false.")),
+    };
     let mut task = match (targets.as_slice(), syncs.last().copied()) {
         ([("job_id", _)], Some(_)) => {
             return Err(Invalid::new(
                 "A sync comes before a launch, so it cannot go with the input job_id.",
+            ));
+        }
+        // A plan changes nothing, so it syncs nothing.
+        ([(target, module)], _) if is_plan => {
+            return Ok(plan_of(target, module, args(module, inputs, env)?));
+        }
+        ([], Some(_)) if is_plan => {
+            return Err(Invalid::new(
+                "A sync has no plan. Give the input job_template or workflow_template.",
             ));
         }
         ([(_, module)], _) => new_task(module, args(module, inputs, env)?),
@@ -162,8 +194,7 @@ fn args<'a>(
         args.insert(name.clone(), value(option, text).map_err(|why| invalid(name, &why))?);
     }
 
-    let has = |name: &str| module.spec.all_options().any(|option| option.name == name);
-    let (launches, takes_key) = (has("wait"), has("idempotency_key"));
+    let (launches, takes_key) = (has(module, "wait"), has(module, "idempotency_key"));
     if launches {
         args.entry("wait").or_insert(true.into());
     }

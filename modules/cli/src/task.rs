@@ -29,7 +29,7 @@ pub enum Output {
 
 pub struct Task {
     command: String,
-    module: &'static Module,
+    pub module: &'static Module,
     pub output: Output,
     /// Whether a table of approvals shows all about each.
     pub has_details: bool,

@@ -7,9 +7,12 @@ use std::time::Duration;
 
 use bide_modules::process::env;
 use bide_polling::Clock;
+use bide_protocol::escape_ci_commands;
 use bide_sinks::BackgroundWriter;
-use bide_task::Terminal;
+use bide_task::{Plan, Terminal};
 use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
+
+use crate::screen::{Screen, plan};
 
 const INTERRUPT_CHECK: Duration = Duration::from_millis(50);
 
@@ -30,6 +33,10 @@ impl Console {
 impl Terminal for Console {
     fn say(&self, text: &str) {
         self.stderr.send(format!("{text}\n"));
+    }
+
+    fn show(&self, it: &Plan) {
+        self.say(&escape_ci_commands(&plan::draw(it, &Screen::of(&io::stderr())).join("\n")));
     }
 
     fn ask(&self, prompt: &str, is_secret: bool, clock: &dyn Clock) -> Option<String> {

@@ -1,6 +1,7 @@
 use bide_controller::api::TemplateKind;
-use bide_protocol::{Message, Opt, Params, Spec, message, opt};
-use bide_task::{Launchable, LaunchableName, Task, TaskError, Verdict, ask_for_missing};
+use bide_protocol::{Literal, Message, Opt, Params, Spec, message, opt};
+use bide_task::{Launchable, LaunchableName, Task, TaskError, Verdict, ask_for_missing, confirm};
+use serde::Deserialize;
 
 use super::command::Command;
 use crate::module::{Module, Work};
@@ -31,8 +32,14 @@ const OWN: &[Opt] = &[
         .links(&["job_templates", "workflow_job_templates", "projects"])
         .required(),
     opt!(LaunchableName.r#type, "What it is, where several things have its name. An inventory's id needs this too."),
+    opt!(Args.confirm, "Show the plan, and ask before anything is launched. It needs a terminal.").default(Literal::Bool(false)),
     wait::wait(true),
 ];
+
+#[derive(Deserialize)]
+struct Args {
+    confirm: bool,
+}
 
 /// Those of `job_launch` that are replaced or left out. A job template takes all that the other kinds do.
 const NOT_INHERITED: &[&str] = &["name", "wait"];
@@ -41,6 +48,12 @@ static OPTIONS: [Opt; OWN.len() + job_launch::MODULE.spec.options.len() - NOT_IN
     Opt::extend(OWN, job_launch::MODULE.spec.options, NOT_INHERITED);
 
 fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
+    let must_confirm = params.get::<Args>()?.confirm && !task.options.check_mode;
+    if must_confirm && task.terminal.is_none() {
+        return Err(TaskError::invalid(message!(
+            "<confirm> needs a terminal, with CI not set. Leave it out, or see the plan with --check."
+        )));
+    }
     let name: LaunchableName = params.get()?;
     let (kind, object) = name.find_to_launch(task.cx)?;
     let (module, takes_values) = match kind {
@@ -66,6 +79,9 @@ fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
     }
     if let Some(kind) = takes_values {
         ask_for_missing(task, kind, &object, &mut params)?;
+    }
+    if let Some(terminal) = task.terminal.filter(|_| must_confirm) {
+        confirm(task, terminal, |task| module.work_in(task, &params))?;
     }
     module.work_in(task, &params)
 }

@@ -1,4 +1,4 @@
-//! Asking a person for the required answers and passwords that a launch lacks.
+//! Asking a person for the required answers and passwords that a launch lacks, and whether to go on.
 
 use bide_controller::api::{Object, Question, TemplateKind};
 use bide_protocol::{Params, message, to_text};
@@ -9,8 +9,9 @@ use super::error::LaunchError;
 use super::key::VARIABLE;
 use super::start::fail;
 use super::template::TemplateLaunch;
-use crate::session::{Context, Task, Terminal};
-use crate::verdict::{Outcome, TaskError};
+use crate::result::{Redact, Report};
+use crate::session::{Context, Options, Task, Terminal};
+use crate::verdict::{Outcome, TaskError, Verdict};
 
 /// Adds the answers to `params`. Without a terminal it does nothing, and the launch says what it lacks.
 pub fn ask_for_missing(
@@ -47,6 +48,27 @@ pub fn ask_for_missing(
             params.set("credential_passwords", given.clone().into());
         }
     }
+    Ok(())
+}
+
+/// Runs `launch` in check mode, shows its plan, and fails unless the answer is yes.
+pub fn confirm(
+    task: &mut Task<'_>,
+    terminal: &dyn Terminal,
+    launch: impl FnOnce(&mut Task<'_>) -> Verdict,
+) -> Result<(), TaskError> {
+    let (cx, options) = (task.cx, &Options { check_mode: true, ..task.options.clone() });
+    launch(&mut Task { options, report: task.report, ..*task })?;
+    let checked: Report = std::mem::take(task.report).for_screen(cx.secrets());
+    checked.plan.iter().for_each(|plan| terminal.show(plan));
+    let question = message!("{} Go on? [y/N]", checked.msg.unwrap_or_default());
+    if !matches!(&*ask(cx, terminal, &question.text(), false)?.to_lowercase(), "y" | "yes") {
+        return Err(TaskError::new(
+            Outcome::Refused,
+            "It was not confirmed. Nothing was launched.",
+        ));
+    }
+    cx.events.forget_findings();
     Ok(())
 }
 

@@ -36,7 +36,7 @@ mod updates;
 mod values;
 
 pub use ad_hoc::AdHocCommand;
-pub use ask::ask_for_missing;
+pub use ask::{ask_for_missing, confirm};
 pub use bulk::{BulkJob, BulkLaunch};
 pub use error::LaunchError;
 pub use key::digest_of;

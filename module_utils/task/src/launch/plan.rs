@@ -14,13 +14,16 @@ use super::template::TemplateLaunch;
 use crate::find::find_run;
 use crate::find::look_up;
 use crate::plan::Remaining;
-use crate::result::{Event, Target};
+use crate::result::{Event, Launchable, Target};
 use crate::session::{Context, Options, Task, filled};
 use crate::verdict::{Outcome, Verdict};
 
 #[derive(Deserialize)]
 pub struct PlanRequest {
     pub job_id: Option<RunId>,
+    /// The action's inputs say what kind of template the name is.
+    #[serde(rename = "_bide_template_type")]
+    pub kind: Option<Launchable>,
 }
 
 pub fn plan(task: &mut Task<'_>, request: &PlanRequest, values: TemplateLaunch) -> Verdict {
@@ -41,7 +44,10 @@ pub fn plan(task: &mut Task<'_>, request: &PlanRequest, values: TemplateLaunch) 
         }
         None => {
             let options = &Options { check_mode: true, ..task.options.clone() };
-            launch(&mut Task { options, report: task.report, ..*task }, prepare(cx, values))?;
+            launch(
+                &mut Task { options, report: task.report, ..*task },
+                prepare(cx, request.kind, values),
+            )?;
             let report = &mut *task.report;
             (report.changed, report.id, report.launch.attached, report.msg) =
                 (false, None, None, None);
@@ -50,11 +56,15 @@ pub fn plan(task: &mut Task<'_>, request: &PlanRequest, values: TemplateLaunch) 
     Ok(Outcome::Successful)
 }
 
-fn prepare(cx: Context<'_>, values: TemplateLaunch) -> Result<PreparedLaunch, LaunchError> {
+fn prepare(
+    cx: Context<'_>,
+    kind: Option<Launchable>,
+    values: TemplateLaunch,
+) -> Result<PreparedLaunch, LaunchError> {
     values.check_options(cx)?;
     let mut candidates = match look_up(
         cx,
-        Resource::AnyTemplate,
+        kind.map_or(Resource::AnyTemplate, Launchable::resource),
         &values.name,
         Scope::Within(filled(&values.organization)),
     ) {

@@ -122,7 +122,7 @@ pub fn describe_template(
 ) -> Result<TemplateForm, TaskError> {
     let (kind, object) = name.find(cx)?;
     let mut starters = match kind {
-        Launchable::Inventory => cx.client.sources_in(object.id)?,
+        Launchable::Inventory => cx.client.sources_of(&[object.id])?,
         Launchable::Workflow => companions(&cx.client, &[object.id])?,
         Launchable::JobTemplate | Launchable::Project => Vec::new(),
     };

@@ -93,6 +93,11 @@ impl<'a> Dispatcher<'a> {
         self.findings.borrow_mut().extend((level != Level::Silent).then_some(finding));
     }
 
+    /// For a launch whose checks are made again.
+    pub(crate) fn forget_findings(&self) {
+        self.findings.take();
+    }
+
     /// The findings so far that fail the task.
     pub(crate) fn failing(&self) -> Vec<Finding> {
         self.findings.borrow().iter().filter(|it| self.policy.fails(it)).cloned().collect()

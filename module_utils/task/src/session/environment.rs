@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use bide_controller::config_file::Search;
+use bide_plan::Plan;
 use bide_polling::Clock;
 use bide_protocol::Secrets;
 use bide_transport::{Fault, Network, TlsSettings};
@@ -26,6 +27,9 @@ pub struct Environment<'a> {
 pub trait Terminal {
     /// Prints a line.
     fn say(&self, text: &str);
+
+    /// Prints a plan that is masked already.
+    fn show(&self, plan: &Plan);
 
     /// Prints `prompt`, and reads a line. None at the end of the input, or once `clock` is interrupted.
     fn ask(&self, prompt: &str, is_secret: bool, clock: &dyn Clock) -> Option<String>;

@@ -3,7 +3,7 @@
 pub mod approval_table;
 pub mod document;
 mod live;
-mod plan;
+pub mod plan;
 pub mod run_table;
 pub mod summary;
 mod table;

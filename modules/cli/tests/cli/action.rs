@@ -78,3 +78,36 @@ fn a_cancel_as_the_sync_ends_stops_the_launch() {
     assert_eq!(Ended::of(child).code, 130);
     assert_eq!(runs(&world), ["project_update successful"]);
 }
+
+#[test]
+fn a_plan_takes_the_inputs_of_a_launch_and_starts_nothing() {
+    let of_launch = [
+        ("sync_project", "Site"),
+        ("timeout", "60"),
+        ("junit_file", "junit"),
+        ("on_interrupt", "leave"),
+    ];
+    for (inputs, code, words) in [
+        ([("plan", "true"), ("job_template", "Deploy"), ("limit", "web1")], 0, "web1"),
+        ([("plan", "true"), ("job_template", "Deploy"), ("limit", "web2")], 2, "'web2'"),
+        (
+            [("plan", "true"), ("workflow_template", "Deploy"), ("limit", "web1")],
+            2,
+            "the job template 'Deploy'",
+        ),
+        (
+            [("plan", "true"), ("job_template", "Deploy"), ("options", "{limt: a}")],
+            2,
+            "Did you mean limit",
+        ),
+        ([("plan", "true"), ("sync_inventory", "Web"), ("wait", "true")], 2, "A sync has no plan"),
+        ([("plan", "ture"), ("job_template", "Deploy"), ("limit", "web1")], 2, "true or false"),
+    ] {
+        let world = World::of(SCENARIO);
+        let ended =
+            run(step(&world, &[&of_launch[..], &inputs].concat())
+                .env("GITHUB_STEP_SUMMARY", "summary"));
+        assert_eq!((ended.code, runs(&world)), (code, vec![]), "{inputs:?}: {}", ended.stdout);
+        assert!(world.read("summary").contains(words), "{inputs:?}: {}", world.read("summary"));
+    }
+}

@@ -194,3 +194,25 @@ fn an_approver_is_told_once_which_templates_need_read() {
         assert!(text.contains("Read role on their templates: 'Break', 'Build'."), "{text}");
     }
 }
+
+#[test]
+fn confirm_shows_the_plan_and_launches_only_after_a_yes() {
+    let world = World::of(SCENARIO);
+    for (keys, code, runs) in [("\n", 2, 0), ("no\n", 2, 0), ("\x04", 130, 0), ("y\n", 0, 1)] {
+        let mut session = Session::start(&mut world.bide("launch Build --confirm --json"));
+        session.expect("Build: 1 job").expect("Would start job template 'Build'. Go on? [y/N] ");
+        assert_eq!(variables(&world).len(), 0);
+        session.send(keys);
+        let ended = session.end();
+        assert_eq!((ended.code, variables(&world).len()), (code, runs), "{}", ended.stderr);
+        assert_eq!(
+            (&ended.result()["changed"], ended.result().get("plan")),
+            (&json!(runs == 1), None)
+        );
+    }
+    let refused = Session::start(&mut world.bide("launch Build --confirm --limit web1")).end();
+    assert!(refused.code == 2 && !refused.stderr.contains("Go on?"), "{}", refused.stderr);
+    let unattended = run(&mut world.bide("launch Build --confirm"));
+    assert!(unattended.stderr.contains("--confirm needs a terminal"), "{}", unattended.stderr);
+    assert_eq!((unattended.code, variables(&world).len()), (2, 1));
+}
