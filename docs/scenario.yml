@@ -32,11 +32,12 @@ controller:
   # `do_not_run`.
   scheduler_delay: 0.05
   clock_offset: 0                 # whole seconds by which the controller's clock is ahead, or behind if negative
-  label_validation: false         # as on AAP, a new label's name may hold only letters, digits, spaces and _ . @ -
+  label_validation: false         # as on AAP, a label's or a workflow's name may hold only letters, digits, spaces and _ . @ -
   unfiltered_counts: false        # `count` and `next` of unified_jobs/ ignore filters, so an empty page can have a `next`
   # Rows have `extra_vars` but no `artifacts`, and `include=` is a 400, as in Ascender 25.3.5 and some development
   # versions of AWX.
   rows_without_artifacts: false
+  nested_root_artifacts: false    # as in newer AWX, outer artifacts reach a nested workflow's first nodes, and not its variables
   cache: 0                        # a cache repeats a GET's 200 to the same login for this long, unless told `no-cache`
   # Without `capacity`, answers take no time. `{}` gives these defaults. A request takes effect when it arrives, and its
   # answer shows that moment, however long it queues. `Simulator::controller_time` is the sum of all costs.

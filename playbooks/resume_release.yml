@@ -9,6 +9,7 @@
       bide.awx.job_relaunch:
         job_id: "{{ run_id }}"
         nodes: failed
+        from_node: "{{ from_node | default(omit) }}"
       check_mode: true
       register: plan
 
@@ -20,5 +21,6 @@
       bide.awx.job_relaunch:
         job_id: "{{ run_id }}"
         nodes: failed
+        from_node: "{{ from_node | default(omit) }}"
         wait: true
         timeout: 3600

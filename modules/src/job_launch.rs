@@ -1,6 +1,6 @@
 use bide_controller::api::TemplateKind;
 use bide_protocol::{Params, Spec, opt};
-use bide_task::{Openings, Task, TemplateLaunch, Verdict, launch_and_follow};
+use bide_task::{Like, Openings, Task, TemplateLaunch, Verdict, launch_and_follow};
 
 use crate::module::{Module, Work};
 use crate::options::{CONNECTION, REPORT, VERDICT, launch, wait};
@@ -17,7 +17,8 @@ static SPEC: Spec = Spec {
         launch::ONCE_PER_KEY,
     ],
     options: &[
-        opt!(TemplateLaunch.name, "The job template.").links(&["job_templates"]).aliases(&["job_template"]).required(),
+        opt!(TemplateLaunch.name, "The job template. Give this or O(like).").links(&["job_templates"]).aliases(&["job_template"]),
+        opt!(Like.like, launch::LIKE).links(&["jobs", "workflow_jobs"]),
         opt!(TemplateLaunch.organization, "The template's organization. It also breaks ties between inventories, credentials and labels."),
         opt!(TemplateLaunch.inventory, "The inventory to run on.").links(&["inventories"]),
         opt!(TemplateLaunch.credentials, "All of the job's credentials. They must include one of each type that the template has.")
@@ -72,7 +73,10 @@ static SPEC: Spec = Spec {
 };
 
 fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
-    let request: TemplateLaunch = params.get()?;
+    let mut request: TemplateLaunch = params.get()?;
+    if !params.get::<Like>()?.apply(task, &mut request, TemplateKind::Job)? {
+        return task.without_run("like");
+    }
     let name = request.name.clone();
     launch_and_follow(task, request.resolve(task.cx, TemplateKind::Job), |_| {
         Openings::new("Job", &name)

@@ -15,6 +15,8 @@ static SPEC: Spec = Spec {
         "With O(nodes=failed) it resumes a workflow: the nodes that passed are carried over with their artifacts, and an \
          approval that was not given is asked for again. A controller that cannot do this by itself gets a companion \
          workflow, named 'NAME (resumed)', so there the user must be an admin of the workflow. A run is resumed once.",
+        "A job that would get another inventory or limit than in the old run refuses the task as C(changed_since). So does an \
+         approval that was added since, and another commit behind an approval that is carried over.",
         launch::NOT_IDEMPOTENT,
     ],
     options: &[
@@ -30,6 +32,11 @@ static SPEC: Spec = Spec {
              that follow them. Of a sliced job, it runs only the slices that failed, each as a job of its own."
         ),
         opt!(
+            Relaunch.from_node,
+            "With O(nodes=failed), the path of a node that runs again although it passed, with all that follows it. An \
+             approval is asked for again."
+        ),
+        opt!(
             Relaunch.extra_vars,
             "The answers to the password questions of a workflow that is resumed, which the controller hides. No other \
              variable can be given."
@@ -41,7 +48,7 @@ static SPEC: Spec = Spec {
     ],
     groups: &[&wait::GOAL, &wait::WAIT, &VERDICT, &REPORT, &CONNECTION],
     rules: &[],
-    check_mode: "Checks values and roles, launches nothing, and returns a null id. For a resume, RV(nodes) has the plan.",
+    check_mode: "Checks values and roles, launches nothing, and returns a null id. For a resume, RV(nodes) says what is carried over, and RV(plan) what would run.",
     examples: r#"
 - name: Try the hosts that failed once more
   bide.awx.job_relaunch:

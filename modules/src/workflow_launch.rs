@@ -1,6 +1,6 @@
 use bide_controller::api::TemplateKind;
 use bide_protocol::{Kind, Params, Returned, Spec, opt};
-use bide_task::{Openings, Task, TemplateLaunch, Verdict, follow_launch, launch};
+use bide_task::{Like, Openings, Task, TemplateLaunch, Verdict, follow_launch, launch};
 use serde_json::json;
 
 use crate::module::{Module, Work};
@@ -18,10 +18,10 @@ static SPEC: Spec = Spec {
         launch::ONCE_PER_KEY,
     ],
     options: &[
-        opt!(TemplateLaunch.name, "The workflow job template.")
+        opt!(TemplateLaunch.name, "The workflow job template. Give this or O(like).")
             .links(&["workflow_job_templates"])
-            .aliases(&["workflow_template"])
-            .required(),
+            .aliases(&["workflow_template"]),
+        opt!(Like.like, launch::LIKE).links(&["workflow_jobs"]),
         opt!(
             TemplateLaunch.organization,
             "The template's organization. It also breaks ties between inventories and labels."
@@ -76,7 +76,10 @@ static SPEC: Spec = Spec {
 };
 
 fn run(task: &mut Task<'_>, params: &Params) -> Verdict {
-    let request: TemplateLaunch = params.get()?;
+    let mut request: TemplateLaunch = params.get()?;
+    if !params.get::<Like>()?.apply(task, &mut request, TemplateKind::Workflow)? {
+        return task.without_run("like");
+    }
     let name = request.name.clone();
     let mut launched = launch(task, request.resolve(task.cx, TemplateKind::Workflow))?;
     if let Some(launched) = &launched {

@@ -10,9 +10,11 @@ from support.collection import environment, run
 # The rows "Alternatives" and "No source" of docs/migration.md.
 NO_LONGER_REQUIRED = [
     "inventory_source_update.name",
+    "job_launch.name",
     "job_wait.job_id",
     "workflow_approval.name",
     "workflow_approval.workflow_job_id",
+    "workflow_launch.name",
     "workflow_node_wait.name",
 ]
 # awx.awx documents these defaults and never applies them, as the bodies in the differential suite show.

@@ -64,6 +64,9 @@ impl EventFormatter {
             Event::Warning(text) if self.filter.warnings => {
                 take(self.line(Level::Warning, &text.text(), &Record::Warning))
             }
+            Event::Preparing(step) if self.filter.preparing => {
+                take(self.line(Level::Status, step, &Record::Preparing))
+            }
             _ if self.filter.status => {
                 if let Some((level, sentence, record)) = self.status_line(event) {
                     take(self.line(level, &sentence, &record));
@@ -135,6 +138,7 @@ impl EventFormatter {
                     format!("still waiting after {}: {state}", duration(waited.as_secs_f64()));
                 (sentence, Record::Heartbeat { waited: waited.as_secs() })
             }
+
             Event::Canceling { job_id } => {
                 (format!("canceling run {job_id}"), Record::Canceling { job_id: *job_id })
             }
@@ -144,6 +148,7 @@ impl EventFormatter {
             }
             Event::Warning(_)
             | Event::Target(_)
+            | Event::Preparing(_)
             | Event::Matches(_)
             | Event::Graph(_)
             | Event::Output { .. }

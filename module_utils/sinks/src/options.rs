@@ -36,6 +36,8 @@ pub struct SinkOptions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Filter {
     pub status: bool,
+    /// The steps before a launch, which even a task that does not wait shows.
+    pub preparing: bool,
     pub output: bool,
     pub requests: bool,
     pub warnings: bool,
@@ -44,8 +46,10 @@ pub struct Filter {
 impl SinkOptions {
     /// What a task shows while it runs. `otherwise` is for a module that has no `progress` option.
     pub fn display_filter(&self, otherwise: Progress) -> Filter {
-        let progress = if self.waits { self.progress.unwrap_or(otherwise) } else { Progress::None };
-        self.filter(progress != Progress::None, progress == Progress::Output)
+        let progress = self.progress.unwrap_or(otherwise);
+        let filter =
+            self.filter(progress != Progress::None, self.waits && progress == Progress::Output);
+        Filter { status: filter.status && self.waits, ..filter }
     }
 
     pub(crate) fn file_filter(&self) -> Filter {
@@ -57,7 +61,7 @@ impl SinkOptions {
         if self.no_log {
             Filter::default()
         } else {
-            Filter { status, output, requests, warnings: true }
+            Filter { status, preparing: status, output, requests, warnings: true }
         }
     }
 }

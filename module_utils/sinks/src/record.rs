@@ -51,6 +51,7 @@ pub enum Record<'a> {
     Heartbeat {
         waited: u64,
     },
+    Preparing,
     Canceling {
         job_id: u64,
     },

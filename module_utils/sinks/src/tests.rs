@@ -10,12 +10,14 @@ use serde_json::{Value, json};
 
 use self::views::{approval, node, run};
 use crate::events_file::EventsFile;
+use crate::formatter::EventFormatter;
 use crate::options::{Filter, Progress, SinkOptions};
 use crate::progress::{Format, ProgressLines};
 use crate::request_log::RequestLog;
 use crate::writer::BackgroundWriter;
 
-const EVERYTHING: Filter = Filter { status: true, output: true, requests: true, warnings: true };
+const EVERYTHING: Filter =
+    Filter { status: true, preparing: true, output: true, requests: true, warnings: true };
 
 pub(crate) fn options(args: Value) -> SinkOptions {
     let (no_log, verbosity) =
@@ -222,7 +224,7 @@ fn the_options_decide_what_is_displayed() {
     let nothing = Filter::default();
     assert_eq!(
         shown(json!({"_ansible_verbosity": 2})),
-        Filter { status: true, warnings: true, ..nothing }
+        Filter { status: true, preparing: true, warnings: true, ..nothing }
     );
     assert_eq!(
         shown(json!({"progress": "none", "_ansible_verbosity": 3})),
@@ -246,4 +248,15 @@ fn the_request_log_keeps_its_two_ends() {
         lines[99..102],
         ["GET /100: 200 (12 ms)", "... 50 left out", "GET /151: 200 (12 ms)"]
     );
+}
+
+#[test]
+fn a_task_that_does_not_wait_still_shows_how_it_prepares() {
+    let filter =
+        SinkOptions { waits: false, ..options(json!({})) }.display_filter(Progress::Status);
+    let (formatter, mut lines) = (EventFormatter::new(&Secrets::default(), filter), Vec::new());
+    for event in [Event::Preparing("reading run 7".to_owned()), Event::Canceling { job_id: 7 }] {
+        formatter.format(&event, |line| lines.push(line.message));
+    }
+    assert_eq!(lines, ["reading run 7"]);
 }

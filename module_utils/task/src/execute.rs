@@ -3,6 +3,7 @@
 use bide_controller::{LeftToken, Session};
 use bide_protocol::{guard, message};
 
+use crate::companions::upkeep;
 use crate::connection::ConnectionSources;
 use crate::findings::incomplete_details;
 use crate::plan::add_remaining_plan;
@@ -51,6 +52,7 @@ pub fn on_controller(
     for finding in incomplete_details(task.report, &options.include) {
         if verdict.is_ok() { cx.raise(finding) } else { cx.warn(finding.text) }
     }
+    upkeep::finish(cx);
     if let Err(LeftToken { description, error }) = cx.close().for_logout().client.logout() {
         cx.warn(message!(
             "A login token may be left on the controller: delete the one described as '{}'. {}",

@@ -2,6 +2,7 @@
 
 mod approve;
 mod cancel;
+mod companions;
 mod connection;
 mod details;
 mod execute;
@@ -42,7 +43,7 @@ pub use result::{
     NodeView, PendingApproval, PromptView, QuestionView, Redact, Report, RunView, Target,
     TemplateForm, TemplateView,
 };
-pub use resume::relaunch;
+pub use resume::{Like, relaunch};
 pub use secrets::{hide_in_text, is_secret_entry, is_secret_name, is_secret_text, url_passwords};
 pub use session::{
     Commit, Context, Dispatcher, Environment, Options, Sink, Task, Terminal, filled, filled_path,

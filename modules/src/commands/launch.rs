@@ -42,7 +42,7 @@ struct Args {
 }
 
 /// Those of `job_launch` that are replaced or left out. A job template takes all that the other kinds do.
-const NOT_INHERITED: &[&str] = &["name", "wait"];
+const NOT_INHERITED: &[&str] = &["name", "like", "wait"];
 
 static OPTIONS: [Opt; OWN.len() + job_launch::MODULE.spec.options.len() - NOT_INHERITED.len()] =
     Opt::extend(OWN, job_launch::MODULE.spec.options, NOT_INHERITED);

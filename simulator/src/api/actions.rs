@@ -120,7 +120,7 @@ fn delete_inventory(world: &mut World, call: &Call, id: Id) -> Answer {
             &format!("Related job {run} is still processing events."),
         ));
     }
-    world.deleted_inventories.insert(id);
+    world.delete_inventory(id);
     Ok(Response::empty(202))
 }
 
@@ -145,16 +145,10 @@ pub fn create_label(world: &mut World, call: &Call) -> Answer {
     if !call.user.has(Role::Member, Family::Organization, organization) {
         return Err(forbidden());
     }
-    let is_plain = |c: char| c.is_alphanumeric() || " _.@-".contains(c);
-    let name = body.take("name", |value| match body::text(value)? {
+    let name = body.take("name", |value| match body::name(&view, value)? {
         name if name.is_empty() => Err("This field may not be blank.".into()),
         name if name.chars().count() > MAX_NAME => {
             Err(format!("Ensure this field has no more than {MAX_NAME} characters."))
-        }
-        name if world.catalog.controller.label_validation && !name.chars().all(is_plain) => {
-            Err("Enter a valid name. Use only letters, numbers, spaces, hyphens, underscores, \
-                 dots, and @."
-                .into())
         }
         name => Ok(name),
     });

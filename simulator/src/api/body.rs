@@ -131,6 +131,16 @@ pub fn text(value: &Value) -> Result<String, String> {
     }
 }
 
+/// The name of an object, which AAP's enhanced input validation holds to a few characters.
+pub fn name(view: &View, value: &Value) -> Result<String, String> {
+    let name = text(value)?;
+    let is_plain = |c: char| c.is_alphanumeric() || " _.@-".contains(c);
+    if view.world.catalog.controller.label_validation && !name.chars().all(is_plain) {
+        return Err("Enter a valid name. Use only letters, numbers, spaces, hyphens, underscores, dots, and @.".into());
+    }
+    Ok(name)
+}
+
 pub fn flag(value: &Value) -> Result<bool, String> {
     match &*python_str(value).to_lowercase() {
         "true" | "yes" | "on" | "1" => Ok(true),

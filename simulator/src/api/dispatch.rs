@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Answer, Call, forbidden, no_such_page, not_allowed, ok, render, routes, rows};
+use super::{
+    Answer, Call, assignments, forbidden, no_such_page, not_allowed, ok, render, routes, rows,
+};
 use crate::model::World;
 use crate::scenario::format::{Controller, Mode};
 use crate::types::Id;
@@ -85,6 +87,9 @@ fn dispatch(world: &mut World, request: &Request) -> Answer {
         _ if route.is_about_tokens() => {
             controller.token_endpoint && is_gateway == at_gateway.is_some()
         }
+        _ if route.is_about_assignments() => {
+            assignments::are_served(controller.mode) && at_gateway.is_none()
+        }
         _ if route.needs_ascender() => controller.mode == Mode::Ascender,
         Some(_) => below == "me",
         None => true,
@@ -155,7 +160,9 @@ fn root_document(controller: &Controller, path: &str, prefix: &str, mount: &str)
                 "workflow_approval_votes" => controller.mode == Mode::Ascender,
                 _ => true,
             });
-            served.map(|name| (name, format!("{}{name}/", base()))).collect()
+            let roles =
+                assignments::LISTS.into_iter().filter(|_| assignments::are_served(controller.mode));
+            served.chain(roles).map(|name| (name, format!("{}{name}/", base()))).collect()
         }
         (_, Some("ping/")) => json!({
             "ha": false,

@@ -65,6 +65,7 @@ impl View<'_> {
             (Model::Template(_), "name") => (*self.object(Family::Template, id)?.name).into(),
             (Model::Host, "name") => self.inventory_host(id)?.0.into(),
             (Model::Group, "name") => self.inventory_group(id)?.into(),
+            (Model::Template(_), "description") => (*world.template(Some(id))?.description).into(),
             (Model::Run(_), _) => self.run_scalar(world.run(id)?, name)?,
             (Model::JobNode, "identifier") => (*by_id(&world.nodes, id)?.spec.identifier).into(),
             (Model::JobNode, "do_not_run") => Scalar::Flag(by_id(&world.nodes, id)?.do_not_run),
@@ -91,6 +92,7 @@ impl View<'_> {
         };
         Some(match name {
             "name" => (*run.launch.name).into(),
+            "description" => (*run.launch.description).into(),
             "type" => run.shown_type().into(),
             "status" => run.status.name().into(),
             "launch_type" => run.launch.launch_type.name().into(),

@@ -35,22 +35,11 @@ pub fn holders(world: &mut World, call: &Call, id: Id, are_users: bool) -> Answe
     let (user, is_held) =
         found.ok_or_else(|| Response::detail(400, "No User matches the given query."))?;
     require_admin(world, call, workflow)?;
-    if !may_see(call.user, user) {
+    if !call.user.may_see(user) {
         return Err(forbidden());
     }
     world.set_role(user.id, role, workflow, is_held);
     Ok(Response::empty(204))
-}
-
-/// A user sees superusers, and the members of each organization that they may read.
-fn may_see(caller: &User, other: &User) -> bool {
-    let is_colleague = |&(role, family, id): &(Role, Family, Id)| {
-        role == Role::Member && caller.has(Role::Read, family, Some(id))
-    };
-    caller.superuser
-        || other.superuser
-        || caller.id == other.id
-        || other.grants.iter().any(is_colleague)
 }
 
 /// Only its name and organization are kept. Nothing is ever sent.

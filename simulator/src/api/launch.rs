@@ -6,7 +6,7 @@ use super::body::{self, Body};
 use super::json::Json;
 use super::render::Form;
 use super::rows::Model;
-use super::{Answer, Call, bad_request, forbidden, no_such_page, not_allowed, ok};
+use super::{Answer, Call, View, bad_request, forbidden, no_such_page, not_allowed, ok};
 use crate::model::World;
 use crate::model::prompts::Sorted;
 use crate::model::run::{Launch, Run};
@@ -292,6 +292,7 @@ pub fn relaunch(world: &mut World, call: &Call, id: Id) -> Answer {
             "Job was launched with secret prompts provided by another user.",
         ));
     }
+    check_relaunch(world, call, run)?;
     let mut body = Body::parse(call.request)?;
     let launch_type =
         if run.kind == Kind::AdHoc { LaunchType::Manual } else { LaunchType::Relaunch };
@@ -331,6 +332,64 @@ pub fn relaunch(world: &mut World, call: &Call, id: Id) -> Answer {
             own_id(json, run);
         }
     })
+}
+
+/// What has changed about the template since the run, and bars its relaunch.
+fn check_relaunch(world: &World, call: &Call, run: &Run) -> Result<(), Response> {
+    let Some(template) = world.template(run.launch.template) else { return Ok(()) };
+    let unprompted = template.sort(&run.launch.prompts).unprompted;
+    let inventory = run.values.id(Prompt::Inventory);
+    let slices = template.values.id(Prompt::SliceCount).unwrap_or(1) as usize;
+    let has_other_slices = run.is_sliced()
+        && world.catalog.members(inventory).is_none()
+        && slices.min(world.catalog.hosts(inventory).len()) != run.nodes.clone().count();
+    if !call.user.superuser && !unprompted.to_json().is_empty() {
+        Err(Response::detail(
+            403,
+            match run.kind {
+                Kind::Job => "Job was launched with prompted fields you do not have access to.",
+                _ => "Job was launched with prompts no longer accepted.",
+            },
+        ))
+    } else if run.kind == Kind::Job && inventory.is_none() {
+        Err(bad_request(json!({"errors": ["Job Template Inventory is missing or undefined."]})))
+    } else if has_other_slices {
+        Err(Response::detail(
+            400,
+            "Cannot relaunch sliced workflow job after slice count has changed.",
+        ))
+    } else {
+        Ok(())
+    }
+}
+
+/// What `create_schedule` shows: the values that a job's launch was given, with objects as summaries.
+pub fn saved_prompts(view: &View, run: &Run) -> Response {
+    let given = &run.launch.prompts;
+    let mut prompts = given.to_json();
+    let summary = |family, id| view.object(family, id).map(|it| json!({"id": id, "name": it.name}));
+    for (prompt, family) in [
+        (Prompt::Inventory, Family::Inventory),
+        (Prompt::ExecutionEnvironment, Family::ExecutionEnvironment),
+        (Prompt::Credentials, Family::Credential),
+        (Prompt::InstanceGroups, Family::InstanceGroup),
+        (Prompt::Labels, Family::Label),
+    ] {
+        let all =
+            Vec::from_iter(given.ids(prompt).into_iter().filter_map(|id| summary(family, id)));
+        match given.id(prompt) {
+            Some(id) => prompts.insert(prompt.field().into(), summary(family, id).into()),
+            None if all.is_empty() => prompts.shift_remove(prompt.field()),
+            None if family == Family::Label => {
+                prompts.insert(prompt.field().into(), json!({"count": all.len(), "results": all}))
+            }
+            None => prompts.insert(prompt.field().into(), all.into()),
+        };
+    }
+    if let Some(Value::Object(vars)) = prompts.get_mut("extra_vars") {
+        vars.extend(run.shown_vars().into_iter().filter(|(name, _)| given.vars.contains_key(name)));
+    }
+    ok(json!({"can_schedule": run.launch.template.is_some(), "prompts": prompts}))
 }
 
 fn check_failed_nodes(world: &World, run: &Run) -> Result<(), &'static str> {

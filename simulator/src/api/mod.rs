@@ -1,6 +1,7 @@
 //! The REST API, and what its handlers share.
 
 mod actions;
+mod assignments;
 mod body;
 mod bulk;
 mod dispatch;

@@ -5,8 +5,8 @@ use serde_json::json;
 use super::filter::Filter;
 use super::rows::Model;
 use super::{
-    Answer, Call, actions, bulk, grants, launch, list, no_such_page, not_allowed, ok, stdout,
-    workflow_nodes, workflows,
+    Answer, Call, actions, assignments, bulk, grants, launch, list, no_such_page, not_allowed, ok,
+    stdout, workflow_nodes, workflows,
 };
 use crate::model::World;
 use crate::scenario::catalog::Family;
@@ -14,6 +14,7 @@ use crate::scenario::format::Action;
 use crate::types::{Id, Kind};
 
 const WORKFLOW: Model = Model::Template(Some(Kind::Workflow));
+const JOB_TEMPLATE: Model = Model::Template(Some(Kind::Job));
 const NOTIFICATION: Model = Model::Named(Family::NotificationTemplate);
 
 pub enum Route<'a> {
@@ -23,6 +24,9 @@ pub enum Route<'a> {
     List(Model),
     /// The holders of a role: users, or else teams.
     Role(Id, bool),
+    RoleDefinitions,
+    /// The roles given to users, or else to teams: all of them, or one.
+    Assignments(bool, Option<Id>),
     Object(Model, &'a str, Page<'a>),
 }
 
@@ -43,6 +47,7 @@ pub enum Page<'a> {
     UpdateSources,
     Cancel,
     Relaunch,
+    CreateSchedule,
     Stdout,
     Decide(Action),
 }
@@ -50,6 +55,10 @@ pub enum Page<'a> {
 impl Route<'_> {
     pub fn is_about_tokens(&self) -> bool {
         matches!(self, Self::List(Model::Token) | Self::Object(Model::Token, ..))
+    }
+
+    pub fn is_about_assignments(&self) -> bool {
+        matches!(self, Self::RoleDefinitions | Self::Assignments(..))
     }
 
     pub fn needs_ascender(&self) -> bool {
@@ -66,11 +75,16 @@ pub fn parse(path: &str) -> Option<Route<'_>> {
     match path {
         "me" => return Some(Route::Me),
         "bulk" => return Some(Route::Bulk),
+        "role_definitions" => return Some(Route::RoleDefinitions),
         "bulk/job_launch" => return Some(Route::BulkLaunch),
         _ => {}
     }
     let mut segments = path.splitn(3, '/');
     let collection = segments.next()?;
+    if matches!(collection, "role_user_assignments" | "role_team_assignments") {
+        let id = segments.next().map(str::parse).transpose().ok()?;
+        return Some(Route::Assignments(collection == "role_user_assignments", id));
+    }
     if collection == "roles" {
         let id = segments.next()?.parse().ok()?;
         let holders = segments.next().filter(|it| matches!(*it, "users" | "teams"))?;
@@ -104,6 +118,7 @@ fn page(model: Model, name: &str) -> Option<Page<'_>> {
         (Named(Family::Inventory), "groups") => visible(name, Model::Group),
         (Named(Family::Inventory), "input_inventories") => visible(name, model),
         (Named(Family::Inventory), "update_inventory_sources") => Page::UpdateSources,
+        (Run(Some(Job)), "create_schedule") => Page::CreateSchedule,
         (Run(Some(Approval)), "approve") => Page::Decide(Action::Approve),
         (Run(Some(Approval)), "deny") => Page::Decide(Action::Deny),
         (Run(Some(Approval)), "votes") => all(name, Model::Vote),
@@ -175,6 +190,14 @@ pub fn follow(world: &mut World, call: &Call, route: Route) -> Answer {
         ("POST", Route::List(NOTIFICATION)) => {
             return grants::create_notification_template(world, call);
         }
+        ("GET", Route::RoleDefinitions) => return Ok(assignments::definitions(world)),
+        ("GET", Route::Assignments(are_users, None)) => {
+            return Ok(assignments::list(world, call, are_users));
+        }
+        ("POST", Route::Assignments(true, None)) => return assignments::create(world, call),
+        ("DELETE", Route::Assignments(true, Some(id))) => {
+            return assignments::delete(world, call, id);
+        }
         (_, Route::Role(id, are_users)) => return grants::holders(world, call, id, are_users),
         (_, Route::Object(model, key, page)) => (model, view.locate(model, key)?, page),
         _ => return Err(not_allowed(call.request)),
@@ -190,8 +213,12 @@ pub fn follow(world: &mut World, call: &Call, route: Route) -> Answer {
             true => Ok(ok(view.detail(model, id))),
             false => Err(model.not_found()),
         },
-        ("PATCH", Page::Detail) if model == WORKFLOW => workflows::patch(world, call, template()?),
-        ("DELETE", Page::Detail) if model == WORKFLOW => workflows::delete(world, call, id),
+        ("PATCH", Page::Detail) if model == WORKFLOW || model == JOB_TEMPLATE => {
+            workflows::patch(world, call, template()?)
+        }
+        ("DELETE", Page::Detail) if model == WORKFLOW || model == JOB_TEMPLATE => {
+            workflows::delete(world, call, id)
+        }
         ("POST", Page::Survey) if model == WORKFLOW => workflows::set_survey(world, call, id),
         ("POST", Page::Related { relation, of: NOTIFICATION, .. }) => {
             grants::attach_notification(world, call, id, relation)
@@ -230,6 +257,7 @@ pub fn follow(world: &mut World, call: &Call, route: Route) -> Answer {
         ("GET", Page::Cancel) => Ok(actions::can_cancel(run()?)),
         ("POST", Page::Cancel) => actions::cancel(world, call, id),
         ("GET", Page::Relaunch) => Ok(launch::relaunch_form(world, run()?)),
+        ("GET", Page::CreateSchedule) => Ok(launch::saved_prompts(&view, run()?)),
         ("POST", Page::Relaunch) => launch::relaunch(world, call, id),
         ("GET", Page::Stdout) => stdout::respond(call, run()?, world.now),
         ("GET", Page::Decide(_)) => Ok(ok(json!({"job_explanation": run()?.explanation}))),

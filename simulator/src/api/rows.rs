@@ -159,7 +159,7 @@ impl<'a> View<'a> {
             |wanted: Option<Kind>, kind| wanted.map_or(kind != Kind::Approval, |it| it == kind);
         let is_own = |owner| owner == user.id || user.superuser || user.auditor;
         let run = match model {
-            Model::User => return world.user(id).map(|it| is_own(it.id)),
+            Model::User => return world.user(id).map(|it| user.may_see(it)),
             Model::Token => {
                 return by_id(&world.tokens, id).filter(|it| it.live).map(|it| is_own(it.user));
             }

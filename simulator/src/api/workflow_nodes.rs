@@ -12,7 +12,7 @@ use super::{Answer, Call, bad_request, forbidden, no_such_page, not_allowed};
 use crate::model::World;
 use crate::model::editing::EdgeError;
 use crate::scenario::catalog::{Family, Node, Template, by_id};
-use crate::scenario::format::Trigger;
+use crate::scenario::format::{Action, Trigger};
 use crate::scenario::values::{Prompt, Values};
 use crate::text::uuid;
 use crate::types::{Id, Kind};
@@ -47,6 +47,7 @@ fn add(world: &mut World, call: &Call, workflow: Id) -> Result<Id, Response> {
     let identifier = body.take("identifier", body::text);
     let identifier = identifier.unwrap_or_else(|| uuid(workflow, world.catalog.nodes.len()));
     let converges = body.take("all_parents_must_converge", body::flag).unwrap_or_default();
+    let max_retries = world.is_ascender().then(|| body.take("max_retries", body::count)).flatten();
     let siblings = &world.template(Some(workflow)).ok_or_else(no_such_page)?.nodes;
     if siblings.iter().any(|node| node.identifier == identifier) {
         let message = "Workflow job template node with this Identifier and Workflow job template already exists.";
@@ -67,6 +68,7 @@ fn add(world: &mut World, call: &Call, workflow: Id) -> Result<Id, Response> {
         template,
         values,
         all_parents_must_converge: converges,
+        max_retries: max_retries.unwrap_or_default() as usize,
         ..Node::default()
     };
     world.add_node(workflow, node).ok_or_else(no_such_page)
@@ -111,8 +113,17 @@ pub fn create_approval(world: &mut World, call: &Call, id: Id) -> Answer {
     let name = body.take("name", body::text).unwrap_or_default();
     let description = body.take("description", body::text).unwrap_or_default();
     let timeout = body.take("timeout", body::count).unwrap_or_default();
+    if !world.is_ascender() {
+        body.fields.clear();
+    }
+    let votes = body.take("required_approvals", body::count).unwrap_or(1);
+    let on_timeout = body.take("on_timeout", |it| body::choice(it, &["approve", "deny"]));
+    let context = body.take("context_template", body::text).unwrap_or_default();
     body.check()?;
     let template = world.add_approval(id, &name, &description, timeout).ok_or_else(no_such_page)?;
+    let gate = &mut world.template_mut(template).ok_or_else(no_such_page)?.gate;
+    (gate.required_votes, gate.context_template) = (votes as usize, context);
+    gate.on_timeout = on_timeout.filter(|it| it == "approve").map(|_| Action::Approve);
     Ok(made(world, call, Model::Template(Some(Kind::Approval)), template))
 }
 

@@ -1,4 +1,4 @@
-//! Writes to workflow job templates and their surveys.
+//! Writes to workflow job templates and their surveys, and changes to job templates.
 
 use serde_json::{Value, json};
 
@@ -42,8 +42,9 @@ pub fn patch(world: &mut World, call: &Call, template: &Template) -> Answer {
     let id = template.object.id;
     require_admin(world, call, id)?;
     let template = edited(world, call, Body::parse(call.request)?, template.clone())?;
-    *world.template_mut(id).ok_or_else(no_such_page)? = template;
-    Ok(ok(call.view(world).detail(MODEL, id)))
+    let (model, modified) = (Model::Template(Some(template.kind)), Some(world.now));
+    *world.template_mut(id).ok_or_else(no_such_page)? = Template { modified, ..template };
+    Ok(ok(call.view(world).detail(model, id)))
 }
 
 fn edited(
@@ -58,19 +59,20 @@ fn edited(
     }
     body.fields.retain(|_, value| !value.is_null());
     let inventory = body.values(&view, &[Prompt::Inventory]);
-    // AWX keeps these four in one field, which it replaces if any of them is set.
+    // On a workflow, AWX keeps these four in one field, which it replaces if any of them is set.
     let texts = body.values(&view, &TEXTS).fields;
-    it.values.fields.retain(|prompt, _| texts.is_empty() || !TEXTS.contains(prompt));
+    let keeps_others = texts.is_empty() || it.kind == Kind::Job;
+    it.values.fields.retain(|prompt, _| keeps_others || !TEXTS.contains(prompt));
     it.values.fields.extend(texts.into_iter().chain(inventory.fields.clone()));
     if let Some(vars) = body.take("extra_vars", body::variables) {
         it.values.vars = vars;
         it.vars_text = body.take("extra_vars", body::text);
     }
-    it.object.name = body.take("name", body::text).unwrap_or(it.object.name);
+    it.object.name = body.take("name", |it| body::name(&view, it)).unwrap_or(it.object.name);
     it.description = body.take("description", body::text).unwrap_or(it.description);
     let simultaneous = body.take("allow_simultaneous", body::flag);
     it.allow_simultaneous = simultaneous.unwrap_or(it.allow_simultaneous);
-    for &prompt in Prompt::of(Kind::Workflow) {
+    for &prompt in Prompt::of(it.kind) {
         if let Some(asks) = body.take(&format!("ask_{}_on_launch", prompt.ask_name()), body::flag) {
             it.asks.retain(|asked| *asked != prompt);
             it.asks.extend(asks.then_some(prompt));

@@ -9,6 +9,17 @@ use crate::scenario::values::{Prompt, Values};
 use crate::types::{Id, Kind};
 
 impl User {
+    /// A user sees superusers, and the members of each organization that they may read.
+    pub fn may_see(&self, other: &Self) -> bool {
+        let is_colleague = |&(role, family, id): &(Role, Family, Id)| {
+            role == Role::Member && self.has(Role::Read, family, Some(id))
+        };
+        self.superuser
+            || self.auditor
+            || other.superuser
+            || self.id == other.id
+            || other.grants.iter().any(is_colleague)
+    }
     /// Any role on an object includes reading it, and `admin` includes every role.
     pub fn has(&self, role: Role, family: Family, id: Option<Id>) -> bool {
         let reads = role == Role::Read;

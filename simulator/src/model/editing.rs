@@ -8,6 +8,7 @@ use crate::scenario::catalog::{
     Catalog, Edge, Family, Node, Role, Template, User, by_id, by_id_mut,
 };
 use crate::scenario::format::Trigger;
+use crate::scenario::values::{Prompt, Values};
 use crate::scenario::{blank, reaches};
 use crate::types::{Id, Kind};
 
@@ -74,13 +75,36 @@ impl World {
         self.catalog_mut().templates.remove(&id).map(drop)
     }
 
+    /// Whatever had it is left with none: runs, their saved prompts, templates and nodes.
+    pub fn delete_inventory(&mut self, id: Id) {
+        let has_it = |values: &Values| values.id(Prompt::Inventory) == Some(id);
+        let forget = |values: &mut Values| {
+            if has_it(values) {
+                values.fields.remove(&Prompt::Inventory);
+            }
+        };
+        self.deleted_inventories.insert(id);
+        for run in self.runs.values_mut() {
+            forget(&mut run.values);
+            forget(&mut run.launch.prompts);
+        }
+        for node in self.nodes.iter_mut().filter(|it| has_it(&it.spec.values)) {
+            forget(&mut Arc::make_mut(&mut node.spec).values);
+        }
+        self.catalog_mut().templates.values_mut().for_each(|it| forget(&mut it.values));
+        let nodes = self.catalog.nodes.iter().filter(|it| has_it(&it.values));
+        for node in Vec::from_iter(nodes.map(|it| it.id)) {
+            self.edit_node(node, |it| forget(&mut it.values));
+        }
+    }
+
     /// A node that stands where one of the scenario's does runs as that one would.
     pub fn add_node(&mut self, workflow: Id, mut node: Node) -> Option<Id> {
         let twin = self.twins(&node.identifier).find(|twin| twin.template == node.template);
         node.behavior = twin.and_then(|twin| twin.behavior.clone());
-        let id = self.catalog.nodes.len() as Id + 1;
+        let (id, made) = (self.catalog.nodes.len() as Id + 1, Some(self.now));
         self.catalog_mut().nodes.push(Arc::default());
-        self.edit_nodes(workflow, |nodes| nodes.push(Node { id, workflow, ..node }))?;
+        self.edit_nodes(workflow, |nodes| nodes.push(Node { id, workflow, made, ..node }))?;
         Some(id)
     }
 

@@ -211,13 +211,27 @@ impl World {
 
     fn spawn(&mut self, node_id: Id) -> Option<()> {
         let node = by_id(&self.nodes, node_id)?;
-        let mut artifacts = Vars::new();
+        let is_seeded = self.catalog.controller.nested_root_artifacts;
+        let mut artifacts = if is_seeded { node.ancestor_artifacts.clone() } else { Vars::new() };
         for (_, parent) in self.parents(node) {
             self.merge_artifacts(&mut artifacts, self.artifacts_after(parent));
         }
         let launch = self.child_launch(node, &artifacts)?;
+        let is_nested = launch.kind == Kind::Workflow;
+        let outer = if is_nested { self.run(node.workflow)?.shown_vars() } else { Vars::new() };
         let job = self.launch(launch);
+        for id in self.run(job)?.nodes.clone().filter(|_| is_nested && is_seeded) {
+            if let Some(root) =
+                by_id_mut(&mut self.nodes, id).filter(|it| it.spec.parents.is_empty())
+            {
+                root.ancestor_artifacts.clone_from(&artifacts);
+            }
+        }
         let node = by_id_mut(&mut self.nodes, node_id)?;
+        // AWX merges the workflow's variables into the node's own in place, and then saves the node.
+        if is_nested && !node.spec.values.vars.is_empty() {
+            Arc::make_mut(&mut node.spec).values.vars.extend(outer);
+        }
         node.retried_jobs.extend(node.job.replace(job));
         node.retry_attempts = node.retried_jobs.len();
         node.ancestor_artifacts = artifacts;
@@ -245,7 +259,8 @@ impl World {
         }
         let mut prompts = template.sort(&given).accepted;
         let mut secrets = workflow.launch.secrets.clone();
-        if matches!(template.kind, Kind::Job | Kind::Workflow) {
+        let is_seeded = self.catalog.controller.nested_root_artifacts;
+        if template.kind == Kind::Job || template.kind == Kind::Workflow && !is_seeded {
             prompts.vars.extend(artifacts.clone());
             if prompts.vars.shift_remove("_ansible_no_log").is_some() {
                 secrets.extend(artifacts.keys().cloned());

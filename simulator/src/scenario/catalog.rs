@@ -1,4 +1,4 @@
-//! A scenario with every name resolved: its objects, of which only workflows and notification templates can be changed.
+//! A scenario with every name resolved: its objects, of which only templates and roles can be changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -214,6 +214,8 @@ pub struct Template {
     pub nodes: Vec<Arc<Node>>,
     pub scm: Scm,
     pub gate: Gate,
+    /// When it was last changed through the API.
+    pub modified: Option<Time>,
 }
 
 impl Template {
@@ -242,6 +244,7 @@ pub struct Gate {
     pub on_timeout: Option<Action>,
     pub context_message: String,
     pub decisions: Vec<Decision>,
+    pub context_template: String,
 }
 
 #[derive(Clone, Debug)]
@@ -282,6 +285,8 @@ pub struct Node {
     pub behavior: Option<Arc<Behavior>>,
     /// What the second and later attempts do. The last entry repeats.
     pub reruns: Vec<Arc<Behavior>>,
+    /// When it was made, unless the scenario declares it.
+    pub made: Option<Time>,
 }
 
 impl Node {

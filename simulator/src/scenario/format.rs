@@ -58,6 +58,7 @@ pub struct Controller {
     pub label_validation: bool,
     pub unfiltered_counts: bool,
     pub rows_without_artifacts: bool,
+    pub nested_root_artifacts: bool,
     pub cache: Seconds,
     pub capacity: Option<Capacity>,
 }
@@ -74,6 +75,7 @@ impl Default for Controller {
             label_validation: false,
             unfiltered_counts: false,
             rows_without_artifacts: false,
+            nested_root_artifacts: false,
             cache: Seconds(0),
             capacity: None,
         }

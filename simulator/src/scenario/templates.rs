@@ -65,6 +65,7 @@ pub fn blank(kind: Kind, id: Id, name: &str, organization: Option<Id>) -> Templa
         nodes: Vec::new(),
         scm: Scm::default(),
         gate: Gate::default(),
+        modified: None,
     }
 }
 

@@ -188,6 +188,7 @@ fn add_approval(catalog: &mut Catalog, name: &Name, it: &format::Node, timeout: 
     let id = catalog.templates.keys().next_back().map_or(1, |last| last + 1);
     let mut template = blank(Kind::Approval, id, &name.value, None);
     template.gate = Gate {
+        context_template: String::new(),
         timeout,
         expiry_delay: it.expiry_delay.unwrap_or_default().0,
         required_votes: it.required_approvals.map_or(1, |count| count.get().into()),

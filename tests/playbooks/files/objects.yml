@@ -51,6 +51,10 @@ job_templates:
       tasks:
         - {name: Probe, result: ignored}
         - {name: Migrate, result: failed, hosts: [web2], others: skipped, rc: 3, stderr: disk full}
+  - name: bide-test-deploy-changing
+    inventory: bide-test-web
+    ask: [limit]
+    run: *deploy
   - name: bide-test-deploy-sliced
     inventory: bide-test-web
     job_slice_count: 2
@@ -126,6 +130,11 @@ workflows:
       - {identifier: deploy, job_template: bide-test-fixable, success: [sign-off]}
       - {identifier: sign-off, approval: Sign off, success: [checks]}
       - {identifier: checks, workflow: bide-test-checks}
+  - name: bide-test-changing
+    ask: [limit]
+    nodes:
+      - {identifier: gate, approval: Change it, success: [deploy]}
+      - {identifier: deploy, job_template: bide-test-deploy-changing}
   - name: bide-test-rollout
     nodes:
       - {identifier: deploy, job_template: bide-test-deploy, failure: [rollback]}

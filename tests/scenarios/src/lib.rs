@@ -27,7 +27,7 @@ mod task;
 mod turns;
 mod world;
 
-pub use rewrite::{intercepting, rewriting};
+pub use rewrite::{intercepting, killed_at_write, rewriting};
 pub use task::{Ran, TaskPlan};
 pub use world::World;
 

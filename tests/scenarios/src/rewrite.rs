@@ -1,8 +1,9 @@
 //! Networks that change what passes through them.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use bide_transport::{Fault, Network, Request, Response, Socket, SocketRequest};
+use bide_transport::{Fault, Method, Network, Request, Response, Socket, SocketRequest};
 use serde_json::Value;
 
 /// Gives `edit` each request with the JSON of its successful answer.
@@ -45,4 +46,18 @@ impl<F: Fn(&Request, &dyn Network) -> Result<Response, Fault> + Send + Sync> Net
     fn open_socket(&self, request: SocketRequest) -> Box<dyn Socket> {
         self.network.open_socket(request)
     }
+}
+
+/// As after SIGKILL once the `nth` write has arrived: the task sends nothing more, not even while it unwinds.
+pub fn killed_at_write(network: Arc<dyn Network>, nth: usize) -> Arc<dyn Network> {
+    let writes = AtomicUsize::new(0);
+    intercepting(network, move |request, network| {
+        if writes.load(Ordering::Relaxed) < nth {
+            let answer = network.send(request);
+            if request.method == Method::Get || writes.fetch_add(1, Ordering::Relaxed) + 1 < nth {
+                return answer;
+            }
+        }
+        std::panic::resume_unwind(Box::new("killed"))
+    })
 }

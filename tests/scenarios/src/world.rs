@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bide_sim::{Request, RunInfo, Scenario, Simulator, SocketId};
 use bide_transport::SocketEvent;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::turns::Turns;
 use crate::{Ran, TaskPlan};
@@ -106,6 +106,38 @@ impl World {
         let response = self.sim(|sim| sim.handle(now, &request)).response;
         assert!(response.status < 300, "{method} {path}: {} {}", response.status, response.json());
         response.json()
+    }
+
+    /// The path of the first object of a list that has this name, or for nodes this identifier.
+    pub fn path_of(&self, list: &str, name: &str) -> Option<String> {
+        let field = if list.ends_with("nodes") { "identifier" } else { "name" };
+        let rows = self.call(
+            "GET",
+            &format!("{list}/?{field}={}&order_by=id", name.replace(' ', "+")),
+            &Value::Null,
+        );
+        Some(format!("{list}/{}/", rows["results"][0]["id"].as_u64()?))
+    }
+
+    /// Puts a new approval before a node of a workflow template.
+    pub fn add_gate(&self, identifier: &str, before: &str) {
+        let node = self.call(
+            "GET",
+            &self.path_of("workflow_job_template_nodes", before).unwrap(),
+            &Value::Null,
+        );
+        let nodes =
+            format!("workflow_job_templates/{}/workflow_nodes/", node["workflow_job_template"]);
+        let gate = format!(
+            "workflow_job_template_nodes/{}",
+            self.call("POST", &nodes, &json!({"identifier": identifier}))["id"]
+        );
+        self.call(
+            "POST",
+            &format!("{gate}/create_approval_template/"),
+            &json!({"name": identifier}),
+        );
+        self.call("POST", &format!("{gate}/success_nodes/"), &json!({"id": node["id"]}));
     }
 
     /// A number for a task's connection, by which its requests are known in the log.

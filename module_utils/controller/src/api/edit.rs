@@ -21,7 +21,11 @@ pub struct Edit {
 }
 
 impl Edit {
-    fn post(endpoint: Endpoint, body: Value) -> Self {
+    pub(super) fn delete(endpoint: Endpoint) -> Self {
+        Self { method: Method::Delete, endpoint, body: None }
+    }
+
+    pub(super) fn post(endpoint: Endpoint, body: Value) -> Self {
         Self { method: Method::Post, endpoint, body: Some(body) }
     }
 
@@ -55,7 +59,7 @@ impl Edit {
     }
 
     pub fn delete_node(id: u64) -> Self {
-        Self { method: Method::Delete, endpoint: node_at(id), body: None }
+        Self::delete(node_at(id))
     }
 
     /// Adds an object to a list of related ones, or takes it off.
@@ -78,6 +82,10 @@ impl Written {
     fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.0.insert(name.to_owned(), value.into());
         self
+    }
+
+    pub fn name(name: &str) -> Self {
+        Self::default().with("name", name)
     }
 
     pub fn purpose(purpose: Companion) -> Self {

@@ -24,6 +24,11 @@ impl Endpoint {
         Self { path: format!("{path}/"), query: String::new() }
     }
 
+    /// The page that names all lists.
+    pub(crate) fn root() -> Self {
+        Self { path: String::new(), query: String::new() }
+    }
+
     /// Reads a path and query that a user gave, as in `jobs/?status=failed`. None if a server could
     /// resolve it to a place outside the base.
     pub fn parse(text: &str) -> Option<Self> {

@@ -12,7 +12,7 @@ use super::template_kind::TemplateKind;
 pub struct Members(pub(crate) Endpoint);
 
 /// Who can have a role.
-#[derive(Clone, Copy, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Holders {
     Users,
@@ -21,7 +21,7 @@ pub enum Holders {
 
 impl Members {
     /// None if the row does not show that role.
-    pub fn of_role(object: &Object, role: Role, holders: Holders) -> Option<Self> {
+    pub(crate) fn of_role(object: &Object, role: Role, holders: Holders) -> Option<Self> {
         let id = object.summary("object_roles", role.field())?.get("id")?.as_u64()?;
         Some(Self(Endpoint::new(format_args!("roles/{id}/{holders}"))))
     }

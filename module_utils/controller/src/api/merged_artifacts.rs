@@ -15,6 +15,11 @@ const HOST_LISTS: [[&str; 2]; 2] = [
     ["ascender_stats_failed_hosts", "ascender_stats_non_failed_hosts"],
 ];
 
+/// Whether Ascender gives this artifact to every job, to say how its hosts fared.
+pub fn is_automatic(name: &str) -> bool {
+    name.starts_with(STATS)
+}
+
 /// `jobs` is in the order in which they finished. The last wins a key, but for Ascender's own.
 pub fn merge(jobs: &[&Dict]) -> Dict {
     let mut merged: Dict = jobs.iter().copied().flat_map(Dict::clone).collect();

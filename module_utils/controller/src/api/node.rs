@@ -158,6 +158,14 @@ impl Node {
         self
     }
 
+    /// The same node as a resume begins with it: without a job.
+    #[must_use]
+    pub fn restarted(mut self, is_carried_over: bool, is_skipped: bool) -> Self {
+        (self.row.summary_fields.job, self.earlier_job) = (None, None);
+        (self.is_carried_over, self.row.do_not_run) = (is_carried_over, Some(is_skipped));
+        self
+    }
+
     /// The same node with another job, as when its slice is run again.
     #[must_use]
     pub fn with_job(mut self, job: NodeJob) -> Self {

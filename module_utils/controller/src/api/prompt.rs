@@ -46,6 +46,9 @@ impl Prompt {
         Self::INSTANCE_GROUPS,
     ];
 
+    /// Those that are lists below a node, and not its fields.
+    pub const LISTS: [Self; 3] = [Self::CREDENTIALS, Self::LABELS, Self::INSTANCE_GROUPS];
+
     /// The NAME in `ask_NAME_on_launch`.
     pub fn ask_name(self) -> &'static str {
         self.flag.trim_start_matches("ask_").trim_end_matches("_on_launch")

@@ -2,13 +2,21 @@
 
 use serde_json::Value;
 
-use super::kind::RunRef;
+use super::companion::Companion;
+use super::kind::{RunKind, RunRef};
 use super::run::Run;
 
 impl Run {
     /// A variable of a job's environment, from its detail.
     pub fn environment(&self, name: &str) -> Option<&str> {
         self.raw.get("job_env")?.get(name)?.as_str()
+    }
+
+    /// What its description says, if it is a companion's run.
+    pub fn companion(&self) -> Option<Companion> {
+        Companion::from_description(
+            self.description.as_deref().filter(|_| self.kind == RunKind::WorkflowJob)?,
+        )
     }
 
     /// The output in a system job's detail. None past the controller's limit.

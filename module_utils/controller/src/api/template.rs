@@ -10,6 +10,7 @@ use super::object::Object;
 use super::prompt::Prompt;
 use super::stored_values::StoredValues;
 use super::template_kind::TemplateKind;
+use super::time::is_modified_since;
 
 /// A job template, workflow, project, inventory source or system job template.
 #[derive(Clone, Debug, Deserialize)]
@@ -47,6 +48,11 @@ impl Template {
     pub fn credentials(&self) -> Option<Vec<Credential>> {
         Vec::deserialize(self.object.raw.get("summary_fields")?.get(Prompt::CREDENTIALS.field)?)
             .ok()
+    }
+
+    /// Whether someone changed its own fields after that time. Its runs do not count, nor do its nodes.
+    pub fn is_changed_since(&self, time: Option<&str>) -> bool {
+        is_modified_since(&self.object.raw, time)
     }
 
     pub fn is_survey_enabled(&self) -> Option<bool> {
@@ -88,6 +94,7 @@ pub struct ApprovalTemplate {
     /// These two are on controllers that count votes.
     pub required_approvals: Option<u64>,
     pub on_timeout: Option<String>,
+    context_template: Option<String>,
 }
 
 impl ApprovalTemplate {
@@ -98,6 +105,15 @@ impl ApprovalTemplate {
             ("description", self.description?.into()),
             ("timeout", self.timeout?.into()),
         ];
-        Some(fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+        let beyond_defaults = [
+            ("required_approvals", self.required_approvals.filter(|it| *it > 1).map(Value::from)),
+            ("on_timeout", self.on_timeout.filter(|it| it != "deny").map(Value::from)),
+            (
+                "context_template",
+                self.context_template.filter(|it| !it.is_empty()).map(Value::from),
+            ),
+        ];
+        let more = beyond_defaults.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        Some(fields.into_iter().chain(more).map(|(name, value)| (name.to_owned(), value)).collect())
     }
 }

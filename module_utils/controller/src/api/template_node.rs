@@ -16,6 +16,7 @@ use super::object::Object;
 use super::prompt::Prompt;
 use super::stored_values::StoredValues;
 use super::template_kind::TemplateKind;
+use super::time::is_modified_since;
 use crate::variables;
 
 /// A node of a workflow template, or a workflow job's copy of one.
@@ -105,6 +106,37 @@ impl TemplateNode {
     /// Those of a node that is made from a bulk launch's request. A stored node has a list of its own.
     pub fn given_credentials(&self) -> Option<Vec<u64>> {
         Some(Vec::deserialize(self.raw.get(Prompt::CREDENTIALS.field)?).unwrap_or_default())
+    }
+
+    /// The fields that are set, and of which bide.awx does not know what they do.
+    pub fn unknown_fields(&self) -> Vec<&str> {
+        const KNOWN: &str = "id type url created modified identifier extra_data job workflow_job workflow_job_template \
+        unified_job_template success_nodes failure_nodes always_nodes condition_nodes condition_edges \
+        all_parents_must_converge do_not_run prior_run_succeeded prior_run_elapsed max_retries retry_attempts retried_jobs";
+        let is_known = |name: &str| {
+            KNOWN.split(' ').chain(Prompt::ALL.map(|it| it.field)).any(|it| it == name)
+        };
+        let fields = self.raw.as_object().into_iter().flatten();
+        let set = fields
+            .filter(|(_, value)| !variables::is_blank(value) && **value != false && **value != 0);
+        set.map(|(name, _)| name.as_str()).filter(|name| !is_known(name)).collect()
+    }
+
+    /// Its prompts and its retries, as far as they are set. None if the row does not show a prompt.
+    pub fn settings(&self) -> Option<Map<String, Value>> {
+        let prompts = Prompt::ALL.into_iter().filter(|it| !Prompt::LISTS.contains(it));
+        let prompts = prompts.map(|it| Some((it.field.to_owned(), self.value(it)?.clone())));
+        let mut settings: Map<_, _> = prompts.collect::<Option<_>>()?;
+        settings.retain(|_, value| !value.is_null());
+        settings.extend(
+            self.max_retries().filter(|it| *it > 0).map(|it| ("max_retries".to_owned(), it.into())),
+        );
+        Some(settings)
+    }
+
+    /// Whether it was made or changed after that time. A change of its edges does not count.
+    pub fn is_changed_since(&self, time: Option<&str>) -> bool {
+        is_modified_since(&self.raw, time)
     }
 
     /// Whether the row has all that places the node in its graph.

@@ -2,27 +2,19 @@
 
 use super::session::Client;
 use crate::api::{
-    Endpoint, Named, Node, Object, Resource, Survey, TemplateKind, node_at, nodes_of,
+    Companion, Endpoint, Named, Node, Object, Survey, TemplateKind, node_at, nodes_of,
 };
 use crate::error::Error;
 
-/// Only workflows without an organization can share a name.
-const MAX_SAME_NAME: usize = 25;
+const MAX_COMPANIONS: usize = 1000;
 
 /// The reads that show whether an edit had its effect.
 impl Client<'_> {
-    pub fn workflow_named(
-        &self,
-        name: &str,
-        organization: Option<u64>,
-    ) -> Result<Option<Object>, Error> {
-        let list = Endpoint::new(Resource::WorkflowTemplate.collection()).with("name", name);
-        let list = match organization {
-            Some(id) => list.with("organization", id),
-            None => list.with("organization__isnull", true),
-        };
-        let rows = self.first_page::<Object>(&list.with("order_by", "id"), MAX_SAME_NAME)?.results;
-        Ok(rows.into_iter().find(|row| row.name == name))
+    /// The workflows of one of [`Companion`]'s lists whose name and description both say that they are companions.
+    pub fn companions(&self, list: Endpoint) -> Result<Vec<(Object, Companion)>, Error> {
+        let rows: Vec<Object> = self.list(list, MAX_COMPANIONS)?;
+        let rows = rows.into_iter().filter(|row| Companion::original_name(&row.name).is_some());
+        Ok(rows.filter_map(|row| row.companion().map(|purpose| (row, purpose))).collect())
     }
 
     pub fn node_named(&self, workflow: u64, identifier: &str) -> Result<Option<Node>, Error> {

@@ -1,12 +1,21 @@
 //! Reading what starting a run needs.
 
 use super::session::Client;
-use crate::api::{LaunchConfig, LaunchForm, Object, Start, StartNeeds, TemplateKind};
+use super::visible::Visible;
+use crate::api::{
+    LaunchConfig, LaunchForm, Object, RunRef, SavedPrompts, Start, StartNeeds, TemplateKind,
+};
 use crate::error::Error;
 
 impl Client<'_> {
     pub fn start_needs(&self, start: Start) -> Result<StartNeeds, Error> {
         self.get(&start.endpoint())
+    }
+
+    /// None if the controller does not show them.
+    pub fn saved_prompts(&self, job: RunRef) -> Result<Option<SavedPrompts>, Error> {
+        let answer = self.get(&job.below("create_schedule")).unless_refused()?;
+        Ok(answer.as_ref().and_then(SavedPrompts::of_job))
     }
 
     pub fn launch_config(

@@ -8,6 +8,7 @@ mod cancel;
 mod discovery;
 mod edits;
 mod events;
+mod grants;
 mod history;
 mod host_counts;
 mod host_warnings;

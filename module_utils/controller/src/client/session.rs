@@ -42,6 +42,8 @@ pub struct Session<'a> {
     pub(super) has_authenticated: Cell<bool>,
     /// Whether list rows take `include=artifacts`. None until rows without artifacts are met.
     pub(super) takes_include: Cell<Option<bool>>,
+    /// Whether the controller keeps roles as assignments. None until that is asked.
+    pub(super) has_assignments: Cell<Option<bool>>,
     pub(super) load: Cell<Load>,
     /// Whether any request was retried or left in doubt, and whether the last attempt failed.
     pub(super) has_faulted: Cell<bool>,
@@ -67,6 +69,7 @@ impl<'a> Session<'a> {
             has_answered: Cell::new(false),
             has_authenticated: Cell::new(false),
             takes_include: Cell::new(None),
+            has_assignments: Cell::new(None),
             load: Cell::default(),
             has_faulted: Cell::new(false),
             is_failing: Cell::new(false),

@@ -46,14 +46,14 @@ impl Client<'_> {
         Ok(nodes)
     }
 
-    /// For each of `nodes`, whether it has credentials of its own, readable or not.
-    pub fn nodes_with_credentials(&self, nodes: &[&TemplateNode]) -> Result<Vec<bool>, Error> {
+    /// For each of `nodes`, whether it has credentials, labels or instance groups of its own, readable or not.
+    pub fn nodes_with(&self, nodes: &[&TemplateNode], prompt: Prompt) -> Result<Vec<bool>, Error> {
         let mut found = BTreeSet::new();
         for collection in BTreeSet::from_iter(nodes.iter().map(|it| it.collection())) {
             let ids = BTreeSet::from_iter(
                 nodes.iter().filter(|it| it.collection() == collection).map(|it| it.node.id),
             );
-            let list = Endpoint::new(collection).with("credentials__isnull", false);
+            let list = Endpoint::new(collection).with(&format!("{}__isnull", prompt.field), false);
             let rows: Vec<Named> = self.list_by_id(&list, &Vec::from_iter(ids))?;
             found.extend(rows.iter().map(|row| (collection, row.id)));
         }

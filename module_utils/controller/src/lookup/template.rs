@@ -78,6 +78,10 @@ impl Object {
         Companion::from_description(self.text("description")?)
     }
 
+    pub fn pins_no_hosts(&self) -> bool {
+        self.text("job_slice_pinned_hosts").is_none_or(str::is_empty)
+    }
+
     pub fn is_management_job(&self) -> bool {
         self.text("type") == Some("system_job_template")
     }

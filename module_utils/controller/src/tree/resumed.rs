@@ -58,6 +58,10 @@ fn add_absent_nodes(client: &Client<'_>, nodes: &mut Vec<Node>, old: u64) -> Res
         let current_ids: BTreeMap<u64, u64> = earlier.iter().map(current_id).collect();
         earlier.retain(|node| current_ids.get(&node.id) == Some(&node.id));
         for mut node in earlier {
+            if node.is_carried_over {
+                node.earlier_job =
+                    find_origin(client, &node, id)?.and_then(|origin| origin.job().cloned());
+            }
             node.redirect_edges(&current_ids);
             nodes.push(node.into_earlier());
         }

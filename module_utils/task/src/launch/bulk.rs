@@ -24,6 +24,7 @@ use super::ignored::Ignored;
 use super::prepared::PreparedLaunch;
 use super::recovery::RunSearch;
 use super::requirements::{Requirement, needs_role};
+use super::resumes::refuse_companion;
 use super::values::Values;
 use crate::find::look_up;
 use crate::findings::raise_empty_values;
@@ -185,6 +186,7 @@ impl BulkLaunch {
         let mut templates = BTreeMap::new();
         for row in rows {
             ids.remove(&row.id);
+            refuse_companion(&row)?;
             let config = TemplateKind::of(&row).map(|kind| self.read_config(cx, kind, &row));
             templates.insert(row.id, Template { config: config.transpose()?, row });
         }

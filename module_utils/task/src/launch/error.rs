@@ -116,7 +116,7 @@ impl LaunchError {
                 explain(error)
             ),
             Self::NotResumable { run, errors } => {
-                message!("Cannot resume {}. {}", run, with_periods(errors))
+                sentences![message!("Cannot resume {}.", run), with_periods(errors)]
             }
             Self::AlreadyResumed { old, run } => already_resumed(*old, run).into(),
         }

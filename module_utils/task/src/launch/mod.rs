@@ -39,6 +39,7 @@ pub use ad_hoc::AdHocCommand;
 pub use ask::{ask_for_missing, confirm};
 pub use bulk::{BulkJob, BulkLaunch};
 pub use error::LaunchError;
+pub(crate) use key::VARIABLE as KEY_VARIABLE;
 pub use key::digest_of;
 pub use labels::names::is_key_label;
 pub use plan::{PlanRequest, plan};

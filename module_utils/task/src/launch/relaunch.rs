@@ -34,6 +34,7 @@ pub struct Relaunch {
     pub job_id: RunId,
     pub hosts: RelaunchHosts,
     pub nodes: RelaunchNodes,
+    pub from_node: Option<String>,
     /// The secret variables that a resume cannot read back.
     pub extra_vars: Passwords,
     pub credential_passwords: Passwords,

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use bide_controller::Error;
-use bide_controller::api::{Companion, Node, Run, Status};
+use bide_controller::api::{Companion, Node, Object, Run, Status};
+use bide_protocol::message;
 
+use super::error::LaunchError;
 use crate::session::Context;
 
 const MAX_ATTEMPTS: usize = 200;
@@ -38,4 +40,15 @@ pub(crate) fn carries_over<'a>(old: impl IntoIterator<Item = &'a Node>, new: &[N
 
 pub(crate) fn has_passed(node: &Node) -> bool {
     node.is_carried_over || node.job().is_some_and(|job| job.status == Status::Successful)
+}
+
+/// A companion holds what remained of one run, with that run's values, or else nothing.
+pub(super) fn refuse_companion(template: &Object) -> Result<(), LaunchError> {
+    let Some(companion) = template.companion() else { return Ok(()) };
+    Err(LaunchError::Findings(vec![message!(
+        "'{}' is a companion, which only a resume may launch. Launch its original, the workflow with the id {}, or resume \
+         a run with `nodes: failed`",
+        template.name,
+        companion.original
+    )]))
 }

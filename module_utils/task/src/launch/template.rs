@@ -21,6 +21,7 @@ use super::key::{IdempotencyKey, KeyOrigin, OnFailedKey, VARIABLE};
 use super::prepared::PreparedLaunch;
 use super::recovery::RunSearch;
 use super::requirements::{Requirement, needs_role};
+use super::resumes::refuse_companion;
 use super::values::{JobType, Values};
 use crate::find::{look_up, look_up_quietly};
 use crate::findings::raise_empty_values;
@@ -60,17 +61,20 @@ pub struct TemplateLaunch {
     #[serde(rename = "_bide_key_origin")]
     pub key_origin: KeyOrigin,
     pub on_ignored: OnIgnored,
+    /// The template, where it is not to be looked up by `name`.
+    #[serde(skip)]
+    pub(crate) template: Option<Object>,
 }
 
 impl TemplateLaunch {
     pub fn resolve(
-        self,
+        mut self,
         cx: Context<'_>,
         kind: TemplateKind,
     ) -> Result<PreparedLaunch, LaunchError> {
         cx.emit(Event::Target(Target::Run { template: Some(self.name.clone()) }));
         self.check_options(cx)?;
-        let template = self.find_template(cx, kind)?;
+        let template = self.template.take().map_or_else(|| self.find_template(cx, kind), Ok)?;
         self.prepare(cx, kind, &template)
     }
 
@@ -99,6 +103,7 @@ impl TemplateLaunch {
         template: &Object,
     ) -> Result<PreparedLaunch, LaunchError> {
         let passwords = &self.credential_passwords;
+        refuse_companion(template)?;
         let mut config = cx.client.launch_config(kind, template)?;
         register_secrets(cx, &config, &self.extra_vars);
         let mut graph = TemplateGraph::default();
@@ -209,7 +214,11 @@ impl TemplateLaunch {
         }))
     }
 
-    fn find_template(&self, cx: Context<'_>, kind: TemplateKind) -> Result<Object, LaunchError> {
+    pub(crate) fn find_template(
+        &self,
+        cx: Context<'_>,
+        kind: TemplateKind,
+    ) -> Result<Object, LaunchError> {
         let opening = match kind {
             TemplateKind::Job => format!("Unable to find job template by name {}", self.name),
             TemplateKind::Workflow => "Unable to find workflow job template".to_owned(),

@@ -38,7 +38,7 @@ pub fn read_credentials(
             .map(|(_, node, ..)| *node)
             .filter(|node| node.given_credentials().is_none()),
     );
-    let mut has_own = client.nodes_with_credentials(&stored)?.into_iter();
+    let mut has_own = client.nodes_with(&stored, Prompt::CREDENTIALS)?.into_iter();
     let mut all = Vec::from_iter(others.into_iter().map(|(path, .., own)| (path.clone(), Ok(own))));
     for (path, node, template, mut own) in prompting {
         let given = match node.given_credentials() {

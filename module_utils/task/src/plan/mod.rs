@@ -13,4 +13,4 @@ mod scope;
 mod start;
 
 pub(crate) use draft::Draft;
-pub(crate) use remaining::{Remaining, add_remaining_plan};
+pub(crate) use remaining::{Remaining, add_remaining_plan, plan_from};

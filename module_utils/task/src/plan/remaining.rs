@@ -23,7 +23,7 @@ pub struct Remaining {
 
 impl Remaining {
     /// `facts` may hold what was read for another run.
-    pub fn read(cx: Context<'_>, run: &Run, mut facts: Facts) -> Result<Self, Error> {
+    pub fn read(cx: Context<'_>, run: &Run, facts: Facts) -> Result<Self, Error> {
         let workflow =
             if run.kind == RunKind::WorkflowApproval { outermost(cx, run)? } else { run.clone() };
         let (mut tree, mut progress) = (Tree::new(workflow.id), Progress::default());
@@ -36,27 +36,11 @@ impl Remaining {
             tree.read_runs(&cx.client, cx.now())?;
             progress = read_progress(cx, &workflow, &tree)?;
         }
-        let started = || progress.workflows.values();
-        let own = started().filter_map(|it| Some((original(&it.run)?, RunKind::WorkflowJob)));
-        let of_nodes = started().flat_map(|it| &it.nodes).filter_map(|it| it.node.template());
-        read_templates(
-            cx.client,
-            &mut facts.graph,
-            &Vec::from_iter(own.chain(of_nodes.map(|it| (it.id, it.kind)))),
-        )?;
-        facts.credentials.clear();
-
-        let is_hidden = workflow.kind == RunKind::WorkflowApproval;
-        let nodes = if goes_on || is_hidden {
-            Planner::new(&facts.graph).run(&workflow, &progress)
-        } else {
-            Default::default()
-        };
-        let template =
-            original(&workflow).filter(|_| goes_on).map(|id| (TemplateKind::Workflow, id));
-        let mut draft =
-            Draft { name: workflow.name.clone(), template, nodes, facts, ..Draft::default() };
-        draft.add_inventories(started().filter_map(|it| it.run.stored_values().related.inventory));
+        let mut draft = draft_of(cx, &workflow, &progress, facts)?;
+        draft.template.take_if(|_| !goes_on);
+        if !goes_on && workflow.kind != RunKind::WorkflowApproval {
+            draft.nodes = Default::default();
+        }
         let is_own = |row: &bide_controller::api::TemplateNode| {
             row.node.job().is_some_and(|job| job.id == run.id)
         };
@@ -87,6 +71,34 @@ impl Remaining {
     pub fn into_facts(self) -> Facts {
         self.draft.facts
     }
+}
+
+/// The plan of a run that is not started yet, as a resume would begin it.
+pub fn plan_from(cx: Context<'_>, workflow: &Run, progress: &Progress) -> Result<Plan, Error> {
+    draft_of(cx, workflow, progress, Facts::default())?.plan_part(cx, Some(workflow.id), |_| true)
+}
+
+fn draft_of(
+    cx: Context<'_>,
+    workflow: &Run,
+    progress: &Progress,
+    mut facts: Facts,
+) -> Result<Draft, Error> {
+    let started = || progress.workflows.values();
+    let own = started().filter_map(|it| Some((original(&it.run)?, RunKind::WorkflowJob)));
+    let of_nodes = started().flat_map(|it| &it.nodes).filter_map(|it| it.node.template());
+    read_templates(
+        cx.client,
+        &mut facts.graph,
+        &Vec::from_iter(own.chain(of_nodes.map(|it| (it.id, it.kind)))),
+    )?;
+    facts.credentials.clear();
+    let nodes = Planner::new(&facts.graph).run(workflow, progress);
+    let template = original(workflow).map(|id| (TemplateKind::Workflow, id));
+    let mut draft =
+        Draft { name: workflow.name.clone(), template, nodes, facts, ..Draft::default() };
+    draft.add_inventories(started().filter_map(|it| it.run.stored_values().related.inventory));
+    Ok(draft)
 }
 
 /// The workflow template of a run, or the one that it resumes a run of.

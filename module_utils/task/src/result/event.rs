@@ -14,6 +14,8 @@ pub enum Event {
     Target(Target),
     /// The paths of the nodes that a node wait matches, whenever they change.
     Matches(Vec<String>),
+    /// What a task is doing, where it can take long to start its run.
+    Preparing(String),
     /// This task started the run.
     Launched(RunView),
     /// This task found the run by its idempotency key, and launched nothing.

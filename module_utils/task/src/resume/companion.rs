@@ -1,6 +1,5 @@
-//! Resuming on a controller that cannot: check, build the companions, launch, and clear them.
+//! Resuming through companions: check, build them, and launch.
 
-use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -9,15 +8,18 @@ use bide_controller::api::{
     Start, TemplateKind, run_lists,
 };
 use bide_controller::{Error, Visible};
-use bide_protocol::{Message, message};
+use bide_protocol::Message;
 
 use super::build::{self, Built};
 use super::history::{self, History};
 use super::lock::Lock;
 use super::plan::{Blueprint, Plan};
 use super::source;
-use super::workflow::{Fields, Workflow};
-use super::writer::Writer;
+use super::workflow::{Fields, Step, Workflow};
+use crate::companions::access;
+use crate::companions::clear::{Reach, active_run, clear};
+use crate::companions::upkeep::{self, LAST_CLEARING_TIME};
+use crate::companions::writer::Writer;
 use crate::launch::error::LaunchError;
 use crate::launch::expected::Expected;
 use crate::launch::labels::Owner;
@@ -25,24 +27,22 @@ use crate::launch::prepared::{Launched, PreparedLaunch};
 use crate::launch::recovery::RunSearch;
 use crate::launch::requirements::{self, Requirement};
 use crate::launch::resumes::companion_run;
-use crate::result::RunView;
-use crate::session::Context;
-use crate::verdict::listed;
+use crate::result::{Event, RunView};
+use crate::session::{Context, Options};
 
-/// For clearing before a wait, and for clearing that must go on after the task's end.
+/// For clearing before a wait.
 const CLEARING_TIME: Duration = Duration::from_secs(120);
-const LAST_CLEARING_TIME: Duration = Duration::from_secs(15);
-/// More than one, since a run may end between the filter and its row.
-const ACTIVE_RUNS_READ: usize = 25;
 
 pub(super) struct Resume {
     old: RunRef,
     pub workflow: Workflow,
     plan: Plan,
     labels: Vec<u64>,
+    /// Every reason against it.
+    pub problems: Vec<Message>,
     /// The outermost comes last.
     built: Vec<Built>,
-    has_written: Cell<bool>,
+    pub has_written: bool,
 }
 
 impl Resume {
@@ -53,23 +53,33 @@ impl Resume {
         given: &Fields,
     ) -> Result<Self, LaunchError> {
         let workflow = source::read(cx, history)?;
-        let plan = Plan::new(&workflow, given).map_err(|problems| history.refusal(problems))?;
-        if !workflow.has_remaining_nodes() {
-            return Err(history.refusal(vec![history::NOTHING_FAILED.to_owned()]));
+        let mut plan = Plan::new(&workflow, given);
+        if !workflow.has_remaining_nodes() && plan.problems.is_empty() {
+            return Err(history.refusal(vec![history::NOTHING_FAILED]));
         }
-        let old = history.run.reference();
+        let (old, problems) = (history.run.reference(), std::mem::take(&mut plan.problems));
         let labels = cx.client.members(&Members::of_run(old, Prompt::LABELS))?;
-        let (built, has_written) = Default::default();
-        let resume = Self { old, workflow, plan, labels, built, has_written };
-        let existing = resume.find_companions(cx)?;
-        let mut problems = requirements::check(cx, &resume.requirements())?.unmet;
+        let mut resume =
+            Self { old, workflow, plan, labels, problems, built: Vec::new(), has_written: false };
+        let (existing, mut problems) = resume.find_companions(cx)?;
         for (blueprint, companion) in resume.plan.blueprints().zip(&existing) {
-            problems.extend(lacks_role(blueprint, companion.as_ref()).map(Message::from));
+            problems.extend(lacks_role(blueprint, companion.as_ref()));
+            if let Some(companion) = companion {
+                problems.extend(access::foresee(
+                    cx,
+                    &blueprint.original,
+                    companion,
+                    &blueprint.access(),
+                )?);
+            }
         }
-        if !problems.is_empty() {
-            return Err(history.refusal(problems));
-        }
-        for blueprint in &resume.plan.nested {
+        resume.problems.extend(BTreeSet::from_iter(problems).into_iter().map(Message::from));
+        resume.problems.extend(requirements::check(cx, &resume.requirements())?.unmet);
+        Ok(resume)
+    }
+
+    pub fn warn(&self, cx: Context<'_>) -> Result<(), Error> {
+        for blueprint in &self.plan.nested {
             if let Some(inner) = blueprint.resumes
                 && let Some(run) = companion_run(cx, blueprint.original.id, inner)?
             {
@@ -80,20 +90,24 @@ impl Resume {
                 ));
             }
         }
-        resume.plan.warnings.iter().for_each(|warning| cx.warn(warning));
-        Ok(resume)
-    }
-
-    pub fn has_written(&self) -> bool {
-        self.has_written.get()
+        self.plan.warnings.iter().for_each(|warning| cx.warn(warning));
+        Ok(())
     }
 
     fn requirements(&self) -> Vec<Requirement> {
-        let nodes = || self.plan.blueprints().flat_map(|blueprint| &blueprint.nodes);
-        let values = nodes().map(|node| &node.values).chain([&self.workflow.values]);
+        let mut workflows = self.workflow.with_nested();
+        let has_companion = |it: &&Workflow| {
+            it.run.is_some() || self.plan.nested.iter().any(|own| own.original.id == it.template.id)
+        };
+        workflows.retain(has_companion);
+        let launches = || workflows.iter().flat_map(|it| &it.steps).filter_map(Step::launch);
+        let planned = self.plan.blueprints().flat_map(|it| &it.nodes).map(|node| &node.values);
+        // What a template takes that this user may not read is not known.
+        let unread = launches().filter(|it| it.config.is_none()).map(|it| &it.values);
+        let values = planned.chain(unread).chain([&self.workflow.values]);
         let inventories = values.filter_map(|values| values.get(Prompt::INVENTORY.field)?.as_u64());
         let listed = |wanted: Prompt| {
-            let lists = nodes().flat_map(|node| &node.lists).filter(|(it, _)| *it == wanted);
+            let lists = launches().flat_map(|it| &it.lists).filter(|(it, _)| *it == wanted);
             lists.flat_map(|(_, ids)| ids).copied().collect()
         };
         let used: [(Resource, BTreeSet<u64>); 3] = [
@@ -105,59 +119,56 @@ impl Resume {
             .into()
     }
 
-    /// Each blueprint's companion, if it exists. Fails unless they are all ours, and free.
-    fn find_companions(&self, cx: Context<'_>) -> Result<Vec<Option<Object>>, LaunchError> {
-        let mut found = Vec::new();
+    /// Each blueprint's companion if it exists, and why they cannot be used now.
+    fn find_companions(
+        &self,
+        cx: Context<'_>,
+    ) -> Result<(Vec<Option<Object>>, Vec<String>), LaunchError> {
+        let (mut found, mut problems) = (Vec::new(), Vec::new());
         for blueprint in self.plan.blueprints() {
-            let template = build::find(cx, blueprint)?;
+            let (template, original) = (build::find(cx, blueprint)?, &blueprint.original);
             if let Some(template) = &template {
-                self.check_free(cx, blueprint, template)?;
+                problems.extend(self.check_free(cx, template)?);
+            }
+            if original.allows_one_run_at_a_time()
+                && let Some(run) = active_run(cx, original.id)?
+            {
+                problems.push(format!(
+                    "'{}' allows one run at a time, and {} is active",
+                    original.name,
+                    run.reference()
+                ));
             }
             found.push(template);
         }
-        if let Some(run) = companion_run(cx, self.workflow.template.id, self.old.id)? {
-            return Err(self.already_resumed(cx, &run));
+        match companion_run(cx, self.workflow.template.id, self.old.id)? {
+            Some(run) => Err(self.already_resumed(cx, &run)),
+            None => Ok((found, problems)),
         }
-        let original = &self.workflow.template;
-        if original.allows_one_run_at_a_time()
-            && let Some(run) = active_run(cx, original.id)?
-        {
-            let (name, run) = (&original.name, run.reference());
-            return Err(
-                self.refusal(format!("'{name}' allows one run at a time, and {run} is active"))
-            );
-        }
-        Ok(found)
     }
 
     fn check_free(
         &self,
         cx: Context<'_>,
-        blueprint: &Blueprint,
         template: &Object,
-    ) -> Result<(), LaunchError> {
-        let Some(companion) = build::as_companion(template, blueprint.original.id) else {
-            return Err(self.refusal(format!(
-                "The resume needs the name of {}, which bide.awx did not make for this workflow: rename that one",
-                template.describe()
-            )));
-        };
-        if let Some(outer) = companion.nested_in
+    ) -> Result<Option<String>, LaunchError> {
+        let nested_in = template.companion().and_then(|it| it.nested_in);
+        if let Some(outer) = nested_in
             && is_forbidden(cx, outer)?
             && !cx.client.template_nodes(template.id)?.is_empty()
         {
-            return Err(self.refusal(format!(
+            return Ok(Some(format!(
                 "A run of the workflow job template with the id {outer} may still need '{}'. This user needs \
                  the Read role on that template to tell",
                 template.name
             )));
         }
-        for id in companion.nested_in.into_iter().chain([template.id]) {
+        for id in nested_in.into_iter().chain([template.id]) {
             if let Some(run) = active_run(cx, id)? {
                 return Err(self.already_resumed(cx, &run));
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     fn already_resumed(&self, cx: Context<'_>, run: &Run) -> LaunchError {
@@ -165,55 +176,117 @@ impl Resume {
         LaunchError::AlreadyResumed { old: self.old, run }
     }
 
-    fn refusal(&self, why: String) -> LaunchError {
-        LaunchError::NotResumable { run: self.old, errors: vec![why.into()] }
+    fn refuse_if(&self, problems: impl IntoIterator<Item = String>) -> Result<(), LaunchError> {
+        let errors = Vec::from_iter(problems.into_iter().map(Message::from));
+        if errors.is_empty() {
+            Ok(())
+        } else {
+            Err(LaunchError::NotResumable { run: self.old, errors })
+        }
     }
 
-    /// Starts at most one run. Call [`Self::clear`] afterwards, whatever came of it.
-    pub fn launch(&mut self, cx: Context<'_>) -> Result<Launched, LaunchError> {
+    /// Starts at most one run. `check` is asked once the lock is held.
+    pub fn launch(
+        &mut self,
+        cx: Context<'_>,
+        check: impl FnOnce() -> Result<(), LaunchError>,
+    ) -> Result<Launched, LaunchError> {
         let originals = self.plan.blueprints().map(|blueprint| &blueprint.original);
-        let templates = originals.map(|it| Owner::of(TemplateKind::Workflow, it));
-        let lock = Lock::acquire(cx, self.old, templates)?;
+        let lock =
+            Lock::acquire(cx, self.old, originals.map(|it| Owner::of(TemplateKind::Workflow, it)))?;
         if !lock.is_held() {
             cx.warn(
                 "This user is a member of no organization, and so may make no label to keep a second resume \
                  from starting at the same moment.",
             );
         }
-        let launched = self.build_and_launch(cx, &lock);
-        let writer = Writer {
-            cx: cx.for_read_back(LAST_CLEARING_TIME),
-            lock: Some(&lock),
-            has_written: &self.has_written,
-        };
-        // If these fail, the next resume does them.
-        if !matches!(launched, Ok(_) | Err(LaunchError::Unknown { .. })) {
-            let _ = self.built.iter_mut().rev().try_for_each(|built| built.empty(writer));
+        let writer = Writer::new(cx, Some(&lock));
+        let launched =
+            check().and_then(|()| self.build(&writer)).and_then(|(companion, purpose)| {
+                self.prepared_launch(companion, purpose).launch_if(cx, || {
+                    lock.renew(cx)?;
+                    self.check_not_launched(cx, purpose)
+                })
+            });
+        let launched = launched.map_err(|error| match error {
+            LaunchError::Controller(_) => lock.explain(error),
+            other => other,
+        });
+        self.has_written = writer.has_written();
+        if let Some(outermost) = self.built.last() {
+            let cx = cx.for_read_back(LAST_CLEARING_TIME);
+            let (id, writer) = (outermost.template.id, Writer::new(cx, Some(&lock)));
+            let is_idle = outermost.set_idle(&writer).is_ok();
+            if launched.is_err() {
+                // Without the lock, the nodes that this task has made are still its own.
+                let own = self.built.iter().filter_map(Built::last_node).max().unwrap_or_default();
+                let cleared = match is_idle {
+                    true => clear(&writer, id, Reach::All),
+                    false => clear(&Writer::new(cx, None), id, Reach::UpTo(own)),
+                };
+                upkeep::warn_of_jobs(cx, cleared);
+            }
         }
-        let _ = self.built.last().map(|outermost| outermost.set_idle(writer));
         lock.release_after(cx, &launched);
         launched
     }
 
-    fn build_and_launch(&mut self, cx: Context<'_>, lock: &Lock) -> Result<Launched, LaunchError> {
-        let writer = Writer { cx, lock: Some(lock), has_written: &self.has_written };
-        let existing = self.plan.blueprints().zip(self.find_companions(cx)?);
-        let opened = existing.map(|(blueprint, exists)| Built::open(writer, blueprint, exists));
+    /// Gives the outermost companion, and the description that its run will have.
+    fn build(&mut self, writer: &Writer<'_>) -> Result<(u64, Companion), LaunchError> {
+        let (existing, problems) = self.find_companions(writer.cx)?;
+        self.refuse_if(problems)?;
+        let opened = self
+            .plan
+            .blueprints()
+            .zip(existing)
+            .map(|(blueprint, exists)| Built::open(writer, blueprint, exists));
         self.built = opened.collect::<Result<_, _>>()?;
         let ids: Vec<u64> = self.built.iter().map(|built| built.template.id).collect();
         let outermost = ids.last().copied().unwrap_or_default();
+        let nested_in = |built: &Built| Some(outermost).filter(|id| *id != built.template.id);
+        let mut problems = Vec::new();
         for (blueprint, built) in self.plan.blueprints().zip(&mut self.built) {
-            let nested_in = Some(outermost).filter(|id| *id != built.template.id);
-            let purpose =
-                Companion { original: built.original, resumes: blueprint.resumes, nested_in };
-            built.fill(writer, blueprint, &ids, purpose)?;
+            writer.cx.emit(Event::Preparing(format!(
+                "writing the remaining nodes into '{}'",
+                built.template.name
+            )));
+            built.fill(writer, blueprint, &ids, nested_in(built))?;
+            problems.extend(access::follow(
+                writer,
+                Some(&blueprint.original),
+                &built.template,
+                &blueprint.access(),
+            )?);
         }
-        self.prepared_launch(outermost).launch_if(cx, || lock.renew(cx))
+        self.refuse_if(problems)?;
+        let mut purpose = Companion::idle(self.workflow.template.id);
+        for (Blueprint { original, resumes, .. }, built) in self.plan.blueprints().zip(&self.built)
+        {
+            purpose = Companion {
+                original: original.id,
+                resumes: *resumes,
+                nested_in: nested_in(built),
+                last_node: built.last_node(),
+            };
+            built.unguard(writer, purpose)?;
+        }
+        Ok((outermost, purpose))
     }
 
-    fn prepared_launch(&self, companion: u64) -> PreparedLaunch {
-        let Blueprint { original, name, secrets, resumes, .. } = &self.plan.outermost;
-        let purpose = Companion { resumes: *resumes, ..Companion::idle(original.id) };
+    /// Anyone who may launch the companion can have done so since it got its purpose, and so can a request that came late.
+    fn check_not_launched(&self, cx: Context<'_>, purpose: Companion) -> Result<(), LaunchError> {
+        let newest: Option<Run> =
+            cx.client.first_row(&Companion::runs(purpose.original, self.old.id))?;
+        match newest.filter(|run| run.companion() == Some(purpose)) {
+            Some(run) => self.refuse_if([format!(
+                "Someone else has launched the companion meanwhile, as {}",
+                run.reference()
+            )]),
+            None => Ok(()),
+        }
+    }
+
+    fn prepared_launch(&self, companion: u64, purpose: Companion) -> PreparedLaunch {
         let expected =
             Expected::default().with(LaunchValues::DESCRIPTION, purpose.to_string().into());
         let search =
@@ -221,58 +294,19 @@ impl Resume {
         // The nodes have these values already. They are given again so that the run shows them.
         let mut body = LaunchBody::from(self.workflow.values.clone());
         self.labels.iter().for_each(|id| body.add_label(*id));
-        body.add_variables(secrets.clone().into());
+        body.add_variables(self.plan.outermost.secrets.clone().into());
         let start = Start::Template(TemplateKind::Workflow, companion);
-        let subject = format!("{} '{name}'", Resource::WorkflowTemplate);
+        let subject = format!("the companion of '{}'", self.workflow.template.name);
         PreparedLaunch { body, ..PreparedLaunch::new(subject, "resume workflow", start, search) }
     }
 
-    /// Removes the job nodes of the outermost companion, of which its run has its own copy. The rest of that is
-    /// left to [`Self::clear`], if the task runs out of time.
-    pub fn clear_before_wait(&mut self, cx: Context<'_>) {
-        let writer =
-            Writer { cx: cx.within(CLEARING_TIME), lock: None, has_written: &self.has_written };
-        if let Some(outermost) = self.built.last_mut() {
-            let _ = outermost.remove_nodes(writer, false);
+    /// Removes the nodes of which the run has its own copy. What this cannot do is left to the wait, and to the task's end.
+    pub fn clear_before_wait(&self, cx: Context<'_>, options: &Options, run: &Run) {
+        upkeep::note(cx, options, run);
+        if let Some(outermost) = self.built.last() {
+            let _ = upkeep::look_after(cx.within(CLEARING_TIME), outermost.template.id);
         }
     }
-
-    /// Removes each node that no run needs any more, and warns of jobs that stay launchable. These nodes are
-    /// this task's own, so it needs no lock.
-    pub fn clear(&mut self, cx: Context<'_>) {
-        if self.built.iter().all(|built| built.nodes.is_empty()) {
-            return;
-        }
-        let cx = cx.close().for_cleanup(LAST_CLEARING_TIME);
-        let writer = Writer { cx, lock: None, has_written: &self.has_written };
-        let cleared = remove_unneeded(writer, &mut self.built);
-        let launchable =
-            self.built.iter().filter(|it| it.nodes.iter().any(|node| !node.is_approval));
-        let names: Vec<_> = launchable.map(|built| format!("'{}'", built.template.name)).collect();
-        if !names.is_empty() {
-            let why = cleared.map_or_else(
-                |error| message!("They could not be removed: {}", error.message()),
-                |()| message!("The resumed run may still need them."),
-            );
-            cx.warn(message!("Nodes are left in {} until the next resume, and whoever may launch that can run them. {}", listed(names, usize::MAX), why));
-        }
-    }
-}
-
-/// The outermost loses its job nodes first, so that a launch which arrives late starts no nested companion.
-fn remove_unneeded(writer: Writer<'_>, built: &mut [Built]) -> Result<(), LaunchError> {
-    let Some((outermost, nested)) = built.split_last_mut() else { return Ok(()) };
-    outermost.remove_nodes(writer, false)?;
-    let Some(run) = active_run(writer.cx, outermost.template.id)? else {
-        return built.iter_mut().rev().try_for_each(|built| built.remove_nodes(writer, true));
-    };
-    for built in nested {
-        let runs = run_lists::of_template(TemplateKind::Workflow, built.template.id);
-        if let Some(inner) = writer.cx.client.next_runs(&runs, run.id)?.0.first() {
-            built.remove_nodes(writer, inner.status.is_final())?;
-        }
-    }
-    Ok(())
 }
 
 fn is_forbidden(cx: Context<'_>, template: u64) -> Result<bool, Error> {
@@ -282,25 +316,21 @@ fn is_forbidden(cx: Context<'_>, template: u64) -> Result<bool, Error> {
     }
 }
 
-fn active_run(cx: Context<'_>, template: u64) -> Result<Option<Run>, Error> {
-    let active = run_lists::of_template(TemplateKind::Workflow, template).only_active();
-    let rows = cx.client.first_page::<Run>(&active.newest_first(), ACTIVE_RUNS_READ)?.results;
-    Ok(rows.into_iter().find(|run| !run.status.is_final()))
-}
-
 /// The controller says on each workflow whether this user may edit it, and whether they may make another like it.
 fn lacks_role(blueprint: &Blueprint, companion: Option<&Object>) -> Option<String> {
-    let Blueprint { original, name, .. } = blueprint;
-    let role = match companion {
-        _ if original.is_edit_denied() => format!("Admin role on '{}'", original.name),
-        Some(companion) if companion.is_edit_denied() => format!("Admin role on '{name}'"),
-        None if original.is_copy_denied() => {
-            format!(
-                "Workflow Admin role on the organization of '{}' to make '{name}'",
-                original.name
-            )
+    let original = &blueprint.original;
+    let role = match (companion, original.organization()) {
+        // That role includes Admin on each workflow there.
+        (None, _) if !original.is_copy_denied() => return None,
+        (None, Some(owner)) => {
+            format!("the Workflow Admin role on the organization '{}'", owner.name)
         }
-        _ => return None,
+        (None, None) => format!("to be a superuser, since '{}' has no organization", original.name),
+        (Some(companion), _) => {
+            let denied = [original, companion].into_iter().filter(|it| it.is_edit_denied());
+            let names = Vec::from_iter(denied.map(|it| format!("'{}'", it.name)));
+            (!names.is_empty()).then(|| format!("the Admin role on {}", names.join(" and ")))?
+        }
     };
-    Some(format!("This user needs the {role}, and a token that may write"))
+    Some(format!("This user needs {role}, and a token that may write"))
 }

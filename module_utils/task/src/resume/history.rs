@@ -3,15 +3,18 @@
 use std::collections::BTreeMap;
 
 use bide_controller::Error;
-use bide_controller::api::{Companion, Edge, Node, NodeJob, Run, RunRef};
+use bide_controller::api::{Edge, Node, NodeJob, Run, RunKind, RunRef};
 use bide_controller::tree::{MAX_RESUMES, NodeRef, Tree};
-use bide_protocol::Message;
+use bide_protocol::{Message, closest, message};
 
 use super::graph::Vertex;
 use super::workflow::Artifacts;
 use crate::details::Subtree;
+use crate::launch::MAX_NAMED;
 use crate::launch::error::LaunchError;
+use crate::launch::resumes::has_passed;
 use crate::session::Context;
+use crate::verdict::{is_within, listed};
 
 pub(super) const NOTHING_FAILED: &str =
     "None of its nodes failed: to run them all again, use nodes: all";
@@ -20,16 +23,23 @@ pub(super) const NOTHING_FAILED: &str =
 pub(super) struct History {
     pub run: Run,
     pub tree: Tree,
+    /// The path of a node that is to run again although it passed.
+    pub from_node: Option<String>,
 }
 
 impl History {
-    pub fn read(cx: Context<'_>, run: Run) -> Result<Self, LaunchError> {
+    /// Also for a run that goes on, or of which parts are gone. It has no artifacts.
+    pub fn read_any(cx: Context<'_>, run: Run) -> Result<Self, Error> {
         let mut tree = Tree::new(run.id);
-        if run.status.is_final() {
-            tree.refresh(&cx.client, cx.now(), true)?;
-            tree.read_runs(&cx.client, cx.now())?;
-        }
-        let history = Self { run, tree };
+        // Where the controller has carried nodes over itself, this has their jobs looked up.
+        tree.set_resumed_from(Some(run.id));
+        tree.refresh(&cx.client, cx.now(), run.status.is_final())?;
+        Ok(Self { run, tree, from_node: None })
+    }
+
+    pub fn read(cx: Context<'_>, run: Run) -> Result<Self, LaunchError> {
+        let mut history = Self::read_any(cx, run)?;
+        history.tree.read_runs(&cx.client, cx.now())?;
         let entries = history.tree.entries();
         let mut jobs = entries.iter().filter_map(|entry| entry.node.job());
         let active = jobs.find(|job| !job.status.is_final()).map(NodeJob::reference);
@@ -47,6 +57,52 @@ impl History {
             None => return Ok(history),
         };
         Err(history.refusal(vec![problem]))
+    }
+
+    /// Has the node at `path` count as one that failed.
+    pub fn start_from(&mut self, path: &str) -> Result<(), LaunchError> {
+        let (entries, run) = (self.tree.entries(), self.run.reference());
+        let problem = match entries.iter().find(|entry| entry.path == path) {
+            None => {
+                let paths = || entries.iter().map(|entry| entry.path.as_str());
+                let hint = match closest(path, paths()) {
+                    Some(near) => format!("Did you mean '{near}'?"),
+                    None => format!("It has {}.", listed(paths(), MAX_NAMED)),
+                };
+                message!(
+                    "<from_node> is '{}', and no node of {} has that path. {}",
+                    path,
+                    run,
+                    hint
+                )
+            }
+            Some(entry) if entry.node.identifier.is_empty() => {
+                message!(
+                    "<from_node> is the slice {}, and a sliced node runs as a whole. Give the path of that node.",
+                    path
+                )
+            }
+            Some(entry) if entry.node.latest_job().is_none() && !is_job_deleted(entry) => {
+                message!(
+                    "<from_node> is {}, which {} never reached. Give a node that ran.",
+                    path,
+                    run
+                )
+            }
+            Some(_) => {
+                self.from_node = Some(path.to_owned());
+                return Ok(());
+            }
+        };
+        Err(LaunchError::Invalid(problem))
+    }
+
+    /// Whether the node passed with all that is inside it, and is not asked for again.
+    pub fn is_done(&self, NodeRef { node, path, .. }: &NodeRef<'_>) -> bool {
+        let is_asked_for = |from: &String| is_within(from, path) || is_within(path, from);
+        has_passed(node)
+            && !node.inner_workflow().is_some_and(|inner| self.has_failure_inside(inner.id))
+            && !self.from_node.as_ref().is_some_and(is_asked_for)
     }
 
     pub fn refusal(&self, errors: Vec<impl Into<Message>>) -> LaunchError {
@@ -69,7 +125,13 @@ impl History {
     /// What a job that passed gives to later nodes, or why that is not known.
     pub fn artifacts(&self, path: &str, job: &NodeJob) -> Artifacts {
         let artifacts = Subtree::output_of(&self.tree, job).map(|known| known.to_map());
-        artifacts.map_err(|why| format!("The artifacts of {path} cannot be carried over. {why}"))
+        artifacts.map_err(|why| match job.kind == RunKind::Job && self.tree.run(job).is_none() {
+            true => format!(
+                "This user needs the Read role on '{}', for the artifacts of {path}",
+                job.name
+            ),
+            false => format!("The artifacts of {path} cannot be carried over. {why}"),
+        })
     }
 }
 
@@ -101,15 +163,10 @@ pub(super) fn vertices(nodes: &[&Node], has_passed: impl Fn(&Node) -> bool) -> V
     nodes.iter().map(vertex).collect()
 }
 
-/// What a run's description says, if it is a companion's run.
-pub(super) fn companion_of(run: &Run) -> Option<Companion> {
-    Companion::from_description(run.description.as_deref()?)
-}
-
 /// The run with which a series of resumes began.
 pub(super) fn first_run(cx: Context<'_>, mut run: Run) -> Result<Run, Error> {
     for _ in 0..MAX_RESUMES {
-        match companion_of(&run).and_then(|companion| companion.resumes) {
+        match run.companion().and_then(|companion| companion.resumes) {
             Some(old) => run = cx.client.run(RunRef::workflow(old))?,
             None => return Ok(run),
         }

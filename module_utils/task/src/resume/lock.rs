@@ -8,10 +8,13 @@ use bide_controller::Error;
 use bide_controller::api::{Run, RunRef, TemplateKind};
 use bide_polling::Pace;
 
+use crate::companions::writer::Permit;
 use crate::launch::error::LaunchError;
 use crate::launch::labels::{LabelLock, Owner, names};
 use crate::session::Context;
 
+const TAKEN: &str =
+    "Another task may be resuming a run of the same template, so nothing was launched: try again";
 const RELEASE_TIME: Duration = Duration::from_secs(5);
 
 /// The lock `zzz_bide_resume.TEMPLATE` for each template.
@@ -70,13 +73,7 @@ impl Lock {
 
     /// Call it before each write. An error means that another task may have taken over.
     pub fn renew(&self, cx: Context<'_>) -> Result<(), LaunchError> {
-        for lock in self.locks.borrow_mut().iter_mut() {
-            if self.is_lost.get() || !lock.renew(cx)? {
-                self.is_lost.set(true);
-                return Err(self.taken());
-            }
-        }
-        Ok(())
+        self.check(cx).map_err(|error| self.explain(error.into()))
     }
 
     /// A launch that may still arrive keeps other tasks waiting until the lock expires.
@@ -89,7 +86,7 @@ impl Lock {
         }
     }
 
-    fn release(&self, cx: Context<'_>) {
+    pub fn release(&self, cx: Context<'_>) {
         let cx = cx.for_read_back(RELEASE_TIME);
         for lock in self.locks.borrow_mut().iter_mut() {
             let _ = lock.release(cx);
@@ -97,7 +94,23 @@ impl Lock {
     }
 
     fn taken(&self) -> LaunchError {
-        let why = "Another task may be resuming a run of the same template, so nothing was launched: try again";
-        LaunchError::NotResumable { run: self.old, errors: vec![why.into()] }
+        LaunchError::NotResumable { run: self.old, errors: vec![TAKEN.into()] }
+    }
+
+    /// What a write's error means for the task.
+    pub fn explain(&self, error: LaunchError) -> LaunchError {
+        if self.is_lost.get() { self.taken() } else { error }
+    }
+}
+
+impl Permit for Lock {
+    fn check(&self, cx: Context<'_>) -> Result<(), Error> {
+        for lock in self.locks.borrow_mut().iter_mut() {
+            if self.is_lost.get() || !lock.renew(cx)? {
+                self.is_lost.set(true);
+                return Err(Error::Unreachable(format!("{TAKEN}.")));
+            }
+        }
+        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use bide_controller::api::merged_artifacts::is_automatic;
 use bide_controller::api::{Companion, Edge, LaunchConfig, Object, Prompt, Question, RunKind};
 use bide_controller::variables::{is_secret, same};
 use bide_plan::{VariableSources, takes_variable};
@@ -10,6 +11,7 @@ use serde_json::Value;
 
 use super::graph::{self, Fate};
 use super::workflow::{Artifacts, Fields, INHERITED, Launch, Step, Target, Workflow};
+use crate::companions::access::Rule;
 use crate::launch::MAX_NAMED;
 use crate::verdict::listed;
 
@@ -18,12 +20,15 @@ pub(super) struct Plan {
     pub nested: Vec<Blueprint>,
     pub outermost: Blueprint,
     pub warnings: Vec<String>,
+    /// Why it would not be faithful, and must not be written.
+    pub problems: Vec<Message>,
 }
 
 /// The contents of one companion.
 pub(super) struct Blueprint {
     pub original: Object,
-    pub name: String,
+    /// Which of the original's companions it takes, counted from 1.
+    pub number: usize,
     pub resumes: Option<u64>,
     pub variables: Fields,
     /// The answers to a survey of password questions, so that the controller hides them.
@@ -53,10 +58,15 @@ pub(super) enum Starts {
 }
 
 impl Plan {
-    /// `given` has the secrets that cannot be read back. The error lists why no plan would be faithful.
-    pub fn new(workflow: &Workflow, given: &Fields) -> Result<Self, Vec<Message>> {
+    /// `given` has the secrets that cannot be read back.
+    pub fn new(workflow: &Workflow, given: &Fields) -> Self {
         let mut planner = Planner::new(given);
-        let outermost = planner.blueprint(workflow, &workflow.values, workflow.variables.clone());
+        let outermost = planner.blueprint(
+            workflow,
+            &workflow.values,
+            workflow.variables.clone(),
+            &Fields::new(),
+        );
         let Planner { nested, warnings, mut problems, missing, used, .. } = planner;
         let mut seen = BTreeSet::new();
         problems.retain(|problem| seen.insert(problem.clone()));
@@ -69,7 +79,7 @@ impl Plan {
         }
         let is_secret_in_run = |name: &String| used.contains(name) || has_secret(workflow, name);
         problems.extend(not_secrets(given, is_secret_in_run));
-        if problems.is_empty() { Ok(Self { nested, outermost, warnings }) } else { Err(problems) }
+        Self { nested, outermost, warnings, problems }
     }
 
     pub fn blueprints(&self) -> impl Iterator<Item = &Blueprint> {
@@ -83,6 +93,12 @@ pub(super) fn not_secrets(given: &Fields, is_secret: impl Fn(&String) -> bool) -
     (!others.is_empty()).then(|| {
         message!("A resume keeps the old run's variables, and <extra_vars> is only for its secrets: leave out {}", listed(others, MAX_NAMED))
     })
+}
+
+/// The settings of a node that hold whatever its template prompts for.
+fn not_prompts(values: &Fields) -> Fields {
+    let is_prompt = |name: &String| Prompt::ALL.iter().any(|it| it.field == name);
+    values.clone().into_iter().filter(|(name, _)| !is_prompt(name)).collect()
 }
 
 fn has_secret(workflow: &Workflow, name: &str) -> bool {
@@ -115,10 +131,16 @@ impl<'a> Planner<'a> {
         Self { given, nested, warnings, problems, missing, used }
     }
 
-    /// `values` and `variables` are those that the workflow job would have.
-    fn blueprint(&mut self, workflow: &Workflow, values: &Fields, variables: Fields) -> Blueprint {
+    /// `values` and `variables` are those that the workflow job would have, and `outer` the artifacts that its first nodes get.
+    fn blueprint(
+        &mut self,
+        workflow: &Workflow,
+        values: &Fields,
+        variables: Fields,
+        outer: &Fields,
+    ) -> Blueprint {
         self.problems.extend(workflow.problems.iter().cloned());
-        let carried = self.carried_values(workflow);
+        let carried = self.carried_values(workflow, outer);
         let pinned = self.pin(workflow, &carried, &variables);
         let scope = Scope { values, variables: &variables, pinned: &pinned };
         let nodes = self.nodes(workflow, &carried, &scope);
@@ -127,7 +149,7 @@ impl<'a> Planner<'a> {
         let original = workflow.template.clone();
         let earlier = self.nested.iter().filter(|it| it.original.id == original.id).count();
         Blueprint {
-            name: Companion::name(&original.name, earlier + 1),
+            number: earlier + 1,
             original,
             resumes: workflow.run,
             variables: plain.into_iter().chain(pinned).collect(),
@@ -137,17 +159,20 @@ impl<'a> Planner<'a> {
     }
 
     /// For each node, the artifacts of the carried nodes before it. Empty for one that takes no variables.
-    fn carried_values(&mut self, workflow: &Workflow) -> Vec<Fields> {
+    fn carried_values(&mut self, workflow: &Workflow, outer: &Fields) -> Vec<Fields> {
         let mut inherited: Vec<Artifacts> = Vec::new();
         for step in &workflow.steps {
             let parents = step.vertex.parents.iter();
             let parents =
                 parents.filter_map(|&(_, at)| workflow.steps.get(at).zip(inherited.get(at)));
             let parents = parents.filter(|(parent, _)| parent.fate != Fate::Skipped);
-            inherited.push(merged(parents.flat_map(|(it, before)| [before.clone(), output(it)])));
+            let parts = parents.flat_map(|(it, before)| [before.clone(), output(it)]);
+            inherited.push(merged([Ok(outer.clone())].into_iter().chain(parts)));
         }
         let values = |(step, inherited): (&Step, Artifacts)| {
-            let is_needed = step.launch().is_some_and(|launch| launch.config.is_some());
+            let is_needed = step
+                .launch()
+                .is_some_and(|launch| matches!(launch.kind, RunKind::Job | RunKind::WorkflowJob));
             let inherited = if is_needed { inherited } else { Ok(Fields::new()) };
             inherited.map_err(|why| self.problems.push(why)).unwrap_or_default()
         };
@@ -160,10 +185,16 @@ impl<'a> Planner<'a> {
             let launch = step.launch().filter(|launch| launch.kind == RunKind::Job)?;
             Some((step, launch.config.as_ref()?, carried))
         });
-        let (mut pinned, mut paths) = (Fields::new(), BTreeSet::new());
+        let (mut pinned, mut paths, mut without_stats) =
+            (Fields::new(), BTreeSet::new(), BTreeSet::new());
         for (step, config, carried) in jobs.clone() {
             for (name, value) in carried {
                 if !variables.contains_key(name) && !takes_variable(config, name, value) {
+                    // As a workflow variable, it would tell every later job of the wrong hosts.
+                    if is_automatic(name) {
+                        without_stats.insert(&step.path);
+                        continue;
+                    }
                     pinned.entry(name).or_insert_with(|| value.clone());
                     paths.insert(&step.path);
                 }
@@ -178,6 +209,11 @@ impl<'a> Planner<'a> {
                     step.path
                 ));
             }
+        }
+        if !without_stats.is_empty() {
+            self.warnings.push(format!(
+    "The ascender_stats variables of the carried jobs do not reach {}. If they are needed, let the templates there prompt for variables.",
+    listed(without_stats, MAX_NAMED)));
         }
         if !pinned.is_empty() {
             self.warnings.push(format!(
@@ -238,7 +274,11 @@ impl<'a> Planner<'a> {
     ) -> PlannedNode {
         let mut node = PlannedNode::new(&step.identifier, Starts::Template(launch.template));
         let Some(config) = &launch.config else {
-            return PlannedNode { variables: step.variables.clone(), ..node };
+            return PlannedNode {
+                variables: step.variables.clone(),
+                values: not_prompts(&launch.values),
+                ..node
+            };
         };
         // The workflow's prompts go on each node, because those of a template cannot be unset again.
         node.values = launch.values.clone().into_iter().chain(scope.values.clone()).collect();
@@ -248,6 +288,7 @@ impl<'a> Planner<'a> {
         }
         if launch.kind == RunKind::WorkflowJob {
             node.values.retain(|name, _| INHERITED.contains(&name.as_str()));
+            node.values.extend(not_prompts(&launch.values));
         }
         let nested = launch.nested.as_ref();
         if let Some(nested) =
@@ -281,7 +322,9 @@ impl<'a> Planner<'a> {
     ) -> PlannedNode {
         let (mut values, mut variables) = (nested.values.clone(), nested.variables.clone());
         if nested.run.is_none() {
-            values.extend(prompted.clone());
+            values.extend(
+                prompted.clone().into_iter().filter(|(name, _)| INHERITED.contains(&name.as_str())),
+            );
             let sources = VariableSources {
                 template: &nested.variables,
                 node: &step.variables,
@@ -291,9 +334,16 @@ impl<'a> Planner<'a> {
             let ranked = sources.ranked(RunKind::WorkflowJob, config).into_iter();
             variables = ranked.map(|(name, value)| (name.clone(), value.clone())).collect();
         }
-        let blueprint = self.blueprint(nested, &values, variables);
+        // A newer controller gives them to the first nodes, so that the nested run does not show them.
+        let mut outer = carried.clone();
+        outer.retain(|name, _| !variables.contains_key(name));
+        let blueprint = self.blueprint(nested, &values, variables, &outer);
         let node = PlannedNode::new(&step.identifier, Starts::Companion(self.nested.len()));
-        let node = PlannedNode { variables: blueprint.secrets.clone(), ..node };
+        let node = PlannedNode {
+            variables: blueprint.secrets.clone(),
+            values: not_prompts(prompted),
+            ..node
+        };
         self.nested.push(blueprint);
         node
     }
@@ -301,7 +351,7 @@ impl<'a> Planner<'a> {
     /// The same variables, with the given value for each that the controller hides.
     fn reveal(&mut self, mut variables: Fields) -> Fields {
         for (name, value) in variables.iter_mut().filter(|(_, value)| is_secret(value)) {
-            match self.given.get(name) {
+            match self.given.get(name).filter(|given| !is_secret(given)) {
                 Some(secret) => {
                     *value =
                         secret.as_str().map_or_else(|| secret.to_string(), str::to_owned).into();
@@ -311,6 +361,22 @@ impl<'a> Planner<'a> {
             };
         }
         variables
+    }
+}
+
+impl Blueprint {
+    pub fn names(&self) -> Vec<String> {
+        Companion::names(&self.original.name, self.original.id, self.number)
+    }
+
+    /// Who may read and approve its runs.
+    pub fn access(&self) -> [Rule; 2] {
+        [
+            Rule::READERS,
+            Rule::approvers(
+                self.nodes.iter().any(|node| matches!(node.starts, Starts::Approval(_))),
+            ),
+        ]
     }
 }
 

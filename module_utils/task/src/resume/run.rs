@@ -2,28 +2,36 @@
 
 use std::collections::BTreeMap;
 
+use bide_controller::Error;
 use bide_controller::api::{Run, RunKind};
-use bide_protocol::message;
+use bide_protocol::{Message, message};
 
+use super::changes::{self, Source};
 use super::graph::Fate;
-use super::history::{self, History};
+use super::history::History;
+use super::record::Record;
 use super::slices::{self, Slices};
-use super::{companion, native, preview};
+use super::{companion, leftovers, native, preview, whole};
+use crate::cancel::cancel_after_wait;
 use crate::details::{Effort, describe_slices};
 use crate::launch::MAX_NAMED;
 use crate::launch::error::LaunchError;
-use crate::launch::prepared::{Launched, Origin, ownership};
+use crate::launch::prepared::{Launched, Origin, PreparedLaunch, ownership};
 use crate::launch::relaunch::{Relaunch, RelaunchHosts, RelaunchNodes};
 use crate::launch::start::{
     fail, follow_launch, for_launch, launch_and_follow, report_error, report_launch,
 };
-use crate::result::RunView;
-use crate::session::{Context, Goal, Task};
-use crate::verdict::{Openings, Outcome, TaskError, Verdict, listed};
+use crate::result::{Event, RunView};
+use crate::session::{Goal, Task};
+use crate::verdict::{Openings, Outcome, TaskError, Verdict, listed, sentences};
 use crate::wait::wait_for_launched;
 
 pub fn relaunch(task: &mut Task<'_>, request: &Relaunch) -> Verdict {
     let cx = task.cx;
+    let from_node = request.from_node.as_deref().map(str::trim);
+    if request.nodes == RelaunchNodes::Failed {
+        cx.emit(Event::Preparing(format!("reading run {} and its templates", request.job_id.0)));
+    }
     let run = request.find(cx).map_err(|error| fail(task, error))?;
     let is_workflow = run.kind == RunKind::WorkflowJob;
     let is_sliced =
@@ -43,15 +51,28 @@ pub fn relaunch(task: &mut Task<'_>, request: &Relaunch) -> Verdict {
              A relaunch keeps the variables that the run had."
         )));
     }
+    if from_node.is_some() && (!failed_nodes || is_sliced) {
+        return Err(TaskError::invalid(message!(
+            "<from_node> is only for a workflow that is resumed with `nodes: failed`."
+        )));
+    }
+    if is_workflow && !is_sliced && !task.options.check_mode {
+        // What cannot be cleared now is no reason against this attempt, whose own checks will tell.
+        let _ = leftovers::clear(cx, &run);
+    }
     let resume = match is_sliced {
         true if failed_nodes || failed_hosts => rerun_slices,
         false if failed_nodes && !failed_hosts => resume_workflow,
         _ => {
-            let prepared = whole_run(cx, run).and_then(|run| request.prepare(cx, &run));
+            let prepared = whole::prepare(cx, request, run);
             return launch_and_follow(task, prepared, openings);
         }
     };
-    let history = History::read(cx, run).map_err(|error| fail(task, error))?;
+    let mut history = History::read(cx, run).map_err(|error| fail(task, error))?;
+    from_node
+        .into_iter()
+        .try_for_each(|path| history.start_from(path))
+        .map_err(|error| fail(task, error))?;
     resume(task, &history, request)
 }
 
@@ -59,48 +80,98 @@ fn openings(run: &Run) -> Openings {
     Openings::new("Job", &run.name)
 }
 
-/// A companion has no nodes any more, so its relaunch would succeed without running anything.
-fn whole_run(cx: Context<'_>, run: Run) -> Result<Run, LaunchError> {
-    if history::companion_of(&run).is_none() {
-        return Ok(run);
-    }
-    let (given, first) = (run.reference(), history::first_run(cx, run)?);
-    if history::companion_of(&first).is_some() {
-        return Err(LaunchError::Invalid(message!(
-            "Cannot relaunch {}, which is a companion's run. Launch the original workflow.",
-            given
-        )));
-    }
-    let whole = first.reference();
-    cx.warn(format!("The {given} holds only what remained of {whole}, so that run is relaunched."));
-    Ok(first)
+/// How a workflow is resumed.
+enum Way {
+    Native(Box<PreparedLaunch>),
+    Companion(Box<companion::Resume>),
 }
 
 fn resume_workflow(task: &mut Task<'_>, history: &History, request: &Relaunch) -> Verdict {
     let cx = task.cx;
-    if native::is_supported(history) {
-        let resume =
-            native::Resume::prepare(cx, history, request).map_err(|error| fail(task, error))?;
-        if task.options.check_mode {
-            resume.launch.dry_run(cx).map_err(|error| fail(task, error))?;
-            return Ok(show_plan(task, history, resume.fates));
+    let (way, fates) = choose(task, history, request).map_err(|error| fail(task, error))?;
+    let repeated = preview::repeated(history, &fates);
+    if !repeated.is_empty() {
+        let (run, paths) = (history.run.reference(), listed(repeated, MAX_NAMED));
+        cx.warn(format!(
+            "These passed in {run}, and run once more if the resume reaches them: {paths}."
+        ));
+    }
+    match way {
+        Way::Native(launch) if task.options.check_mode => {
+            launch.dry_run(cx).map_err(|error| fail(task, error))?;
+            Ok(show_plan(task, history, fates))
         }
-        let launched = resume.launch(for_launch(task));
-        return follow(task, history, launched);
+        Way::Companion(_) if task.options.check_mode => Ok(show_plan(task, history, fates)),
+        Way::Native(launch) => {
+            let launched = native::launch(for_launch(task), history, request, *launch);
+            follow(task, history, launched)
+        }
+        Way::Companion(mut resume) => {
+            let launched =
+                resume.launch(for_launch(task), || native::check_not_resumed(cx, history, request));
+            launched.iter().for_each(|it| resume.clear_before_wait(cx, task.options, &it.run));
+            let verdict = follow(task, history, launched);
+            task.report.changed |= resume.has_written;
+            verdict
+        }
     }
-    let resume = companion::Resume::prepare(cx, history, &request.extra_vars.0);
-    let mut resume = resume.map_err(|error| fail(task, error))?;
-    if task.options.check_mode {
-        return Ok(show_plan(task, history, preview::fates_of(&resume.workflow)));
+}
+
+/// The controller's own resume needs fewer roles, so it is taken wherever it does what the old run would have done.
+fn choose(
+    task: &mut Task<'_>,
+    history: &History,
+    request: &Relaunch,
+) -> Result<(Way, BTreeMap<String, Fate>), LaunchError> {
+    let cx = task.cx;
+    native::check_not_resumed(cx, history, request)?;
+    let record = Record::read(cx, history)?;
+    let shortfalls = native::is_possible(history).then(|| native::shortfalls(history, &record));
+    let has_native = shortfalls.is_some();
+    let mut compare = |fates: &_, source| {
+        changes::compare(history, &record, fates, source).into_iter().for_each(|it| cx.raise(it));
+        if task.options.check_mode {
+            task.report.plan = preview::plan(cx, history, &record, fates, source)?;
+        }
+        Ok::<_, Error>(())
+    };
+    let refusal = |mut errors: Vec<Message>| {
+        let like = message!(
+            "To launch the whole workflow anew with the same values, set <like> to {} in <workflow_launch|bide workflow-launch>. \
+             That needs only the Execute role on it, and Use on what it was given",
+            history.run.id
+        );
+        // A finding names its own way on.
+        errors.extend((!errors.is_empty()).then_some(like));
+        history.refusal(errors)
+    };
+    let mut obstacles = Vec::new();
+    if shortfalls.as_ref().is_none_or(|it| !it.is_empty()) {
+        match companion::Resume::prepare(cx, history, &request.extra_vars.0) {
+            Ok(resume) if has_native && !resume.problems.is_empty() => obstacles = resume.problems,
+            Ok(resume) => {
+                let fates = preview::fates_of(&resume.workflow);
+                compare(&fates, Source::Companion)?;
+                if !resume.problems.is_empty() || !cx.events.failing().is_empty() {
+                    return Err(refusal(resume.problems));
+                }
+                resume.warn(cx)?;
+                return Ok((Way::Companion(Box::new(resume)), fates));
+            }
+            Err(LaunchError::NotResumable { errors, .. }) if has_native => obstacles = errors,
+            Err(error) => return Err(error),
+        }
     }
-    let launched = resume.launch(for_launch(task));
-    if launched.is_ok() {
-        resume.clear_before_wait(cx);
+    let (launch, fates) = (native::prepare(cx, history, &record, request)?, native::fates(history));
+    shortfalls.into_iter().flatten().for_each(|finding| cx.raise(finding));
+    compare(&fates, Source::Templates)?;
+    if cx.events.failing().is_empty() {
+        return Ok((Way::Native(Box::new(launch)), fates));
     }
-    let verdict = follow(task, history, launched);
-    resume.clear(cx);
-    task.report.changed |= resume.has_written();
-    verdict
+    let opening = message!(
+        "The controller's own resume would differ from the old run, and no companion can be made"
+    );
+    Err(refusal((!obstacles.is_empty()).then_some(opening).into_iter().chain(obstacles).collect()))
 }
 
 fn follow(
@@ -160,6 +231,26 @@ fn rerun_slices(task: &mut Task<'_>, history: &History, request: &Relaunch) -> V
     }
     let verdict = match result {
         Err(error) if launched.is_empty() => return Err(fail(task, error)),
+        Err(LaunchError::Controller(
+            error @ (Error::OutOfTime | Error::Interrupted | Error::Unreachable(_)),
+        )) => {
+            let mut started = Vec::from_iter(runs().cloned());
+            let fate = cancel_after_wait(
+                task,
+                &mut started,
+                &error,
+                ownership(launched.iter().map(|(_, it)| it)),
+            );
+            let links = cx.client.links();
+            task.report.jobs =
+                Some(started.iter().map(|run| RunView::new(run, &links).into()).collect());
+            let TaskError { outcome, msg } = error.into();
+            let started = format!(
+                "Some slices were started: {}.",
+                listed(runs().map(Run::reference), MAX_NAMED)
+            );
+            Err(TaskError::new(outcome, sentences![msg, started, fate]))
+        }
         Err(error) => {
             let TaskError { outcome, msg } = report_error(task, error);
             let started = listed(runs().map(Run::reference), MAX_NAMED);

@@ -9,6 +9,7 @@ use bide_protocol::message;
 use super::graph::Fate;
 use super::history::History;
 use super::lock::Lock;
+use super::whole;
 use crate::launch::error::LaunchError;
 use crate::launch::prepared::{Launched, PreparedLaunch};
 use crate::launch::relaunch::Relaunch;
@@ -34,8 +35,10 @@ impl<'a> Slices<'a> {
             match entry.node.job() {
                 _ if has_passed(entry.node) => {}
                 Some(job) => {
-                    let mut launch = request.prepare(cx, &cx.client.run(job.reference())?)?;
-                    let errors = std::mem::take(&mut launch.preflight_errors);
+                    let job = cx.client.run(job.reference())?;
+let mut launch = request.prepare(cx, &job)?; let mut errors = std::mem::take(&mut launch.preflight_errors);
+// All slices were given the same values.
+if launches.is_empty() { errors.extend(whole::check_job(cx, request, &job)?); }
                     problems.extend(errors.iter().map(|error| message!("{}: {}", path, error)));
                     launches.push((entry.node.id, launch));
                 }
@@ -45,7 +48,7 @@ impl<'a> Slices<'a> {
         if launches.is_empty() && problems.is_empty() {
             problems.push(message!("No slice failed"));
         }
-        if !problems.is_empty() {
+        if !problems.is_empty() || !cx.events.failing().is_empty() {
             return Err(history.refusal(problems));
         }
         let slices = Self { history, launches };

@@ -14,7 +14,8 @@ use super::history::{self, History};
 use super::templates::{Problem, Templates, graph_problems, inherited};
 use super::workflow::{Fields, Launch, Step, Target, Workflow};
 use crate::launch::error::LaunchError;
-use crate::launch::resumes;
+use crate::verdict::is_within;
+
 use crate::session::Context;
 
 pub(super) fn read(cx: Context<'_>, history: &History) -> Result<Workflow, LaunchError> {
@@ -36,7 +37,7 @@ impl Reader<'_> {
     fn of_run(&mut self, run: Run, prefix: &str) -> Result<Workflow, Problem> {
         let (id, reference) = (run.id, run.reference());
         let first = history::first_run(self.cx, run)?;
-        let companion = history::companion_of(&first);
+        let companion = first.companion();
         let template = match companion.map(|it| it.original).or(first.launch.workflow_template()) {
             Some(template) => self.templates.workflow(template)?,
             None => None,
@@ -98,13 +99,7 @@ impl Reader<'_> {
         let past: BTreeMap<&str, &NodeRef<'_>> =
             entries.iter().map(|entry| (entry.node.identifier.as_str(), entry)).collect();
         let past_of = |node: &Node| past.get(node.identifier.as_str()).copied();
-        let has_passed = |node: &Node| {
-            past_of(node).is_some_and(|NodeRef { node, .. }| {
-                let inner = node.inner_workflow();
-                resumes::has_passed(node)
-                    && !inner.is_some_and(|inner| history.has_failure_inside(inner.id))
-            })
-        };
+        let has_passed = |node: &Node| past_of(node).is_some_and(|past| history.is_done(past));
         let nodes: Vec<&Node> = definitions.iter().map(|it| &it.node).collect();
         let vertices = history::vertices(&nodes, has_passed);
         let fates = graph::fates(&vertices);
@@ -117,7 +112,9 @@ impl Reader<'_> {
             let past = past_of(&definition.node);
             let path = past.map_or_else(|| format!("{prefix}{label}"), |past| past.path.clone());
             let is_first = fate != Fate::Skipped && !graph::follows_remaining(&vertex, &fates);
-            if is_first && past.is_some_and(history::is_job_deleted) {
+            let is_asked_for =
+                history.from_node.as_ref().is_some_and(|from| is_within(&path, from));
+            if is_first && !is_asked_for && past.is_some_and(history::is_job_deleted) {
                 let problem =
                     format!("The job of {path} was deleted, so it is not known how it ended");
                 workflow.problems.push(problem);
@@ -136,7 +133,12 @@ impl Reader<'_> {
                 vertex,
                 fate,
             };
+            if definition.nested_workflow().is_some() {
+                // They win anyway, and the controller has copied them onto a node that started, secrets too.
+                step.variables.retain(|name, _| !workflow.variables.contains_key(name));
+            }
             if fate == Fate::Remaining {
+                workflow.problems.extend(self.templates.lacks_role(definition, &step.path)?);
                 match self.target(definition, past.filter(|_| is_first), &step.path) {
                     Ok(target) => step.target = Some(target),
                     Err(Problem::Unfaithful(why)) => workflow.problems.push(why),
@@ -162,6 +164,7 @@ impl Reader<'_> {
         let inner = past.and_then(|past| past.node.inner_workflow());
         if let (Target::Template(launch), Some(inner)) = (&mut target, inner)
             && launch.kind == RunKind::WorkflowJob
+            && launch.config.is_some()
         {
             let nested =
                 self.of_run(self.cx.client.run(inner.reference())?, &format!("{path}/"))?;

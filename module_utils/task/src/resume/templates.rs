@@ -1,11 +1,13 @@
 //! Reading what a remaining node starts, and with which prompts.
 
-use bide_controller::api::{LaunchConfig, Object, Prompt, Resource, RunKind, TemplateNode};
+use bide_controller::api::{
+    LaunchConfig, NodeTemplate, Object, Prompt, Resource, RunKind, TemplateNode,
+};
 use bide_controller::graph::TemplateGraph;
 use bide_controller::{Error, MAX_NODES, Visible};
 use serde_json::Value;
 
-use super::workflow::{Fields, INHERITED, LISTS, Launch, Target};
+use super::workflow::{Fields, INHERITED, Launch, Target};
 use crate::session::Context;
 
 /// Why something was not read.
@@ -31,27 +33,20 @@ impl From<String> for Problem {
 pub(super) fn graph_problems(node: &TemplateNode, path: &str) -> impl Iterator<Item = String> {
     let lacks_place = (!node.shows_place())
         .then(|| format!("The controller does not show the identifier and edges of {path}"));
-    let has_extensions = node.max_retries() > Some(0) || !node.node.condition_nodes().is_empty();
+    let has_extensions = !node.node.condition_nodes().is_empty();
     lacks_place.into_iter().chain(
-        has_extensions.then(|| {
-            format!("A companion cannot have the retries or the conditional edges of {path}")
-        }),
+        has_extensions.then(|| format!("A companion cannot have the conditional edges of {path}")),
     )
 }
 
 /// The values that a workflow hands to its nodes. None if one is unknown.
 pub(super) fn inherited<'v>(value: impl Fn(Prompt) -> Option<&'v Value>) -> Option<Fields> {
-    set_values(|prompt| INHERITED.contains(&prompt.field), value)
-}
-
-/// The wanted values that are not null. None if one is unknown.
-fn set_values<'v>(
-    is_wanted: impl Fn(&Prompt) -> bool,
-    value: impl Fn(Prompt) -> Option<&'v Value>,
-) -> Option<Fields> {
     let field = |prompt: Prompt| Some((prompt.field.to_owned(), value(prompt)?.clone()));
-    let mut fields: Fields =
-        Prompt::ALL.into_iter().filter(is_wanted).map(field).collect::<Option<_>>()?;
+    let mut fields: Fields = Prompt::ALL
+        .into_iter()
+        .filter(|it| INHERITED.contains(&it.field))
+        .map(field)
+        .collect::<Option<_>>()?;
     fields.retain(|_, value| !value.is_null());
     Some(fields)
 }
@@ -60,12 +55,14 @@ pub(super) struct Templates<'a> {
     cx: Context<'a>,
     is_superuser: bool,
     pub graph: TemplateGraph,
+    /// The lists that have members, each with the id of its node.
+    lists: Vec<(u64, Prompt)>,
 }
 
 impl<'a> Templates<'a> {
     pub fn new(cx: Context<'a>) -> Result<Self, Error> {
         let is_superuser = cx.client.me()?.is_some_and(|user| user.is_superuser == Some(true));
-        Ok(Self { cx, is_superuser, graph: TemplateGraph::default() })
+        Ok(Self { cx, is_superuser, graph: TemplateGraph::default(), lists: Vec::new() })
     }
 
     /// Its detail, which says more of this user's roles than a row. None if it is gone, or may not be read.
@@ -92,67 +89,88 @@ impl<'a> Templates<'a> {
         Ok(())
     }
 
-    /// Reads what [`Self::target`] needs for these nodes.
+    /// Reads what [`Self::target`] needs for these nodes, which are those of one workflow.
     pub fn read<'n>(&mut self, nodes: impl Iterator<Item = &'n TemplateNode>) -> Result<(), Error> {
-        let templates = nodes.filter_map(|it| it.node.template());
+        let nodes = Vec::from_iter(nodes);
+        let templates = nodes.iter().filter_map(|it| it.node.template());
         let (ids, kinds): (Vec<u64>, Vec<RunKind>) = templates.map(|it| (it.id, it.kind)).unzip();
         self.graph.read(self.cx.client, ids.iter().copied().zip(kinds))?;
-        self.graph.read_surveys(self.cx.client, &ids, MAX_NODES)
+        self.graph.read_surveys(self.cx.client, &ids, MAX_NODES)?;
+        self.lists.retain(|(id, _)| nodes.iter().all(|it| it.node.id != *id));
+        for prompt in Prompt::LISTS {
+            let takes_it = |node: &&TemplateNode| {
+                let asks = self.graph.template_of(node).known().and_then(|it| it.asks(prompt));
+                let kind = node.node.kind();
+                asks != Some(false)
+                    && (kind == Some(RunKind::Job)
+                        || kind == Some(RunKind::WorkflowJob) && prompt == Prompt::LABELS)
+            };
+            let asked = Vec::from_iter(nodes.iter().copied().filter(takes_it));
+            let having = asked
+                .iter()
+                .zip(self.cx.client.nodes_with(&asked, prompt)?)
+                .filter(|(_, has)| *has);
+            self.lists.extend(having.map(|(it, _)| (it.node.id, prompt)));
+        }
+        Ok(())
+    }
+
+    /// The roles that this user needs to make a node like this one, but for those on the objects that they can see.
+    pub fn lacks_role(&self, node: &TemplateNode, path: &str) -> Result<Vec<String>, Error> {
+        let template = node.node.template().filter(|it| it.kind != RunKind::WorkflowApproval);
+        let Some(NodeTemplate { id, name, kind, .. }) = template else { return Ok(Vec::new()) };
+        let role = match kind {
+            RunKind::ProjectUpdate => "Update role on",
+            RunKind::InventoryUpdate => "Update role on the inventory of",
+            _ => "Execute role on",
+        };
+        let mut lacking =
+            Vec::from_iter(match self.graph.template(*id).known().map(|it| &it.object) {
+                Some(it) if it.is_unstartable() => {
+                    Some(format!("The template '{name}' of {path} lacks a project or an inventory"))
+                }
+                Some(it) if !it.is_start_denied() => None,
+                _ => Some(format!("This user needs the {role} '{name}'")),
+            });
+        for prompt in self.lists_of(node).filter(|it| *it != Prompt::LABELS && !self.is_superuser) {
+            let client = self.cx.client;
+            if client.has_other_members(node, prompt, &client.members(&node.members(prompt))?)? {
+                lacking.push(format!(
+                    "This user needs the Use role on all {} of {path}",
+                    prompt.field.replace('_', " ")
+                ));
+            }
+        }
+        Ok(lacking)
+    }
+
+    fn lists_of(&self, node: &TemplateNode) -> impl Iterator<Item = Prompt> {
+        self.lists.iter().filter(|(id, _)| *id == node.node.id).map(|(_, prompt)| *prompt)
     }
 
     pub fn target(&self, node: &TemplateNode, path: &str) -> Result<Target, Problem> {
         let template = node.node.template();
-        let template = template.ok_or_else(|| format!("The template of {path} was deleted"))?;
-        let (id, kind, name) = (template.id, template.kind, &template.name);
+        let &NodeTemplate { id, kind, .. } =
+            template.ok_or_else(|| format!("The template of {path} was deleted"))?;
         if kind == RunKind::WorkflowApproval {
-            return self.approval(id, path).map(Target::Approval);
-        }
-        if self.graph.template(id).known().is_none_or(|it| it.object.is_start_denied()) {
-            return Err(format!(
-                "This user may not start '{name}' ({path}), or it lacks a project or an inventory"
-            )
-            .into());
+            let approval = self.cx.client.approval_template(id).if_visible()?.unwrap_or_default();
+            let unread = || format!("The approval template of {path} cannot be read");
+            return Ok(Target::Approval(approval.fields().ok_or_else(unread)?));
         }
         let config = self.graph.launch_config(id);
-        let values = set_values(|prompt| !LISTS.contains(prompt), |prompt| node.value(prompt));
         let is_whole = node.variables().is_some()
             && config.as_ref().is_none_or(LaunchConfig::shows_variable_prompts);
-        let values = (values.filter(|_| is_whole))
+        let values = (node.settings().filter(|_| is_whole))
             .ok_or_else(|| format!("The controller does not show all prompts of {path}"))?;
-        let mut lists = Vec::new();
-        for prompt in LISTS {
-            let is_possible = kind == RunKind::Job || prompt == Prompt::LABELS;
-            if is_possible && config.as_ref().is_some_and(|config| !config.ignores(prompt)) {
-                lists.push((prompt, self.list(node, prompt, path)?));
-            }
-        }
-        lists.retain(|(_, ids)| !ids.is_empty());
-        let launch = Launch { template: id, kind, config, values, lists, nested: None };
-        Ok(Target::Template(Box::new(launch)))
-    }
-
-    fn approval(&self, id: u64, path: &str) -> Result<Fields, Problem> {
-        let approval = self.cx.client.approval_template(id).if_visible()?.unwrap_or_default();
-        if approval.required_approvals > Some(1) {
-            return Err(
-                format!("A companion cannot ask for the several votes that {path} needs").into()
-            );
-        }
-        approval
-            .fields()
-            .ok_or_else(|| format!("The approval template of {path} cannot be read").into())
-    }
-
-    fn list(&self, node: &TemplateNode, prompt: Prompt, path: &str) -> Result<Vec<u64>, Problem> {
-        let client = self.cx.client;
-        let ids = client.members(&node.members(prompt))?;
-        if prompt != Prompt::LABELS
-            && !self.is_superuser
-            && client.has_other_members(node, prompt, &ids)?
-        {
-            let field = prompt.field.replace('_', " ");
-            return Err(format!("This user needs the Use role on all {field} of {path}").into());
-        }
-        Ok(ids)
+        let read = |prompt| Ok((prompt, self.cx.client.members(&node.members(prompt))?));
+        let lists = self.lists_of(node).map(read).collect::<Result<_, Error>>()?;
+        Ok(Target::Template(Box::new(Launch {
+            template: id,
+            kind,
+            config,
+            values,
+            lists,
+            nested: None,
+        })))
     }
 }

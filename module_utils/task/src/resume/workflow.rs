@@ -13,10 +13,6 @@ pub(super) type Artifacts = Result<Fields, String>;
 /// The prompts that a workflow hands to its nodes, where they win over the nodes' own.
 pub(super) const INHERITED: [&str; 5] = LaunchValues::OF_WORKFLOW;
 
-/// The prompts that are lists below a node, and not its fields.
-pub(super) const LISTS: [Prompt; 3] =
-    [Prompt::CREDENTIALS, Prompt::LABELS, Prompt::INSTANCE_GROUPS];
-
 /// A workflow job, or the template of a nested workflow that starts from its beginning.
 pub(super) struct Workflow {
     pub template: Object,
@@ -55,9 +51,9 @@ pub(super) enum Target {
 pub(super) struct Launch {
     pub template: u64,
     pub kind: RunKind,
-    /// None for a project, an inventory source or a system job.
+    /// None for a project, an inventory source or a system job, and for a template that this user may not read.
     pub config: Option<LaunchConfig>,
-    /// The node's prompts that are set.
+    /// The node's prompts and retries, as far as they are set.
     pub values: Fields,
     pub lists: Vec<(Prompt, Vec<u64>)>,
     /// A nested workflow's run if it is resumed. Otherwise its template, if it may need a companion.
@@ -68,6 +64,12 @@ impl Workflow {
     /// The nested workflows that are resumed, and so do not start from their beginning.
     pub fn resumed_inside(&self) -> impl Iterator<Item = &Self> {
         self.steps.iter().filter_map(Step::resumed_inside)
+    }
+
+    /// This workflow, and each nested one that may need a companion.
+    pub fn with_nested(&self) -> Vec<&Self> {
+        let nested = self.steps.iter().filter_map(|step| step.launch()?.nested.as_ref());
+        [self].into_iter().chain(nested.flat_map(Self::with_nested)).collect()
     }
 
     pub fn carries_anything(&self) -> bool {

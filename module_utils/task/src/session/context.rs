@@ -3,7 +3,8 @@
 //! A task starts with the budget of its `timeout`, which limits waiting and retrying but not the task's own act. Once it has
 //! its verdict, its context is closed into a [`Closing`], which has the budgets for what remains.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bide_controller::api::RunRef;
@@ -36,11 +37,18 @@ pub struct Deadlines {
     timeout: Deadline,
     closing: OnceCell<Deadline>,
     details_retries: OnceCell<Deadline>,
+    /// When each companion whose run the task waits on is next looked after. None once it needs no more of that.
+    upkeep: RefCell<BTreeMap<u64, Option<Deadline>>>,
 }
 
 impl Deadlines {
     pub fn new(timeout: Deadline) -> Self {
-        Self { timeout, closing: OnceCell::new(), details_retries: OnceCell::new() }
+        Self {
+            timeout,
+            closing: OnceCell::new(),
+            details_retries: OnceCell::new(),
+            upkeep: RefCell::default(),
+        }
     }
 }
 
@@ -80,6 +88,10 @@ impl<'a> Context<'a> {
 
     pub(crate) fn is_out_of_time(self) -> bool {
         self.deadline().has_passed(self.now())
+    }
+
+    pub(crate) fn upkeep(self) -> &'a RefCell<BTreeMap<u64, Option<Deadline>>> {
+        &self.deadlines.upkeep
     }
 
     pub(crate) fn emit(self, event: Event) {

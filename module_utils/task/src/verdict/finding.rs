@@ -14,6 +14,7 @@ choices! {
         UnmatchedLimit = "unmatched_limit",
         IgnoredScope = "ignored_scope",
         CannotStart = "cannot_start",
+        ChangedSince = "changed_since",
         IgnoredValue = "ignored_value",
         NoHosts = "no_hosts",
         Incomplete = "incomplete",
@@ -48,6 +49,7 @@ impl FindingKind {
             Self::IgnoredScope => (Level::Fails, Stage::BeforeLaunch),
             Self::CannotStart => (Level::Fails, Stage::BeforeLaunch),
             Self::IgnoredValue => (Level::Warns, Stage::BeforeLaunch),
+            Self::ChangedSince => (Level::Fails, Stage::BeforeLaunch),
             Self::NoHosts => (Level::Warns, Stage::AfterWait),
             Self::Incomplete => (Level::Warns, Stage::AfterWait),
         }

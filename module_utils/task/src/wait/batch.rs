@@ -17,6 +17,7 @@ use super::settle::settle;
 use super::socket::Hint;
 use super::watcher::{Watched, Watcher};
 use crate::cancel::{Ownership, cancel_after_wait};
+use crate::companions::upkeep;
 use crate::details::{BatchEntry, Effort, describe_batch};
 use crate::findings::{Grace, check_many};
 use crate::result::{Event, Target};
@@ -97,6 +98,7 @@ impl BatchPoller<'_> {
             self.has_failure |= !run.outcome().passes() || run.status == Status::New;
             self.unchecked.extend((run.outcome() == Outcome::Successful).then_some(id));
             schedule.record_change(id, &run.status, now);
+            upkeep::note(self.cx, self.options, run);
             // Runs are read only once they are over, so each one's output comes then.
             tailer.track(self.cx, None, run.reference(), &run.status);
             events.extend(changes.run_events(run, &links));

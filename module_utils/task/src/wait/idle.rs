@@ -16,6 +16,7 @@ use super::own_runs::own_runs;
 use super::schedule::PollSchedule;
 use super::socket::Hint;
 use super::watcher::{Watched, Watcher};
+use crate::companions::upkeep;
 use crate::find::InventoryUse;
 use crate::findings::{unknown_workflows, unseen_runs};
 use crate::result::{Event, RunView};
@@ -232,6 +233,7 @@ pub fn wait_until_idle(task: &mut Task<'_>, selection: &Selection, except: &[u64
     };
     let end = Watcher::new(cx, task.options).wait(&mut poller, |poller, watcher, _| {
         let verdict = poller.poll(watcher);
+        poller.active.iter().for_each(|run| upkeep::note(cx, task.options, run));
         watcher.schedule.polled(cx.now());
         watcher.changes.emit(cx, std::mem::take(&mut poller.events));
         verdict

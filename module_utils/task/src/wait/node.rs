@@ -14,6 +14,7 @@ use super::settle::settle_or_warn;
 use super::target::{NodeGoal, NodeOptions, NodeTarget, NodeVerdict, NodeWaitResult};
 use super::watcher::Watcher;
 use crate::cancel::Ownership;
+use crate::companions::upkeep;
 use crate::details::{Effort, describe_node, read_detail};
 use crate::find::first_read;
 use crate::findings::{Subject, check};
@@ -85,6 +86,7 @@ pub fn watch_node<'c>(
         &target.openings,
         || target.no_workflow(cx),
     )?;
+    upkeep::note(cx, task.options, &workflow);
     let mut poller = RunPoller::new(cx, workflow, true);
     let mut finder = NodeFinder::new(target.selector.clone(), goal == NodeGoal::Decidable);
     let (mut selection, mut ambiguous_since) = (Selection::default(), None);

@@ -15,6 +15,7 @@ use super::queue::explain_queue;
 use super::settle::settle_or_warn;
 use super::watcher::Watcher;
 use crate::cancel::Ownership;
+use crate::companions::upkeep;
 use crate::details::{Effort, describe_run};
 use crate::findings::check_run;
 use crate::secrets::job_data;
@@ -52,6 +53,7 @@ fn watch<'c>(
 ) -> (Result<Outcome, Error>, Tree, Watcher<'c>) {
     let (cx, began) = (task.cx, task.cx.now());
     let needs_nodes = goal == Some(Goal::Approval) && run.kind == RunKind::WorkflowJob;
+    upkeep::note(cx, task.options, run);
     let mut poller = RunPoller::new(cx, run.take(), needs_nodes);
     poller.tree.iter_mut().for_each(|tree| tree.set_resumed_from(task.report.resumed_from));
     let mut watcher = Watcher::new(cx, task.options);

@@ -12,6 +12,7 @@ use super::changes::ChangeTracker;
 use super::output::OutputTailer;
 use super::schedule::{Cue, PollSchedule};
 use super::socket::{Hint, StatusSocket};
+use crate::companions::upkeep;
 use crate::session::{Closing, Context, Options};
 use crate::verdict::explain;
 
@@ -117,6 +118,7 @@ where
     fn cued(&mut self) -> bool {
         let Watcher { cx, socket, schedule, changes, tailer } = self.watcher;
         tailer.take_turn(*cx);
+        upkeep::take_turn(*cx);
         changes.emit_heartbeat(*cx, || self.watched.state());
         self.watched.receive(socket.hints(*cx), schedule, cx.now())
     }

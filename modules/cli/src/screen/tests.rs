@@ -14,7 +14,8 @@ use super::live::LiveView;
 use super::*;
 
 const WIDE: Screen = Screen { width: 80, height: 24, has_color: false, has_unicode: true };
-const STATUS: Filter = Filter { status: true, output: false, requests: false, warnings: true };
+const STATUS: Filter =
+    Filter { status: true, preparing: true, output: false, requests: false, warnings: true };
 const HOSTILE: &str =
     "a\"] --> x[\"<b>%%{init}%% `*m*` fa:fa-x direction TB\x1b[2J\nhun\x1b[0mter2";
 

@@ -82,12 +82,24 @@ impl View<'_> {
 
     /// The keys that every object opens with. Returns its URL.
     fn head(&self, json: &mut Json, model: Model, id: Id, kind: &str, created: Time) -> String {
-        let (url, stamp) = (self.url(model, id), self.world.stamp(created));
+        self.dated_head(json, model, id, kind, [created; 2])
+    }
+
+    fn dated_head(
+        &self,
+        json: &mut Json,
+        model: Model,
+        id: Id,
+        kind: &str,
+        times: [Time; 2],
+    ) -> String {
+        let (url, [created, modified]) =
+            (self.url(model, id), times.map(|it| self.world.stamp(it)));
         json.put("id", id);
         json.put("type", kind);
         json.put("url", &url);
-        json.put("created", &stamp);
-        json.put("modified", (model != Model::User).then_some(&stamp));
+        json.put("created", &created);
+        json.put("modified", (model != Model::User).then_some(&modified));
         url
     }
 

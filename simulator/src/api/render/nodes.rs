@@ -61,8 +61,13 @@ impl View<'_> {
     }
 
     pub(super) fn template_node(&self, json: &mut Json, node: &Node) {
-        let url =
-            self.head(json, Model::TemplateNode, node.id, "workflow_job_template_node", LONG_AGO);
+        let url = self.head(
+            json,
+            Model::TemplateNode,
+            node.id,
+            "workflow_job_template_node",
+            node.made.unwrap_or(LONG_AGO),
+        );
         let workflow = self.world.template(Some(node.workflow));
         json.nested("related", |json| {
             self.node_links(json, node, &url);

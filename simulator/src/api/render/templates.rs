@@ -31,12 +31,13 @@ pub fn scm_options(json: &mut Json, manual: bool, branch: &str) {
 impl View<'_> {
     pub(super) fn template(&self, json: &mut Json, it: &Template) {
         let (world, id) = (self.world, it.object.id);
-        let url = self.head(
+        let times = [LONG_AGO, it.modified.unwrap_or(LONG_AGO)];
+        let url = self.dated_head(
             json,
             Model::Template(Some(it.kind)),
             id,
             it.kind.names().template_type,
-            LONG_AGO,
+            times,
         );
         json.nested("related", |json| self.template_links(json, it, &url));
         json.nested("summary_fields", |json| self.template_summaries(json, it));
@@ -106,7 +107,7 @@ impl View<'_> {
             Kind::Approval | Kind::AdHoc => json.put("timeout", it.gate.timeout),
         }
         if it.kind == Kind::Approval && world.is_ascender() {
-            json.put("context_template", "");
+            json.put("context_template", &it.gate.context_template);
             voting_rules(json, &it.gate);
         }
     }

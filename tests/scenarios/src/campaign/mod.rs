@@ -1,5 +1,6 @@
 //! The fault campaign: seeded schedules of runs, tasks and faults, each checked against the truth.
 
+pub mod changes;
 mod judge;
 mod lists;
 pub mod releases;
@@ -55,7 +56,9 @@ pub fn run(seeds: impl Iterator<Item = u64> + Send, medium: Medium, threads: usi
             let (more, found) = releases::play(seed, medium, presentations(seed, medium));
             let (steps, breaches) = (steps.chain(more), [breaches, found].concat());
             let resumed = resume::play(seed, medium);
+            let changed = changes::play_if_due(seed, medium);
             let mut tally = tally.lock().unwrap();
+            changed.into_iter().for_each(|changed| changed.add_to(&mut tally, seed));
             resumed.into_iter().for_each(|resumed| resumed.add_to(&mut tally, seed));
             tally.breaches.extend(breaches.into_iter().map(|breach| (seed, breach)));
             for step in steps {
@@ -87,6 +90,8 @@ pub fn explain(seed: u64) -> String {
             &format!("\n{:?} {module} {args}, interrupted after {interrupt_after:?}\n", ran.began);
         text += &requests_and_end(&ran);
     }
+    text +=
+        &changes::play_if_due(seed, Medium::Simulated).map(|it| it.explain()).unwrap_or_default();
     text + &resume::play(seed, Medium::Simulated).map(|it| it.explain()).unwrap_or_default()
 }
 

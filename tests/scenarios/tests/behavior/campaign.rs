@@ -1,6 +1,7 @@
 //! A short run of the fault campaign, and the proof that it can fail. `make test` runs it in full.
 
 use bide_scenarios::World;
+use bide_scenarios::campaign::changes::{self, Control};
 use bide_scenarios::campaign::{self, Breach, Medium};
 use serde_json::json;
 
@@ -63,4 +64,46 @@ fn a_seed_plays_the_same_every_time() {
 fn a_failure_that_a_conditional_edge_took_up_must_fail_the_task() {
     let seeds = [5918, 6313, 9788, 9853];
     assert_eq!(campaign::run(seeds.into_iter(), Medium::Simulated, 1).breaches, []);
+}
+
+/// `BIDE_CHANGES` asks for more.
+#[test]
+fn resumes_after_changes_and_kills_do_what_the_old_run_would_have_done() {
+    let seeds = std::env::var("BIDE_CHANGES").map_or(40, |count| count.parse().unwrap());
+    let (mut outcomes, mut wrong) = (std::collections::BTreeMap::<String, u64>::new(), Vec::new());
+    for seed in 0..seeds {
+        let played = changes::play(seed, Control::None);
+        played.outcomes().for_each(|it| *outcomes.entry(it.to_owned()).or_default() += 1);
+        let story = || {
+            played
+                .explain()
+                .lines()
+                .filter(|line| !line.starts_with("  "))
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
+        wrong.extend(
+            (!played.breaches.is_empty())
+                .then(|| format!("seed {seed}: {:?}{}", played.breaches, story())),
+        );
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
+    println!("{outcomes:?}");
+    assert_eq!(
+        Vec::from_iter(outcomes.keys()),
+        ["changed_since", "killed", "refused", "unfinished"]
+    );
+}
+
+#[test]
+fn the_campaign_catches_other_values_a_second_resume_and_a_companion_without_its_guard() {
+    let is_caught = |control, is_it: fn(&Breach) -> bool| {
+        (0..2000).any(|seed| changes::play(seed, control).breaches.iter().any(is_it))
+    };
+    assert!(is_caught(
+        Control::IgnoresChanges,
+        |it| matches!(it, Breach::WrongVerdict(text) if text.contains("got another"))
+    ));
+    assert!(is_caught(Control::ForgetsResumes, |it| matches!(it, Breach::SecondRun(_))));
+    assert!(is_caught(Control::HasNoGuard, |it| matches!(it, Breach::EarlyPass(_))));
 }

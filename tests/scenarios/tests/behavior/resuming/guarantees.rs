@@ -33,7 +33,10 @@ impl AtWrite {
         mishap: Mishap,
         nth: usize,
     ) -> Arc<dyn Network> {
-        Arc::new(Self { network, world: world.clone(), mishap, writes_left: nth.into() })
+        match mishap {
+            Mishap::Kill => bide_scenarios::killed_at_write(network, nth),
+            _ => Arc::new(Self { network, world: world.clone(), mishap, writes_left: nth.into() }),
+        }
     }
 }
 
@@ -45,7 +48,7 @@ impl Network for AtWrite {
         let lost =
             Fault { kind: FaultKind::Connection, maybe_received: true, message: "reset".into() };
         match self.mishap {
-            Mishap::Kill => std::panic::resume_unwind(Box::new(self.network.send(request).is_ok())),
+            Mishap::Kill => unreachable!("a kill has a network of its own"),
             Mishap::LostAnswer => self.network.send(request).and(Err(lost)),
             Mishap::LostRequest => Err(lost),
             Mishap::Stall(seconds) => {
@@ -75,6 +78,8 @@ fn ends_with_one_resume(world: &World, old: u64, originals: &[serde_json::Value]
         again.result
     );
     world.pass(1000.0);
+    resume(world, old).fails_as("refused");
+    assert_eq!(nodes_left(world), 0, "{case}");
     let counts =
         ["build", "gate", "deploy", "sign-off", "smoke"].map(|node| runs_at(world, node).len());
     assert_eq!(counts, [1, 1, 2, 1, 1], "{case}");

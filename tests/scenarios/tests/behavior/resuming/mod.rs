@@ -1,12 +1,16 @@
 //! Resuming a workflow or a sliced job with `job_relaunch`.
 
+mod changes;
+mod companions;
 mod graphs;
 mod guarantees;
 mod keys;
+mod like;
 mod refusals;
 mod releases;
 mod slices;
 
+use crate::support::wrote_nothing;
 use bide_scenarios::{Ran, World};
 use bide_sim::RunInfo;
 use serde_json::{Value, json};
@@ -15,7 +19,7 @@ use serde_json::{Value, json};
 const RELEASE: &str = r#"
 organizations: [Default]
 users:
-  - {name: owner, member_of: [Default], workflow_admin_of: [Default], execute: [Build, Stage, Deploy, Smoke], use: ["*"]}
+  - {name: owner, member_of: [Default], workflow_admin_of: [Default], execute: [Build, Stage, Deploy, Smoke], use: ["*"], read: [Demo Project]}
   - {name: approver, member_of: [Default], approve: [Release]}
   - {name: launcher, member_of: [Default], execute: [Release]}
 inventories: [{name: Web, hosts: [web1, web2]}]
@@ -88,4 +92,23 @@ fn companions(world: &World) -> Vec<Value> {
 
 fn nodes_left(world: &World) -> usize {
     rows(world, "workflow_job_template_nodes/?workflow_job_template__name__contains=(resumed").len()
+}
+
+fn patch(world: &World, list: &str, name: &str, body: &Value) {
+    world.call("PATCH", &world.path_of(list, name).unwrap(), body);
+}
+
+fn delete(world: &World, list: &str, name: &str) {
+    world.pass(100.0);
+    world.call("DELETE", &world.path_of(list, name).unwrap(), &Value::Null);
+}
+
+/// Check mode must agree.
+#[track_caller]
+fn refuses(world: &World, args: &Value, reason: &str) -> Ran {
+    let plan = || world.plan("job_relaunch", args.clone());
+    let [checked, ran] = [plan().check_mode().run(), plan().run()];
+    wrote_nothing(checked.fails_as("refused").says(reason));
+    wrote_nothing(ran.fails_as("refused").says(reason));
+    ran
 }

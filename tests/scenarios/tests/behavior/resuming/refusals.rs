@@ -1,18 +1,8 @@
 use bide_scenarios::{Ran, World, rewriting};
 use serde_json::{Value, json};
 
-use super::{RELEASE, after_run, args, resume, rows, runs_at};
+use super::{RELEASE, after_run, args, refuses, resume, rows, runs_at};
 use crate::support::wrote_nothing;
-
-/// Check mode must agree.
-#[track_caller]
-fn refuses(world: &World, args: &Value, reason: &str) {
-    let plan = || world.plan("job_relaunch", args.clone());
-    for ran in [plan().run(), plan().check_mode().run()] {
-        wrote_nothing(ran.fails_as("refused").says(reason));
-        assert!(!ran.changed());
-    }
-}
 
 #[test]
 fn a_missing_role_is_named() {
@@ -20,18 +10,18 @@ fn a_missing_role_is_named() {
         (
             "workflow_admin_of: [Default], execute: [",
             "execute: [Release, Checks, ",
-            "Admin role on 'Release'",
+            "Workflow Admin role on the organization 'Default'",
         ),
         (
             "workflow_admin_of: [Default]",
             "admin: [Release, Checks]",
             "Workflow Admin role on the organization",
         ),
-        ("Deploy, Smoke]", "Deploy]", "may not start 'Smoke' (checks/smoke)"),
+        ("Deploy, Smoke]", "Deploy]", "needs the Execute role on 'Smoke'"),
         (
             "execute: [Build, ",
             "execute: [",
-            "artifacts of build cannot be carried over. This user may not read",
+            "needs the Read role on 'Build', for the artifacts of build",
         ),
     ] {
         let (world, old) = after_run("awx", &RELEASE.replace(from, to));
@@ -93,11 +83,6 @@ fn what_cannot_be_made_faithful_is_refused_before_any_write() {
         &|it| delete(it, workflow(it, "Release")),
         "has no workflow job template",
     );
-    let stranger = RELEASE.replace(
-        "workflows:",
-        "workflows:\n  - {name: Checks (resumed), nodes: [{job_template: Build}]}",
-    );
-    refuses_after(&stranger, &|_| {}, "which bide.awx did not make");
     let exclusive =
         RELEASE.replace("  - name: Release", "  - allow_simultaneous: false\n    name: Release");
     let launch = |world: &World| {
@@ -127,7 +112,7 @@ fn a_run_that_goes_on_or_had_no_failure_is_not_resumed() {
         );
         refuses(&world, &args(id, json!({})), "wait for its end");
         world.pass(200.0);
-        refuses(&world, &args(old, json!({})), "which succeeded");
+        resume(&world, old).fails_as("refused").says("which succeeded");
         refuses(&world, &args(id, json!({})), "None of its nodes failed");
     }
 }
@@ -164,36 +149,22 @@ fn ascender_is_not_asked_to_skip_an_approval_that_took_a_jobs_place() {
     let node = &rows(&world, "workflow_job_template_nodes/?identifier=stage")[0]["id"];
     let path = format!("workflow_job_template_nodes/{node}/create_approval_template/");
     world.call("POST", &path, &json!({"name": "Second look"}));
-    resume(&world, old).fails_as("refused").says("stage has become an approval");
+    resume(&world, old).fails_as("refused").says("The approval stage has been put before deploy");
 }
 
 #[test]
 fn ascender_is_not_asked_to_pass_an_approval_that_was_put_before_a_carried_node() {
     let (world, old) = after_run("ascender", RELEASE);
-    let stage = &rows(&world, "workflow_job_template_nodes/?identifier=stage")[0];
-    let fields =
-        json!({"workflow_job_template": stage["workflow_job_template"], "identifier": "security"});
-    let nodes =
-        format!("workflow_job_templates/{}/workflow_nodes/", stage["workflow_job_template"]);
-    let gate = format!("workflow_job_template_nodes/{}", world.call("POST", &nodes, &fields)["id"]);
-    world.call("POST", &format!("{gate}/create_approval_template/"), &json!({"name": "Security"}));
-    world.call("POST", &format!("{gate}/success_nodes/"), &json!({"id": stage["id"]}));
+    world.add_gate("security", "stage");
     refuses(&world, &args(old, json!({})), "The approval security has been put before");
 }
 
 #[test]
-fn a_companion_never_weakens_a_gate_or_drops_a_condition() {
+fn a_companion_never_drops_a_condition() {
     let condition = "conditions: [{node: checks, artifact_key: version, expected_value: '1'}]";
-    for (more, reason) in [
-        ("required_approvals: 2, success: [checks]", "several votes that sign-off needs"),
-        (condition, "conditional edges of sign-off"),
-    ] {
-        let (world, old) =
-            after_run("ascender", &RELEASE.replace("timeout: 900, success: [checks]", more));
-        wrote_nothing(
-            resume_without(&world, old, "prior_run_succeeded").fails_as("refused").says(reason),
-        );
-    }
+    let (world, old) =
+        after_run("ascender", &RELEASE.replace("timeout: 900, success: [checks]", condition));
+    refuses(&world, &args(old, json!({"from_node": "gate"})), "conditional edges of sign-off");
 }
 
 #[test]

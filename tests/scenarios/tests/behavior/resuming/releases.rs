@@ -16,7 +16,8 @@ fn a_release_goes_on_from_the_deploy_and_its_result_is_the_whole_release() {
         let ran =
             world.task("job_relaunch", args(old, json!({"controller_oauthtoken": "owner-token"})));
         assert!(ran.passes_as("successful").changed());
-        assert_eq!(ran.warnings(), [""; 0]);
+        assert_eq!(ran.warnings().len(), 1, "{:?}", ran.warnings());
+        ran.warns("run once more if the resume reaches them: deploy/Deploy[1].");
         assert_eq!(
             states(&ran),
             [
@@ -112,32 +113,19 @@ fn a_resumed_run_is_selected_as_a_run_of_the_original() {
 }
 
 #[test]
-fn grants_and_notifications_follow_the_original() {
-    let (world, first) =
-        after_run("awx", &RELEASE.replace("reruns: [{artifacts: {deployed: true}}]", ""));
-    let original = &rows(&world, "workflow_job_templates/?name=Release")[0];
-    let holders = |template: &Value| {
-        let role = &template["summary_fields"]["object_roles"]["approval_role"]["id"];
-        format!("roles/{role}/users/")
-    };
-    let notified = |template: &Value| {
-        format!("workflow_job_templates/{}/notification_templates_approvals/", template["id"])
+fn notifications_follow_the_original() {
+    let (world, first) = after_run("awx", RELEASE);
+    let notified = |name| {
+        format!(
+            "{}notification_templates_approvals/",
+            world.path_of("workflow_job_templates", name).unwrap()
+        )
     };
     let chat = json!({"name": "Chat", "organization": 1, "notification_type": "webhook"});
     let chat = world.call("POST", "notification_templates/", &chat)["id"].clone();
-    world.call("POST", &notified(original), &json!({"id": chat}));
-
-    let second = resume(&world, first).fails_as("failed").id();
-    let companion = &rows(&world, "workflow_job_templates/?name=Release+(resumed)")[0];
-    let approver = &rows(&world, &holders(companion))[0];
-    assert_eq!(
-        (&approver["username"], &rows(&world, &notified(companion))[0]["id"]),
-        (&json!("approver"), &chat)
-    );
-
-    world.call("POST", &holders(original), &json!({"id": approver["id"], "disassociate": true}));
-    resume(&world, second).fails_as("failed");
-    assert_eq!(rows(&world, &holders(companion)), [Value::Null; 0]);
+    world.call("POST", &notified("Release"), &json!({"id": chat}));
+    resume(&world, first).passes_as("successful");
+    assert_eq!(rows(&world, &notified("Release (resumed)"))[0]["id"], chat);
 }
 
 const TWO_FLAKY: &str = r#"
@@ -193,10 +181,7 @@ fn a_run_that_a_rollback_made_green_is_resumed() {
         let ran = resume(&world, old);
         assert_eq!(states(ran.passes_as("successful"))[0], "one successful");
         assert_eq!(runs_at(&world, "undo").len(), 1);
-        assert_eq!(
-            ran.warnings().iter().any(|it| it.contains("follow a failed one: undo")),
-            mode == "ascender"
-        );
+        ran.warns("run once more if the resume reaches them: undo.");
     }
 }
 
@@ -349,6 +334,7 @@ workflows: [{name: Release, survey: [{variable: token, type: password}], nodes: 
 }
 
 const ROLLED_BACK: &str = "
+users: [{name: oncall, member_of: [Default], execute: [Release], read: [Region, Deploy, Undo, Smoke]}]
 job_templates: [{name: Deploy, run: {status: failed}}, {name: Undo}, {name: Smoke, run: {status: failed}, reruns: [{}]}]
 workflows:
   - {name: Region, nodes: &region [{identifier: deploy, job_template: Deploy, failure: [rollback]}, {identifier: rollback, job_template: Undo}]}
@@ -359,11 +345,9 @@ fn ascender_may_not_carry_over_a_nested_workflow_that_was_rolled_back() {
     let nodes = "[{identifier: eu, workflow: Region, success: [smoke]}, {identifier: smoke, job_template: Smoke}]";
     let (world, old) =
         after_run("ascender", &format!("{ROLLED_BACK}  - {{name: Release, nodes: {nodes}}}"));
-    let ran = resume(&world, old);
-    crate::support::wrote_nothing(
-        ran.fails_as("refused").says("eu/deploy failed and was rolled back").says("nodes: all"),
-    );
-    let allowed = args(old, json!({"allow": "handled_failure:eu/deploy"}));
+    let oncall = args(old, json!({"controller_oauthtoken": "oncall-token"}));
+    super::refuses(&world, &oncall, "eu/deploy failed and was rolled back").says("Workflow Admin");
+    let allowed = crate::support::with(&oncall, json!({"allow": "handled_failure:eu/deploy"}));
     assert_eq!(
         world.task("job_relaunch", allowed).passes_as("successful").result["findings"],
         json!([])
@@ -374,7 +358,161 @@ fn ascender_may_not_carry_over_a_nested_workflow_that_was_rolled_back() {
 fn a_rollback_that_ascender_carried_over_has_recovered_nothing() {
     let (world, old) =
         after_run("ascender", &format!("{ROLLED_BACK}  - {{name: Release, nodes: *region}}"));
-    let ran = resume(&world, old);
+    let oncall = args(old, json!({"controller_oauthtoken": "oncall-token"}));
+    let refused = super::refuses(&world, &oncall, "would not run rollback again");
+    assert_eq!(refused.says("Workflow Admin").failing_findings(), ["changed_since:rollback"]);
+    let ran = world
+        .task("job_relaunch", crate::support::with(&oncall, json!({"allow": "changed_since"})));
     ran.fails_as("failed").says("deploy failed, and rollback did not run again");
     assert_eq!(ran.result["failures"][0]["recovered"], false);
+}
+
+#[test]
+fn on_ascender_a_companion_runs_a_rollback_again_and_neither_way_resumes_a_run_twice() {
+    let (world, old) =
+        after_run("ascender", &format!("{ROLLED_BACK}  - {{name: Release, nodes: *region}}"));
+    let ran = resume(&world, old);
+    assert_eq!(ran.fails_as("failed").result["failures"][0]["recovered"], true);
+    assert_eq!((runs_at(&world, "rollback").len(), companions(&world).len()), (2, 1));
+    let oncall =
+        args(old, json!({"controller_oauthtoken": "oncall-token", "allow": "changed_since"}));
+    world
+        .task("job_relaunch", oncall)
+        .fails_as("refused")
+        .says(&format!("already resumed as workflow job {}", ran.id()));
+    resume(&world, ran.id()).fails_as("failed");
+    assert_eq!(runs_at(&world, "rollback").len(), 3);
+}
+
+#[test]
+fn a_companion_takes_over_from_ascenders_own_resume_with_its_artifacts_votes_and_retries() {
+    let (world, first) = release(
+        "ascender",
+        "[{identifier: build, job_template: Build, success: [gate]},
+          {identifier: gate, approval: Go, timeout: 5, on_timeout: approve, required_approvals: 2, success: [one]},
+          {identifier: one, job_template: One, success: [two]}, {identifier: two, job_template: Two, max_retries: 1, run: {status: failed}}]",
+    );
+    let second = resume(&world, first).fails_as("failed").id();
+    assert_eq!(companions(&world).len(), 0);
+    let from_gate = |id, more| {
+        world.task(
+            "job_relaunch",
+            crate::support::with(&args(id, more), json!({"from_node": "gate"})),
+        )
+    };
+    from_gate(first, json!({})).fails_as("refused").says("already resumed");
+    let third = from_gate(second, json!({"wait_for": "approval"}));
+    let approval = format!(
+        "workflow_approvals/{}/",
+        third.passes_as("awaiting_approval").result["approval"]["id"]
+    );
+    assert_eq!(world.call("GET", &approval, &Value::Null)["required_approvals"], 2);
+    let done = world.task("job_wait", json!({"job_id": third.id()}));
+    assert_eq!(states(&done), ["build carried", "gate approved", "one successful", "two failed"]);
+    assert_eq!(
+        (&done.result["nodes"][3]["attempts"], &done.result["artifacts"]["version"]),
+        (&json!(2), &json!("1.2.3"))
+    );
+    assert_eq!(runs_at(&world, "one")[2].values["extra_vars"]["version"], "1.2.3");
+}
+
+#[test]
+fn from_node_runs_a_node_again_with_all_that_follows_also_inside_a_nested_workflow() {
+    let scenario = format!(
+        "{TWO_FLAKY}workflows:
+  - {{name: Inner, nodes: [{{identifier: a, job_template: Undo, success: [b]}}, {{identifier: b, job_template: Undo}}]}}
+  - name: Release
+    nodes:
+      - {{identifier: build, job_template: Build, success: [inner]}}
+      - {{identifier: inner, workflow: Inner, success: [one]}}
+      - {{identifier: one, job_template: One, success: [last]}}
+      - {{identifier: last, job_template: Undo}}"
+    );
+    for (mode, from, counts) in [
+        ("awx", "inner/b", [1, 1, 2]),
+        ("ascender", "inner", [1, 2, 2]),
+        ("awx", "build", [2, 2, 2]),
+    ] {
+        let (world, old) = after_run(mode, &scenario);
+        let from_node = |path| world.task("job_relaunch", args(old, json!({"from_node": path})));
+        wrote_nothing(from_node("biuld").fails_as("invalid").says("Did you mean 'build'?"));
+        wrote_nothing(from_node("").fails_as("invalid").says("no node"));
+        wrote_nothing(from_node("last").fails_as("invalid").says("never reached"));
+        world
+            .task("job_relaunch", json!({"job_id": old, "from_node": from}))
+            .fails_as("invalid")
+            .says("nodes: failed");
+        from_node(from).passes_as("successful").warns("inner/b.");
+        assert_eq!(["build", "a", "b"].map(|node| runs_at(&world, node).len()), counts);
+    }
+}
+
+#[test]
+fn the_outer_artifacts_reach_a_resume_inside_a_nested_workflow_on_a_newer_controller() {
+    let scenario = format!(
+        "{TWO_FLAKY}workflows:
+  - {{name: Inner, nodes: [{{identifier: a, job_template: Undo, success: [one]}}, {{identifier: one, job_template: One}}]}}
+  - {{name: Release, nodes: [{{identifier: build, job_template: Build, success: [inner]}}, {{identifier: inner, workflow: Inner}}]}}"
+    );
+    let (world, old) = after_run("awx, nested_root_artifacts: true", &scenario);
+    assert_eq!(runs_at(&world, "inner")[0].values.get("extra_vars"), None);
+    resume(&world, old).passes_as("successful");
+    let versions = Vec::from_iter(
+        runs_at(&world, "one").iter().map(|it| it.values["extra_vars"]["version"].clone()),
+    );
+    assert_eq!(versions, ["1.2.3"; 2]);
+}
+
+#[test]
+fn an_outer_password_passes_a_nested_node_with_variables_and_its_placeholder_is_no_answer() {
+    let world = World::new(&format!(
+        "{TWO_FLAKY}workflows:
+  - {{name: Inner, ask: [variables], nodes: [{{identifier: one, job_template: One}}]}}
+  - {{name: Release, survey: [{{variable: token, type: password}}], nodes: [{{identifier: inner, workflow: Inner, extra_vars: {{zone: east}}}}]}}"
+    ));
+    let old = world
+        .task("workflow_launch", json!({"name": "Release", "extra_vars": {"token": "hunter2"}}))
+        .id();
+    let with = |token| args(old, json!({"extra_vars": {"token": token}}));
+    super::refuses(&world, &with("$encrypted$"), "hides the value of token");
+    world.task("job_relaunch", with("hunter2")).passes_as("successful");
+    assert_eq!(
+        runs_at(&world, "one")[1].values["extra_vars"],
+        json!({"zone": "east", "token": "hunter2"})
+    );
+}
+
+#[test]
+fn a_node_that_ran_after_a_canceled_parent_is_said_to_run_twice() {
+    let scenario =
+        "job_templates: [{name: Slow, run: {status: canceled}, reruns: [{}]}, {name: Quick}]
+workflows:
+  - name: Release
+    nodes:
+      - {identifier: slow, job_template: Slow, success: [join]}
+      - {identifier: quick, job_template: Quick, success: [join]}
+      - {identifier: join, job_template: Quick, all_parents_must_converge: true}";
+    let (world, old) = after_run("awx", scenario);
+    let plan = world.plan("job_relaunch", args(old, json!({}))).check_mode().run();
+    plan.passes_as("check_mode").warns("run once more if the resume reaches them: join.");
+}
+
+#[test]
+fn a_companion_on_ascender_tells_a_rollback_of_the_hosts_that_failed_this_time() {
+    let scenario = "inventories: [{name: Web, hosts: [a, b]}]
+job_templates: [{name: Fine}, {name: Deploy, run: {tasks: [{result: failed, hosts: [b]}]}}]
+workflows:
+  - name: Release
+    nodes:
+      - {job_template: Fine, success: [deploy]}
+      - {identifier: deploy, job_template: Deploy, failure: [undo]}
+      - {identifier: undo, job_template: Fine}";
+    let (world, old) = after_run("ascender", scenario);
+    resume(&world, old)
+        .fails_as("failed")
+        .warns("ascender_stats variables of the carried jobs do not reach deploy, undo");
+    assert_eq!(
+        runs_at(&world, "undo")[1].values["extra_vars"]["ascender_stats_failed_hosts"],
+        json!(["b"])
+    );
 }

@@ -106,3 +106,20 @@ fn a_slice_that_was_adopted_without_a_key_is_not_canceled() {
     let adopted = ran.fails_as("wait_timeout").result["jobs"][1]["id"].as_u64().unwrap();
     assert!(!world.run(adopted).cancel_requested);
 }
+
+#[test]
+fn a_stop_between_two_slices_cancels_the_first() {
+    let stops = [json!({"timeout": 20, "on_timeout": "cancel"}), json!({"on_interrupt": "cancel"})];
+    for stop in stops {
+        let (world, old) = sliced("awx", "{duration: 500}");
+        let second = world.sim(|sim| sim.runs()).last().unwrap().id;
+        world.fault(&format!("{{method: POST, path: jobs/{second}/relaunch/, status: 429}}"));
+        let ran = world.plan("job_relaunch", args(old, stop)).interrupt_after(25.0).run();
+        assert!(ran.says("Some slices were started").failed());
+        assert!(
+            world.run(ran.result["jobs"][0]["id"].as_u64().unwrap()).cancel_requested,
+            "{:#}",
+            ran.result
+        );
+    }
+}
