@@ -89,6 +89,24 @@ outputs:
   artifacts:
     description: What the run gave to set_stats, as JSON.
     value: ${{ steps.bide.outputs.artifacts }}
+  host_lists:
+    description: The hosts by what became of them, as JSON. It and the next five need host_lists in the option include.
+    value: ${{ steps.bide.outputs.host_lists }}
+  hosts_passed:
+    description: The hosts that passed, as a limit.
+    value: ${{ steps.bide.outputs.hosts_passed }}
+  hosts_changed:
+    description: The hosts that changed, or would have, as a limit.
+    value: ${{ steps.bide.outputs.hosts_changed }}
+  hosts_failed:
+    description: The hosts that failed, as a limit.
+    value: ${{ steps.bide.outputs.hosts_failed }}
+  hosts_unreachable:
+    description: The hosts that were unreachable, as a limit.
+    value: ${{ steps.bide.outputs.hosts_unreachable }}
+  hosts_not_reached:
+    description: The hosts that were never reached, as a limit.
+    value: ${{ steps.bide.outputs.hosts_not_reached }}
 
 runs:
   using: composite

@@ -162,7 +162,7 @@ job_templates:
       hosts: [web1, web2]         # default: the inventory's, or the slice's
       tasks:                      # they share the duration evenly; default: one, called Run
         - name: Migrate
-          result: failed          # ok (default), changed, skipped, failed, ignored, rescued or unreachable
+          result: failed          # ok (default), changed, skipped, failed, ignored, rescued, unreachable or hung
           hosts: [web2]           # the hosts that get `result`; default: all
           others: ok              # default; what the other hosts get
           msg: disk full          # these four are the module's result
@@ -170,8 +170,11 @@ job_templates:
           stdout: ""
           stderr: no space left
           no_log: false           # censors that result
+          diff: "-old\n+new"      # what it prints in diff mode, on the hosts that it changes
           items: [a, b]           # a loop
           failed_items: [b]       # the items that fail where the task does; default: all
+      serial: 0                   # default, for all at once; the hosts in each batch. A batch that all fails ends the play
+      any_errors_fatal: false     # so does any failure
       artifacts: {built: true}    # what it gives to set_stats
       no_log_artifacts: false     # hides them
       artifact_variables: {deployed: version}   # sets `deployed` to the job's `version`, if it has one from any source

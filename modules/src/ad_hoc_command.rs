@@ -2,7 +2,7 @@ use bide_protocol::{Params, Spec, opt};
 use bide_task::{AdHocCommand, Openings, Task, Verdict, launch_and_follow};
 
 use crate::module::{Module, Work};
-use crate::options::{CONNECTION, REPORT, VERDICT, launch, wait};
+use crate::options::{CONNECTION, REPORT, TOLERANCE, VERDICT, launch, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -26,7 +26,7 @@ static SPEC: Spec = Spec {
         ),
         opt!(AdHocCommand.become_enabled, "Whether to escalate privileges."),
         opt!(AdHocCommand.job_type, launch::JOB_TYPE),
-        opt!(AdHocCommand.limit, launch::LIMIT).null_is_empty(),
+        opt!(AdHocCommand.limit, launch::LIMIT).limit(),
         opt!(AdHocCommand.forks, launch::FORKS),
         opt!(AdHocCommand.verbosity, launch::VERBOSITY).choices(launch::VERBOSITIES),
         opt!(AdHocCommand.diff_mode, launch::DIFF_MODE),
@@ -35,7 +35,7 @@ static SPEC: Spec = Spec {
         wait::TIMEOUT,
         wait::interval(2.0),
     ],
-    groups: &[&wait::GOAL, &wait::WAIT, &VERDICT, &REPORT, &CONNECTION],
+    groups: &[&wait::GOAL, &wait::WAIT, &VERDICT, &TOLERANCE, &REPORT, &CONNECTION],
     rules: &[],
     check_mode: launch::CHECK_MODE,
     examples: r#"

@@ -4,7 +4,7 @@ use bide_task::{Openings, Ownership, Task, Verdict, find_run, wait_for_run};
 use serde::Deserialize;
 
 use crate::module::{Module, Work};
-use crate::options::{CONNECTION, REPORT, VERDICT, returns, wait};
+use crate::options::{CONNECTION, REPORT, TOLERANCE, VERDICT, returns, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -17,7 +17,7 @@ static SPEC: Spec = Spec {
         wait::TIMEOUT,
         wait::interval(2.0),
     ],
-    groups: &[&wait::GOAL, &wait::WAIT, &VERDICT, &REPORT, &CONNECTION],
+    groups: &[&wait::GOAL, &wait::WAIT, &VERDICT, &TOLERANCE, &REPORT, &CONNECTION],
     rules: &[],
     check_mode: "Waits as usual and cancels nothing. Skipped if the launch before it was in check mode too.",
     examples: r#"

@@ -3,7 +3,7 @@ use bide_protocol::{Params, Spec, opt};
 use bide_task::{Like, Openings, Task, TemplateLaunch, Verdict, launch_and_follow};
 
 use crate::module::{Module, Work};
-use crate::options::{CONNECTION, REPORT, VERDICT, launch, wait};
+use crate::options::{CONNECTION, REPORT, TOLERANCE, VERDICT, launch, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -27,7 +27,7 @@ static SPEC: Spec = Spec {
         opt!(TemplateLaunch.credential_passwords, launch::CREDENTIAL_PASSWORDS),
         opt!(TemplateLaunch.extra_vars, launch::EXTRA_VARS),
         opt!(TemplateLaunch.job_type, launch::JOB_TYPE),
-        opt!(TemplateLaunch.limit, launch::LIMIT).null_is_empty(),
+        opt!(TemplateLaunch.limit, launch::LIMIT).limit(),
         opt!(TemplateLaunch.tags, launch::TAGS),
         opt!(TemplateLaunch.skip_tags, launch::SKIP_TAGS),
         opt!(TemplateLaunch.scm_branch, launch::SCM_BRANCH),
@@ -44,7 +44,7 @@ static SPEC: Spec = Spec {
         wait::TIMEOUT,
         wait::interval(2.0),
     ],
-    groups: &[&launch::LAUNCH, &wait::GOAL, &wait::WAIT, &VERDICT, &REPORT, &CONNECTION],
+    groups: &[&launch::LAUNCH, &wait::GOAL, &wait::WAIT, &VERDICT, &TOLERANCE, &REPORT, &CONNECTION],
     rules: &[],
     check_mode: launch::CHECK_MODE,
     examples: r#"

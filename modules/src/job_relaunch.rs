@@ -2,7 +2,7 @@ use bide_protocol::{Kind, Params, Returned, RunId, Spec, opt};
 use bide_task::{Relaunch, Task, Verdict, relaunch};
 
 use crate::module::{Module, Work};
-use crate::options::{CONNECTION, REPORT, VERDICT, launch, returns, wait};
+use crate::options::{CONNECTION, REPORT, TOLERANCE, VERDICT, launch, returns, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -46,7 +46,7 @@ static SPEC: Spec = Spec {
         wait::TIMEOUT,
         wait::interval(2.0),
     ],
-    groups: &[&wait::GOAL, &wait::WAIT, &VERDICT, &REPORT, &CONNECTION],
+    groups: &[&wait::GOAL, &wait::WAIT, &VERDICT, &TOLERANCE, &REPORT, &CONNECTION],
     rules: &[],
     check_mode: "Checks values and roles, launches nothing, and returns a null id. For a resume, RV(nodes) says what is carried over, and RV(plan) what would run.",
     examples: r#"

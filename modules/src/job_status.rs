@@ -4,7 +4,7 @@ use bide_task::{Task, Verdict, find_run, look_at_run};
 use serde::Deserialize;
 
 use crate::module::{Module, Work};
-use crate::options::{CONNECTION, VERDICT, report, returns};
+use crate::options::{CONNECTION, TOLERANCE, VERDICT, report, returns};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
@@ -22,7 +22,7 @@ static SPEC: Spec = Spec {
         report::JUNIT_FILE,
         report::OUTPUTS_FILE,
     ],
-    groups: &[&VERDICT, &CONNECTION],
+    groups: &[&VERDICT, &TOLERANCE, &CONNECTION],
     rules: &[],
     check_mode: "Reads as usual. Skipped if the launch before it was in check mode too.",
     examples: r#"

@@ -6,10 +6,11 @@ use bide_task::{
 use serde::Deserialize;
 
 use crate::module::{Module, Work};
-use crate::options::{CONNECTION, REPORT, VERDICT, returns, wait};
+use crate::options::{CONNECTION, REPORT, TOLERANCE, VERDICT, returns, wait};
 
 pub static MODULE: Module = Module { spec: &SPEC, work: Work::OnController(run) };
 
+const WITH_HOSTS: &str = "when included, for 200 runs";
 const EXPLAINED: &str = "for the first 20 runs that failed";
 
 static SPEC: Spec = Spec {
@@ -37,7 +38,7 @@ static SPEC: Spec = Spec {
         wait::TIMEOUT,
         wait::interval(2.0),
     ],
-    groups: &[&wait::GOAL, &wait::WAIT, &VERDICT, &REPORT, &CONNECTION],
+    groups: &[&wait::GOAL, &wait::WAIT, &VERDICT, &TOLERANCE, &REPORT, &CONNECTION],
     rules: &[],
     check_mode: "Waits as usual and cancels nothing. Skipped if the launch before it was in check mode too.",
     examples: r#"
@@ -62,7 +63,7 @@ static SPEC: Spec = Spec {
             Kind::List(&Kind::Dict),
             "with O(job_ids)",
             "One entry for each id, in the order given, with the keys of a run as far as they are known. The first that \
-             fails gives the task its outcome, and its keys stand at the top of the result too.",
+             fails gives the task its outcome, and its keys stand at the top of the result too, but for those about hosts, which cover all runs.",
         )
         .contains(&[
             Returned::new("id", Kind::Int, "always", "The run's id."),
@@ -72,6 +73,9 @@ static SPEC: Spec = Spec {
             Returned::new("msg", Kind::Str, EXPLAINED, "Why it failed, on one line."),
             Returned::new("failures", Kind::List(&Kind::Dict), EXPLAINED, "As RV(failures), but 5 at most."),
             Returned::new("failures_omitted", Kind::Int, EXPLAINED, "How many more there are."),
+            Returned::new("hosts", Kind::Dict, WITH_HOSTS, "Its own part of RV(hosts)."),
+            Returned::new("host_lists", Kind::Dict, WITH_HOSTS, "Its own part of RV(host_lists)."),
+            Returned::new("diffs", Kind::List(&Kind::Dict), WITH_HOSTS, "Its own part of RV(diffs)."),
             Returned::new("incomplete", Kind::List(&Kind::Dict), EXPLAINED, "As RV(incomplete)."),
         ])],
     ],

@@ -61,7 +61,7 @@ impl Module {
             ..params.get()?
         };
         options.commit = sinks.commit_status.as_ref().map(|keys| keys.commit.identity());
-        let policy = Policy::new(params.get()?)?;
+        let policy = Policy::new(params.get()?)?.tolerating(&params.get()?)?;
         Ok(Invocation { module: self, params, options, policy, sinks, links })
     }
 }
@@ -103,6 +103,7 @@ impl Invocation {
         unused.extend(
             self.policy.fail_on().iter().any(|kind| kind.needs_wait()).then_some("fail_on"),
         );
+        unused.extend(self.policy.tolerance.options());
         if !self.options.waits() && !unused.is_empty() {
             return Err(TaskError::invalid(message!(
                 "This <task|command> does not wait, so {} would have no effect. Set `wait: true`, or leave that out.",

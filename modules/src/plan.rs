@@ -32,7 +32,7 @@ static SPEC: Spec = Spec {
         opt!(TemplateLaunch.credential_passwords, launch::CREDENTIAL_PASSWORDS),
         opt!(TemplateLaunch.extra_vars, launch::EXTRA_VARS),
         opt!(TemplateLaunch.job_type, launch::JOB_TYPE),
-        opt!(TemplateLaunch.limit, launch::LIMIT).null_is_empty(),
+        opt!(TemplateLaunch.limit, launch::LIMIT).limit(),
         opt!(TemplateLaunch.tags, launch::TAGS),
         opt!(TemplateLaunch.skip_tags, launch::SKIP_TAGS),
         opt!(TemplateLaunch.scm_branch, launch::SCM_BRANCH),

@@ -28,7 +28,7 @@ static SPEC: Spec = Spec {
         ),
         opt!(TemplateLaunch.inventory, "The inventory to run on.").links(&["inventories"]),
         opt!(TemplateLaunch.extra_vars, launch::EXTRA_VARS),
-        opt!(TemplateLaunch.limit, launch::LIMIT).null_is_empty(),
+        opt!(TemplateLaunch.limit, launch::LIMIT).limit(),
         opt!(TemplateLaunch.tags, launch::TAGS),
         opt!(TemplateLaunch.skip_tags, launch::SKIP_TAGS),
         opt!(TemplateLaunch.scm_branch, launch::SCM_BRANCH),

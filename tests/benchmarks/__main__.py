@@ -16,6 +16,7 @@ from benchmarks import (
     cpu,
     crowd,
     delay,
+    hosts,
     large_values,
     long_waits,
     memory,
@@ -27,7 +28,7 @@ from benchmarks.bench import Bench
 from benchmarks.table import HEAD
 
 # On the simulator, `pacing` has the long waits and the crowds, on a simulated clock.
-SIMULATED = [short_waits, pacing, delay, cpu, memory, large_values, batches, plans]
+SIMULATED = [short_waits, pacing, delay, cpu, memory, large_values, batches, plans, hosts]
 LIVE = [short_waits, long_waits, crowd, delay, cpu, memory]
 
 

@@ -78,9 +78,10 @@ def test_a_failure_is_annotated_and_reported_and_a_rerun_launches_again(act, sim
     errors = [error["arg"] for error in failed.commands("error")]
     assert errors == [f"deploy (job 2): {host}, {rest}" for host in ("web1", "web2")]
     junit = read(tmp_path / "junit.xml")
-    assert junit["counts"] == [3, 2, 0, 1]
+    assert junit["counts"] == [5, 4, 0, 1]
     results = {name: case["results"][0][0] for name, case in junit["cases"].items()}
-    assert results == {"(verdict)": "Failure", "deploy": "Failure", "announce": "Skipped"}
+    failures = dict.fromkeys(["(verdict)", "deploy", "host web1", "host web2"], "Failure")
+    assert results == {**failures, "announce": "Skipped"}
     deploy = junit["cases"]["deploy"]
     assert (deploy["class"], deploy["time"]) == ("Release", 0.1)
     assert "web2, task 'Migrate'" in deploy["results"][0][2]
@@ -146,7 +147,7 @@ def test_hostile_text_stays_text(act, simulate, tmp_path):
     assert (ended.outputs["id"], json.loads(ended.outputs["artifacts"])) == ("1", run["artifacts"])
 
     paths = [*HOSTILE[:4], f"{HOSTILE[2]}/{HOSTILE[4]}"]
-    assert sorted(read(tmp_path / "junit.xml")["cases"]) == sorted(["(verdict)", *paths])
+    assert sorted(read(tmp_path / "junit.xml")["cases"]) == sorted(["(verdict)", "host localhost", *paths])
 
     (tmp_path / "summary.md").write_text(ended.summary)
     summary = Summary(tmp_path / "summary.md")

@@ -39,6 +39,8 @@ def test_five_lines_launch_and_wait(act, simulate):
         "status": "successful",
         "ui_url": f"{sim.url}/#/jobs/workflow/1/output",
         "artifacts": '{"version":"1.2.3"}',
+        "host_lists": "null",
+        **{f"hosts_{key}": "" for key in ("passed", "changed", "failed", "unreachable", "not_reached")},
     }
 
 

@@ -16,4 +16,7 @@ def test_tasks_share_a_summary_and_no_log_leaves_only_the_outcome(ansible, simul
     _, shown, hidden = (tmp_path / "summary.md").read_text().split("\n### ")
     assert "`version`: `1.2.3`" in shown
     assert hidden == "✅ successful\n\n"
-    assert (tmp_path / "outputs").read_text() == "id=\noutcome=successful\nstatus=\nui_url=\nartifacts=null\n"
+    assert (tmp_path / "outputs").read_text() == (
+        "id=\noutcome=successful\nstatus=\nui_url=\nartifacts=null\nhost_lists=null\n"
+        "hosts_passed=\nhosts_changed=\nhosts_failed=\nhosts_unreachable=\nhosts_not_reached=\n"
+    )

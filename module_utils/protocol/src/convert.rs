@@ -100,6 +100,14 @@ pub fn is_boolean(text: &str) -> bool {
     boolean(&text.into()).is_ok()
 }
 
+pub fn joined(items: &[Value]) -> Converted<String> {
+    let name = |item: &Value| match item {
+        Value::String(_) | Value::Number(_) => text(item),
+        _ => Err("has an item that is no name or pattern"),
+    };
+    Ok(items.iter().map(name).collect::<Converted<Vec<_>>>()?.join(","))
+}
+
 pub fn list(value: &Value) -> Converted<Vec<Value>> {
     match value {
         Value::Array(items) => Ok(items.clone()),

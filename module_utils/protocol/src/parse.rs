@@ -205,7 +205,7 @@ impl Checker<'_> {
     ) -> Option<(Value, Source)> {
         static EMPTY_TEXT: Value = Value::String(String::new());
         let value_of = |name| match args.get(name)? {
-            Value::Null if option.null_is_empty => Some(&EMPTY_TEXT),
+            Value::Null if option.is_limit => Some(&EMPTY_TEXT),
             Value::Null if !matches!(option.kind, Kind::RunId) => None,
             value => Some(value),
         };
@@ -232,6 +232,8 @@ impl Checker<'_> {
         let (name, place) = (option.name, found_in(parent));
         let converted = if option.is_variables {
             convert::dict(value).map(|variables| variables.to_string().into())
+        } else if let Some(hosts) = value.as_array().filter(|_| option.is_limit) {
+            convert::joined(hosts).map(Value::from)
         } else {
             convert::convert(kind, value, self.env)
         };

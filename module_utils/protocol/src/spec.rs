@@ -101,8 +101,8 @@ pub struct Opt {
     pub is_variables: bool,
     /// Numbers below zero are refused.
     pub not_negative: bool,
-    /// Null counts as given and empty, where leaving the option out would be the riskier reading.
-    pub null_is_empty: bool,
+    /// A host pattern. A list is joined with commas, and null counts as given and empty, since leaving it out means every host.
+    pub is_limit: bool,
     /// The API's lists whose objects it names. The command then takes a link to one. A run's id
     /// without any takes a link to any run.
     pub links: &'static [&'static str],
@@ -123,7 +123,7 @@ impl Opt {
             secret: false,
             is_variables: false,
             not_negative: false,
-            null_is_empty: false,
+            is_limit: false,
             links: &[],
         }
     }
@@ -194,8 +194,8 @@ impl Opt {
         Self { not_negative: true, ..self }
     }
 
-    pub const fn null_is_empty(self) -> Self {
-        Self { null_is_empty: true, ..self }
+    pub const fn limit(self) -> Self {
+        Self { is_limit: true, ..self }
     }
 }
 

@@ -151,6 +151,8 @@ impl EventFormatter {
             | Event::Preparing(_)
             | Event::Matches(_)
             | Event::Graph(_)
+            | Event::Running { .. }
+            | Event::Usual(_)
             | Event::Output { .. }
             | Event::Request { .. } => return None,
         };
@@ -168,7 +170,7 @@ impl EventFormatter {
     fn about_run(&self, run: &RunView, state: &str) -> String {
         let link =
             if self.has_linked.replace(true) { String::new() } else { format!(". {}", run.ui_url) };
-        format!("{} {} '{}': {state}{link}", run.kind, run.id, run.name)
+        format!("{}: {state}{link}", run.title())
     }
 
     fn line(&self, level: Level, sentence: &str, record: &Record<'_>) -> Line {

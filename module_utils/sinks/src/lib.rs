@@ -5,6 +5,7 @@ mod commit_options;
 mod commit_status;
 mod events_file;
 mod formatter;
+pub mod hosts;
 pub mod mermaid;
 mod options;
 pub mod plan;

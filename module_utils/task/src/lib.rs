@@ -8,6 +8,7 @@ mod details;
 mod execute;
 mod find;
 mod findings;
+mod hosts;
 mod launch;
 mod list;
 mod plan;
@@ -43,12 +44,16 @@ pub use result::{
     NodeView, PendingApproval, PromptView, QuestionView, Redact, Report, RunView, Target,
     TemplateForm, TemplateView,
 };
+pub use result::{
+    Diff, HostLists, MAX_NAMED_HOSTS, Names, Running, Tally, UsualTimes, check_mark, count_hosts,
+};
 pub use resume::{Like, relaunch};
 pub use secrets::{hide_in_text, is_secret_entry, is_secret_name, is_secret_text, url_passwords};
 pub use session::{
     Commit, Context, Dispatcher, Environment, Options, Sink, Task, Terminal, filled, filled_path,
     finish_sinks,
 };
+pub use verdict::ToleranceOptions;
 pub use verdict::{
     FindingKind, FindingView, HasOutcome, Headline, Openings, Outcome, Policy, TaskError, Verdict,
     VerdictOptions, and_more, duration, is_within, listed,

@@ -19,7 +19,7 @@ pub const CHECK_MODE: &str = "Resolves names, checks values and roles, launches 
 pub const JOB_TYPE: &str = "V(check) makes it a dry run on the controller.";
 pub const LIKE: &str = "An earlier run, whose template is launched anew with the values that the run was given. Those of the \
      task win, variable by variable. Secrets must be given again, and an idempotency key is never copied.";
-pub const LIMIT: &str = "A host pattern to confine the run to. An empty or null one is refused, and V(all) means every host.";
+pub const LIMIT: &str = "A host pattern to confine the run to, or a list of them. An empty or null one is refused, and V(all) means every host.";
 pub const SCM_BRANCH: &str = "The branch, tag or commit to run from.";
 pub const TAGS: &str = "Run only the Ansible tasks with these tags.";
 pub const SKIP_TAGS: &str = "Skip the Ansible tasks with these tags.";

@@ -14,4 +14,4 @@ pub mod wait;
 pub use commit_status::COMMIT;
 pub use connection::CONNECTION;
 pub use report::REPORT;
-pub use verdict::VERDICT;
+pub use verdict::{TOLERANCE, VERDICT};

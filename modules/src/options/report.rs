@@ -6,8 +6,9 @@ use bide_task::Options;
 
 use super::commit_status;
 
-pub const INCLUDE: Opt = opt!(Options.include, "The details to read and return.")
-    .default(Literal::List(&["nodes", "artifacts", "failures"]));
+pub const INCLUDE: Opt =
+    opt!(Options.include, "The details to read and return. V(running) is read in any case.")
+        .default(Literal::List(&["nodes", "artifacts", "failures"]));
 
 pub const EVENTS_FILE: Opt =
     opt!(SinkOptions.events_file, "A file to append the task's events to, as JSON Lines.");
@@ -19,12 +20,12 @@ pub const SUMMARY_FILE: Opt = opt!(
 
 pub const JUNIT_FILE: Opt = opt!(
     SinkOptions.junit_file,
-    "A file to replace with a JUnit report when the task ends, with a test case for each node or run."
+    "A file to replace with a JUnit report when the task ends, with a test case for each node, run and failed host."
 );
 
 pub const OUTPUTS_FILE: Opt = opt!(
     SinkOptions.outputs_file,
-    "A file to append C(id), C(outcome), C(status), C(ui_url) and C(artifacts) to when the task ends, as C(key=value) \
+    "A file to append C(id), C(outcome), C(status), C(ui_url), C(artifacts) and the host lists to when the task ends, as C(key=value) \
      lines for E(GITHUB_OUTPUT) or GitLab's dotenv report."
 );
 

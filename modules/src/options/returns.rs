@@ -3,6 +3,7 @@
 use bide_protocol::{Kind, Returned};
 
 const KNOWN: &str = "once the run is known";
+const NAMES: Kind = Kind::List(&Kind::Str);
 const INCLUDED: &str = "when included";
 const LAUNCHED_BY: &str = "The name of the user or the schedule that started the run or its outermost workflow. Null if unknown.";
 
@@ -56,6 +57,12 @@ pub const RUN: &[Returned] = &[
         Kind::Str,
         KNOWN,
         "The commit that a job ran, or that a project update fetched. Null until then, and for a manual project.",
+    ),
+    Returned::new(
+        "job_type",
+        Kind::Str,
+        KNOWN,
+        "V(run) or V(check) for a job or an ad hoc command, and otherwise null.",
     ),
     Returned::new("ui_url", Kind::Str, KNOWN, "Its page in the web interface."),
 ];
@@ -226,6 +233,27 @@ Returned::new("failures", Kind::List(&Kind::Dict), INCLUDED, "What went wrong, a
 Returned::new("failures_omitted", Kind::Int, "with RV(failures)", "How many more there are. A job that was not looked into counts as one."),
 Returned::new("hosts", Kind::Dict, INCLUDED, "Each host's line of the play recap, by name, with the keys C(ok), C(changed), C(unreachable), C(failed), \
      C(skipped), C(rescued) and C(ignored). For a workflow, the sums over at most 50 of its jobs."),
+    Returned::new("host_lists", Kind::Dict, INCLUDED, "The hosts by what became of them, each a sorted list that C(limit) takes.").contains(&[
+        Returned::new("passed", NAMES, "always", "Those that no job failed on or left out. Null if a job that did not succeed has no recap."),
+        Returned::new("changed", NAMES, "always", "Those that changed, or would have in a check. They are in another list too."),
+        Returned::new("failed", NAMES, "always", "Those on which a task failed."),
+        Returned::new("unreachable", NAMES, "always", "Those that were unreachable."),
+        Returned::new("not_reached", NAMES, "always", "Those that match the limit and a play that started, and are not in the recap. Null without the Read role on the inventory."),
+    ]),
+    Returned::new("diffs", Kind::List(&Kind::Dict), INCLUDED, "What jobs in diff mode changed, or would have. Hosts with the same diff share an entry.").contains(&[
+        Returned::new("path", Kind::Str, "always", "The node, or null for the run itself."),
+        Returned::new("task", Kind::Str, "always", "The task's name."),
+        Returned::new("hosts", NAMES, "always", "The hosts, sorted."),
+        Returned::new("diff", Kind::Str, "always", "A unified diff, with known secrets masked."),
+    ]),
+    Returned::new("running", Kind::List(&Kind::Dict), "for a run that has not ended, timed out or was canceled", "The tasks that were under way, in at most 20 jobs.").contains(&[
+        Returned::new("path", Kind::Str, "always", "The node, or null for the run itself."),
+        Returned::new("job_id", Kind::Int, "always", "The job."),
+        Returned::new("play", Kind::Str, "always", "The play's name, or null."),
+        Returned::new("task", Kind::Str, "always", "The task's name."),
+        Returned::new("hosts", NAMES, "always", "The hosts that have started it and not finished it."),
+        Returned::new("seconds", Kind::Int, "always", "For how long the first of them has been in it, or null."),
+    ]),
 Returned::new("stdout", Kind::Str, INCLUDED, "The last 2 MiB of the output, without colours. For a workflow, that of at most 50 of its jobs, each under \
      a heading."),
 Returned::new("stdout_lines", Kind::List(&Kind::Str), "with RV(stdout)", "The same, as lines."),

@@ -78,6 +78,10 @@ impl View<'_> {
             (Model::Event(_), "end_line") => Scalar::Number(self.event(id)?.1.end_line as i128),
             (Model::Event(_), "event") => self.event(id)?.1.name.into(),
             (Model::Event(_), "stdout") => (*self.event(id)?.1.stdout).into(),
+            (Model::Event(Kind::Job), "parent_uuid") => {
+                let (run, event) = self.event(id)?;
+                Scalar::Text(run.parent_uuid(event))
+            }
             (Model::Event(_), "failed") => {
                 let (run, event) = self.event(id)?;
                 Scalar::Flag(run.flags(event, world.now).0)

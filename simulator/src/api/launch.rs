@@ -413,7 +413,10 @@ fn failed_hosts(world: &World, run: &Run) -> Result<String, &'static str> {
     let hosts = run
         .host_stats(world.now)
         .ok_or("Cannot retry on failed hosts, playbook stats not available.")?;
-    let failed: Vec<_> = hosts.iter().filter(|it| it.failed()).map(|it| it.name.as_str()).collect();
+    // It finds them through the inventory, which has no host from `add_host`.
+    let known = world.catalog.hosts(run.values.id(Prompt::Inventory));
+    let failed = hosts.iter().filter(|it| it.failed() && known.contains(&it.name));
+    let failed: Vec<_> = failed.map(|it| it.name.as_str()).collect();
     match failed.is_empty() {
         true => Err("Cannot relaunch because previous job had 0 failed hosts."),
         false => Ok(failed.join(",")),

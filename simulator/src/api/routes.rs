@@ -12,6 +12,7 @@ use crate::model::World;
 use crate::scenario::catalog::Family;
 use crate::scenario::format::Action;
 use crate::types::{Id, Kind};
+use crate::wire::Response;
 
 const WORKFLOW: Model = Model::Template(Some(Kind::Workflow));
 const JOB_TEMPLATE: Model = Model::Template(Some(Kind::Job));
@@ -249,7 +250,12 @@ pub fn follow(world: &mut World, call: &Call, route: Route) -> Answer {
             // Any value counts as true.
             let has_disabled =
                 call.query.iter().any(|(key, value)| key == "all" && !value.is_empty());
-            Ok(ok(view.inventory_script(id, has_disabled)))
+            let slice =
+                call.param("subset").filter(|it| !it.is_empty()).map_or(Some((1, 1)), slice_of);
+            let slice = slice.ok_or_else(|| {
+                Response::detail(400, "Subset does not use any supported syntax.")
+            })?;
+            Ok(ok(view.inventory_script(id, has_disabled, slice)))
         }
         ("GET", Page::Update) => Ok(ok(json!({"can_update": !template()?.scm.manual}))),
         ("POST", Page::Update) => launch::update(world, call, template()?),
@@ -264,4 +270,11 @@ pub fn follow(world: &mut World, call: &Call, route: Route) -> Answer {
         ("POST", Page::Decide(action)) => actions::decide(world, call, id, action),
         _ => Err(not_allowed(call.request)),
     }
+}
+
+/// As in `slice1of2`.
+fn slice_of(subset: &str) -> Option<(usize, usize)> {
+    let (number, count) = subset.strip_prefix("slice")?.split_once("of")?;
+    let (number, count) = (number.parse().ok()?, count.parse().ok()?);
+    (1..=count).contains(&number).then_some((number, count))
 }

@@ -7,6 +7,8 @@ use crate::types::Vars;
 pub struct Output {
     pub events: Vec<Event>,
     pub hosts: Vec<HostStats>,
+    /// The `hosts` of the play.
+    pub pattern: String,
 }
 
 #[derive(Debug, Default)]
@@ -63,7 +65,9 @@ impl Event {
         match self.name {
             "playbook_on_start" | "verbose" => 0,
             "playbook_on_play_start" | "playbook_on_stats" => 1,
-            "playbook_on_task_start" | "playbook_on_no_hosts_matched" => 2,
+            "playbook_on_task_start"
+            | "playbook_on_no_hosts_matched"
+            | "playbook_on_no_hosts_remaining" => 2,
             _ => 3,
         }
     }
@@ -78,7 +82,9 @@ impl Event {
             "playbook_on_start" => "Playbook Started",
             "playbook_on_play_start" => "Play Started (all)",
             "playbook_on_no_hosts_matched" => "No Hosts Matched",
+            "playbook_on_no_hosts_remaining" => "No Hosts Remaining",
             "playbook_on_stats" => "Playbook Complete",
+            "runner_on_file_diff" => "File Difference",
             "runner_on_start" => "Host Started",
             "runner_on_ok" => "Host OK",
             "runner_on_failed" => "Host Failed",

@@ -18,7 +18,6 @@ impl World {
         let length =
             variable.and_then(seconds).unwrap_or(behavior.duration).0 + run.launch.extra_time;
         let timeout = run.values.id(Prompt::Timeout).map(|seconds| seconds as i64 * SECOND);
-        let timeout = timeout.filter(|timeout| (1..length).contains(timeout));
 
         let targets = self.hosts_of(run);
         let own = behavior.hosts.as_ref().map(|hosts| self.within_limit(run, hosts.iter()));
@@ -26,6 +25,8 @@ impl World {
         let limit_matches_nothing =
             has_limit && targets.is_empty() && own.as_ref().is_none_or(Vec::is_empty);
         let hosts = own.unwrap_or(targets);
+        let hangs = behavior.hangs(&hosts);
+        let timeout = timeout.filter(|timeout| *timeout > 0 && (hangs || *timeout < length));
         let stops =
             |host: &String| behavior.tasks.iter().any(|it| it.result_on(host).stops_the_host());
         let ending = match behavior.status {
@@ -57,7 +58,7 @@ impl World {
         if run.streaming {
             self.after(0, id, Step::AnnounceEvent(0));
         }
-        let ends_in = timeout.unwrap_or(length);
+        let Some(ends_in) = timeout.or((!hangs).then_some(length)) else { return Some(()) };
         if let Some(early) = self.early_frames {
             self.after((ends_in - early).max(0), id, Step::AnnounceEarly);
         }

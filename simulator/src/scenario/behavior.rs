@@ -19,6 +19,9 @@ pub struct Behavior {
     /// The hosts of the play, in place of those of the inventory or the slice.
     pub hosts: Option<Vec<String>>,
     pub tasks: Vec<Task>,
+    /// How many hosts go through the tasks at a time; all of them if 0.
+    pub serial: usize,
+    pub any_errors_fatal: bool,
     pub artifacts: Variables,
     /// For each artifact that echoes a variable, the variable's name.
     pub artifact_variables: BTreeMap<String, String>,
@@ -41,6 +44,27 @@ pub struct Behavior {
 }
 
 impl Behavior {
+    pub fn batches<'h>(&self, hosts: &'h [String]) -> std::slice::Chunks<'h, String> {
+        hosts.chunks(if self.serial == 0 { hosts.len().max(1) } else { self.serial })
+    }
+
+    /// Whether the play gets to a task that hangs. Ansible ends a playbook once a whole batch has failed.
+    pub fn hangs(&self, hosts: &[String]) -> bool {
+        for batch in self.batches(hosts).filter(|_| !self.no_hosts_matched) {
+            let mut left = Vec::from_iter(batch);
+            for task in &self.tasks {
+                if left.iter().any(|host| task.result_on(host) == TaskResult::Hung) {
+                    return true;
+                }
+                left.retain(|host| !task.result_on(host).stops_the_host());
+                if left.is_empty() || self.any_errors_fatal && left.len() < batch.len() {
+                    return false;
+                }
+            }
+        }
+        false
+    }
+
     /// How long the event with this counter takes to be saved.
     pub fn delay_of(&self, counter: usize) -> Time {
         self.event_delay.0 + self.late_events.get(&counter).map_or(0, |late| late.0)
@@ -57,6 +81,8 @@ impl Default for Behavior {
             status: None,
             hosts: None,
             tasks: Vec::new(),
+            serial: 0,
+            any_errors_fatal: false,
             artifacts: Variables::default(),
             artifact_variables: BTreeMap::new(),
             slice_artifacts: Vec::new(),
@@ -103,6 +129,8 @@ pub struct Task {
     /// The items that fail where the task does; all of them if empty.
     pub failed_items: Vec<String>,
     pub no_log: bool,
+    /// What it prints in diff mode where it changes a host.
+    pub diff: Option<String>,
 }
 
 impl Task {
@@ -126,6 +154,8 @@ pub enum TaskResult {
     Ignored,
     Rescued,
     Unreachable,
+    /// The host starts the task, and never finishes it.
+    Hung,
 }
 
 impl TaskResult {

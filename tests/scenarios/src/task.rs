@@ -32,6 +32,7 @@ pub struct TaskPlan {
     start_up: f64,
     seed: u64,
     has_defaults: bool,
+    is_live: bool,
     wrap: Wrap,
 }
 
@@ -51,6 +52,7 @@ struct Recorder {
     world: World,
     began: Duration,
     progress: String,
+    is_live: bool,
     events: Rc<RefCell<Vec<(Duration, Event)>>>,
 }
 
@@ -63,6 +65,10 @@ impl Sink for Recorder {
 
     fn wants_progress(&self) -> bool {
         self.progress != "none"
+    }
+
+    fn wants_live_view(&self) -> bool {
+        self.is_live
     }
 
     fn wants_output(&self) -> bool {
@@ -84,6 +90,7 @@ impl TaskPlan {
             start_up: 0.0,
             seed: 0,
             has_defaults: true,
+            is_live: false,
             wrap,
         }
     }
@@ -122,6 +129,11 @@ impl TaskPlan {
         Self { seed, ..self }
     }
 
+    /// As `bide watch` on a terminal.
+    pub fn live_view(self) -> Self {
+        Self { is_live: true, ..self }
+    }
+
     /// Adds neither host nor token to the arguments.
     pub fn without_connection(self) -> Self {
         Self { has_defaults: false, ..self }
@@ -145,6 +157,7 @@ impl TaskPlan {
             start_up,
             seed,
             has_defaults,
+            is_live,
             wrap,
         } = self;
         if has_defaults {
@@ -163,7 +176,8 @@ impl TaskPlan {
         let events = Rc::new(RefCell::new(Vec::new()));
         let random = Mutex::new(fastrand::Rng::with_seed(seed));
         let clock = TaskClock { world: world.clone(), began, interrupt_at, suspension, random };
-        let recorder = Recorder { world: world.clone(), began, progress, events: events.clone() };
+        let recorder =
+            Recorder { world: world.clone(), began, progress, is_live, events: events.clone() };
         let result = perform(
             &module,
             args,

@@ -37,6 +37,15 @@ impl RunKind {
         Self::SystemJob,
     ];
 
+    /// Whether runs of this kind are playbooks, with task events and a recap.
+    pub fn runs_tasks(self) -> bool {
+        self.targets_hosts() || self == Self::ProjectUpdate
+    }
+
+    pub fn targets_hosts(self) -> bool {
+        matches!(self, Self::Job | Self::AdHocCommand)
+    }
+
     /// The name of the API's list of such runs.
     pub fn collection(self) -> &'static str {
         match self {

@@ -1,6 +1,6 @@
 //! What a launch request holds.
 
-use bide_json::{Dict, Json};
+use bide_json::{Dict, Json, Level};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -39,6 +39,14 @@ impl LaunchBody {
             }
             _ => self.insert("credential_passwords", passwords),
         }
+    }
+
+    /// Its limit, and those of the jobs of a bulk launch.
+    pub fn limits(&self) -> Vec<String> {
+        let limit = |values: &Dict| values.get(Prompt::LIMIT.field)?.text();
+        let jobs = self.0.get("jobs").map(Json::open);
+        let jobs = if let Some(Level::List(jobs)) = jobs { jobs } else { Vec::new() };
+        jobs.iter().filter_map(|job| limit(&job.dict()?)).chain(limit(&self.0)).collect()
     }
 
     /// For the relaunch of a job.

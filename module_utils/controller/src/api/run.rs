@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::artifacts::{Artifacts, SplitArtifacts};
 use super::de::or_default;
+use super::job_settings::JobSettings;
 use super::kind::{RunKind, RunRef};
 use super::launch_values::LaunchValues;
 use super::named::Named;
@@ -68,6 +69,8 @@ pub struct Run {
     pub summary_fields: RunSummaries,
     #[serde(skip)]
     pub launch: Arc<LaunchValues>,
+    #[serde(skip)]
+    pub settings: JobSettings,
     /// The object as it came, for the results that pass it on. Known artifacts are null in it.
     #[serde(skip)]
     pub raw: Value,
@@ -77,7 +80,8 @@ impl<'de> Deserialize<'de> for Run {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let (raw, artifacts) = from.deserialize_map(SplitArtifacts)?;
         let run = Self::deserialize(&raw).map_err(de::Error::custom)?;
-        Ok(Self { launch: Arc::new(LaunchValues::of(&raw)), raw, artifacts, ..run })
+        let settings = JobSettings::deserialize(&raw).unwrap_or_default();
+        Ok(Self { launch: Arc::new(LaunchValues::of(&raw)), settings, raw, artifacts, ..run })
     }
 }
 
@@ -215,6 +219,7 @@ impl From<&NodeJob> for Run {
             user_has_voted: None,
             summary_fields: RunSummaries::default(),
             launch: Arc::default(),
+            settings: JobSettings::default(),
             raw: serde_json::to_value(job).unwrap_or_default(),
         }
     }

@@ -3,10 +3,30 @@
 use serde_json::Value;
 
 use super::companion::Companion;
+use super::job_settings::Slice;
 use super::kind::{RunKind, RunRef};
 use super::run::Run;
 
 impl Run {
+    /// `run` or `check`. A project update uses these words for something else, so it has none.
+    pub fn job_type(&self) -> Option<&str> {
+        self.settings.job_type.as_deref().filter(|_| self.kind.targets_hosts())
+    }
+
+    pub fn is_check(&self) -> bool {
+        self.job_type() == Some("check")
+    }
+
+    pub fn slice(&self) -> Option<Slice> {
+        let (number, count) = self.settings.job_slice_number.zip(self.job_slice_count)?;
+        (number > 0 && count > 1).then_some(Slice { number, count })
+    }
+
+    /// Whether the controller stopped it at its time limit.
+    pub fn has_timed_out(&self) -> bool {
+        self.job_explanation.starts_with("Job terminated due to timeout")
+    }
+
     /// A variable of a job's environment, from its detail.
     pub fn environment(&self, name: &str) -> Option<&str> {
         self.raw.get("job_env")?.get(name)?.as_str()

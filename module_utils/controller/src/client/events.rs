@@ -85,7 +85,7 @@ impl Client<'_> {
     }
 }
 
-fn events(run: RunRef) -> Endpoint {
+pub(super) fn events(run: RunRef) -> Endpoint {
     run.below(run.kind.events().unwrap_or("events"))
 }
 

@@ -2,7 +2,7 @@
 
 use super::runs::MAX_NODES;
 use super::session::Client;
-use crate::api::{Endpoint, Host, InventoryScript, InventorySummary, Named, Object};
+use crate::api::{Endpoint, Host, InventoryScript, InventorySummary, Named, Object, Slice};
 use crate::error::Error;
 use bide_transport::encode_component;
 use serde::de::DeserializeOwned;
@@ -58,6 +58,12 @@ impl Client<'_> {
     /// The sources of these inventories, as far as the user may read them.
     pub fn sources_of(&self, inventories: &[u64]) -> Result<Vec<Object>, Error> {
         self.list_by_field(&Endpoint::new("inventory_sources"), "inventory", inventories, MAX_NODES)
+    }
+
+    /// What one slice of a job is given.
+    pub fn inventory_slice(&self, inventory: u64, slice: Slice) -> Result<InventoryScript, Error> {
+        let Slice { number, count } = slice;
+        self.get(&below(inventory, "script").with("subset", format_args!("slice{number}of{count}")))
     }
 
     /// The inventories that a federated or a constructed one is made of.

@@ -11,6 +11,7 @@ mod events;
 mod grants;
 mod history;
 mod host_counts;
+mod host_events;
 mod host_warnings;
 mod inventories;
 mod labels;

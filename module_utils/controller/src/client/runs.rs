@@ -94,19 +94,22 @@ impl Client<'_> {
         self.list(RunRef::workflow(workflow).nodes().with("order_by", "id"), MAX_NODES)
     }
 
-    /// The names of up to `most` hosts that failed in a job, or were unreachable.
-    pub fn failed_host_names(&self, job: RunRef, most: usize) -> Result<Vec<String>, Error> {
+    /// The names of up to `most` hosts that failed in a job, or were unreachable. Each comes with whether it is in the
+    /// inventory, since the controller relaunches only on those.
+    pub fn failed_hosts(&self, job: RunRef, most: usize) -> Result<Vec<(String, bool)>, Error> {
         #[derive(serde::Deserialize)]
         struct HostSummary {
             host_name: String,
+            /// An answer that lacks it does not say null.
+            #[serde(default = "any_id")]
+            host: Option<u64>,
+        }
+        fn any_id() -> Option<u64> {
+            Some(0)
         }
         let list = job.below("job_host_summaries").with("failed", true);
-        Ok(self
-            .list_start::<HostSummary>(list, most)?
-            .rows
-            .into_iter()
-            .map(|it| it.host_name)
-            .collect())
+        let rows = self.list_start::<HostSummary>(list, most)?.rows;
+        Ok(rows.into_iter().map(|it| (it.host_name, it.host.is_some())).collect())
     }
 
     /// The user who is logged in.

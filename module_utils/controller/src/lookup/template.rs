@@ -69,6 +69,12 @@ impl Object {
         self.summary("project", "allow_override") == Some(&Value::Bool(false))
     }
 
+    /// Whether a job with this time limit has it from the template, and not from its launch.
+    pub fn gives_timeout(&self, seconds: i64) -> Option<bool> {
+        let is_own = self.raw.get("timeout")?.as_i64()? == seconds;
+        Some(is_own || !self.flag("ask_timeout_on_launch")?)
+    }
+
     pub fn allows_one_run_at_a_time(&self) -> bool {
         self.flag("allow_simultaneous") == Some(false)
     }

@@ -1,10 +1,13 @@
-//! `junit_file`: a test case for the task, and one for each of its nodes or runs.
+//! `junit_file`: a test case for the task, and one for each of its nodes, runs and hosts.
 //!
 //! CI follows a case from one build to the next by its class and name, so those hold no id where a name will do.
+
+use std::collections::BTreeMap;
 
 use bide_task::{Failure, JobEntry, NodeView, Outcome, Report, is_within};
 
 use super::content;
+use crate::hosts;
 use crate::state::{HasState, RowStyle, State, title};
 
 /// The name of the task's own case.
@@ -37,6 +40,7 @@ pub fn render(report: &Report, target: Option<&str>) -> String {
         cases.extend(report.graph.iter().map(|node| of_node(node, failures)));
     }
     cases.extend(jobs.iter().map(of_run));
+    cases.extend(of_hosts(report));
     // CI fails a build over any case, so in a task that passed, what failed was allowed or only waited out.
     for case in
         cases.iter_mut().filter(|case| report.outcome.passes() && case.result != CaseResult::Passed)
@@ -108,6 +112,35 @@ fn of_run(job: &JobEntry) -> Case<'_> {
         failures: Vec::new(),
         ui_url: job.run.as_ref().map_or("", |run| &run.ui_url),
     }
+}
+
+/// Those that are named in a failure, and all that `include` has asked for.
+fn of_hosts(report: &Report) -> Vec<Case<'_>> {
+    let mut states = report.details.as_ref().map(hosts::states).unwrap_or_default();
+    let of_jobs =
+        report.jobs.iter().flatten().filter_map(|job| job.details.as_ref()?.failures.as_ref());
+    let mut causes: BTreeMap<&str, Vec<&Failure>> = BTreeMap::new();
+    for failure in content::failures(report).iter().chain(of_jobs.flat_map(|it| &it.listed)) {
+        let Some(host) = failure.cause.host.as_deref() else { continue };
+        states
+            .entry(host)
+            .or_insert(State { row_style: RowStyle::Failed, words: "failed".to_owned() });
+        let own = causes.entry(host).or_default();
+        own.extend((!own.contains(&failure)).then_some(failure));
+    }
+    let case = |(host, state): (&str, State)| {
+        let failures = causes.remove(host).unwrap_or_default();
+        Case {
+            name: format!("host {host}"),
+            seconds: None,
+            state: state.words.clone(),
+            result: result_of(state),
+            message: failures.first().map(|failure| failure.summary()),
+            ui_url: failures.first().map_or("", |&failure| &failure.ui_url),
+            failures,
+        }
+    };
+    states.into_iter().map(case).collect()
 }
 
 fn result_of(state: State) -> CaseResult {

@@ -2,11 +2,13 @@
 
 use bide_json::Json;
 use bide_task::{
-    ApprovalView, Failure, JobEntry, NodeView, Outcome, Plan, Report, and_more, duration,
+    ApprovalView, Details, Diff, Failure, JobEntry, NodeView, Outcome, Plan, Report, RunView,
+    and_more, check_mark, duration,
 };
 
 use super::content;
 use super::markdown::{block, code, link, words};
+use crate::hosts::{self, ListLine};
 use crate::state::{HasState, RowStyle, State, reference, text_of};
 use crate::{mermaid, plan};
 
@@ -23,14 +25,20 @@ pub fn parts(report: &Report, target: Option<&str>) -> Vec<String> {
     let mut failures: Vec<String> = content::failures(report).iter().map(failure).collect();
     failures.extend(content::failures_omitted(report).map(|more| and_more(more) + "\n\n"));
     let warning = |text: &String| format!("- {}\n", code(text));
-    let artifacts = report.details.as_ref().and_then(|it| it.artifacts.clone()).unwrap_or_default();
+    let none = Details::default();
+    let details = report.details.as_ref().unwrap_or(&none);
+    let artifacts = details.artifacts.clone().unwrap_or_default();
+    let running = details.running.as_deref().unwrap_or_default();
     let sections = [
         ("Failures", failures),
+        ("Under way", list(running.iter().map(|it| format!("- {}\n", code(&it.phrase()))))),
         ("Approvals", list(content::approvals(report).iter().map(approval))),
         ("Warnings", list(content::warnings(report).iter().map(warning))),
         ("Artifacts", list(artifacts.iter().map(|(key, value)| artifact(key, value)))),
         ("Nodes", rows(&report.graph, node)),
         ("Runs", rows(report.jobs.as_deref().unwrap_or_default(), listed_run)),
+        ("Hosts", hosts(details)),
+        ("Diffs", diffs(details)),
     ];
     let mut parts = verdict(report, target);
     parts.extend(report.plan.iter().flat_map(plan_parts));
@@ -57,8 +65,9 @@ pub fn fit(ends: &[usize], taken: u64) -> (usize, &'static str) {
 
 fn verdict(report: &Report, target: Option<&str>) -> Vec<String> {
     let runs = report.jobs.as_ref().map_or(0, Vec::len);
+    let is_check = report.run.as_ref().is_some_and(RunView::is_check);
     let subject = match (runs, content::name(report, target)) {
-        (0, Some(name)) => format!("{}: ", code(name)),
+        (0, Some(name)) => format!("{}{}: ", code(name), check_mark(is_check)),
         (0, None) => String::new(),
         (1, _) => "1 run: ".to_owned(),
         (count, _) => format!("{count} runs: "),
@@ -155,17 +164,49 @@ fn node(node: &NodeView) -> String {
         mark(node.state().row_style),
         state(node.state(), node.elapsed.filter(|_| !node.carried_over)),
     );
-    format!("- {mark} {}: {state}{}\n", code(&node.path), job.unwrap_or_default())
+    format!(
+        "- {mark} {}{}: {state}{}\n",
+        code(&node.path),
+        check_mark(node.is_check),
+        job.unwrap_or_default()
+    )
 }
 
 fn listed_run(job: &JobEntry) -> String {
     let run = job.run.as_ref();
-    let name = run.filter(|run| !run.name.is_empty()).map(|run| format!(" {}", code(&run.name)));
+    let name = run
+        .filter(|run| !run.name.is_empty())
+        .map(|run| format!(" {}{}", code(&run.name), check_mark(run.is_check())));
     let link = link(&reference(run.map(|run| run.kind), job.id), run.map_or("", |run| &run.ui_url));
     let cause: String = job.msg.iter().map(|msg| format!("  - {}\n", code(&msg.text()))).collect();
     let (mark, state) =
         (mark(job.state().row_style), state(job.state(), run.map(|run| run.elapsed)));
     format!("- {mark} {link}{}: {state}\n{cause}", name.unwrap_or_default())
+}
+
+/// The lists, and then each host's counts, failed ones first.
+fn hosts(details: &Details) -> Vec<String> {
+    let line = |it: ListLine| {
+        format!("- {} {}: {}\n", mark(it.state.row_style), it.state.words, code(&it.names))
+    };
+    let mut counts = Vec::from_iter(details.hosts.iter().flatten());
+    counts.sort_by_key(|(_, counts)| counts.failures() == 0);
+    let counts = counts.into_iter().map(|(host, counts)| {
+        format!(
+            "- {} {}: {}\n",
+            mark(hosts::state(counts).row_style),
+            code(host),
+            hosts::counts(counts)
+        )
+    });
+    [list(hosts::lists(details).into_iter().map(line)), list(counts)].concat()
+}
+
+fn diffs(details: &Details) -> Vec<String> {
+    let entry = |diff: &Diff| {
+        format!("{}\n\n{}\n", code(&hosts::diff_title(diff)), block("diff", &diff.diff))
+    };
+    list(details.diffs.as_deref().unwrap_or_default().iter().map(entry))
 }
 
 /// In the given order, unless there are too many: then those that matter most come first.

@@ -163,10 +163,11 @@ fn server_text_stays_text_and_secrets_are_masked() {
 }
 
 #[test]
-fn a_wait_on_one_node_has_one_case() {
+fn a_wait_on_one_node_has_cases_only_for_its_verdict_and_its_hosts() {
     let mut report = failed_release();
     report.node_task = Some(NodeTask::new(Some(7)));
-    assert_eq!(write(&report, "", json!({})).junit.matches("<testcase ").count(), 1);
+    let junit = write(&report, "", json!({})).junit;
+    assert!(junit.matches("<testcase ").count() == 2 && junit.contains("host web2"), "{junit}");
 }
 
 #[test]

@@ -14,6 +14,7 @@ pub fn run(status: Status) -> RunView {
         finished_at: status.is_final().then(|| "2026-01-05T10:03:07.7Z".into()),
         queued_reason: None,
         scm_revision: None,
+        job_type: None,
         launched_by: None,
         status,
         ui_url: "https://awx.test/7".into(),
@@ -42,6 +43,7 @@ pub fn node(path: &str, kind: RunKind, job: Option<(u64, Status)>) -> NodeView {
         condition_nodes: Vec::new(),
         attempts: 1,
         carried_over: false,
+        is_check: false,
     }
 }
 

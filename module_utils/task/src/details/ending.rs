@@ -4,7 +4,6 @@ use bide_controller::Error;
 use bide_controller::api::{Hosts, Run};
 
 use super::fetcher::DetailsFetcher;
-use super::recap::runs_tasks;
 use crate::result::{Cause, Detail};
 use crate::session::Context;
 
@@ -24,7 +23,7 @@ impl Ending {
     pub fn read(cx: Context<'_>, run: &Run) -> Result<Self, Error> {
         let mut fetcher = DetailsFetcher::within(cx);
         fetcher.note_if_partial(Detail::Hosts, run);
-        let recap = runs_tasks(run.kind).then(|| fetcher.recap(Detail::Hosts, run.reference()));
+        let recap = run.kind.runs_tasks().then(|| fetcher.recap(Detail::Hosts, run.reference()));
         let failures = fetcher.failures_of_run(run, None, MAX_CAUSES);
         if let Some(outage) = fetcher.last_outage() {
             return Err(outage.clone());

@@ -8,7 +8,6 @@ use super::branches::FailedNode;
 use super::cause::MAX_NAME;
 use super::failed_hosts::{FailedHosts, cause_of, last_error};
 use super::fetcher::DetailsFetcher;
-use super::recap::runs_tasks;
 use super::stdout::read_tail;
 use super::subtree::Subtree;
 use super::text::Masked;
@@ -158,7 +157,7 @@ impl DetailsFetcher<'_> {
         let stated = Cause::from_explanation(run, self.secrets());
         // Only a playbook that ran to its end has a recap, and a run that ended in an error has none.
         let may_have_recap =
-            runs_tasks(run.kind) && (run.status == Status::Failed || stated.is_none());
+            run.kind.runs_tasks() && (run.status == Status::Failed || stated.is_none());
         let recap = match may_have_recap.then(|| self.recap(KEY, run.reference())) {
             Some(None) => return self.explain_from_row(run),
             recap => recap.flatten().flatten(),
@@ -170,6 +169,8 @@ impl DetailsFetcher<'_> {
             return self.failed_task_causes(run, failed_hosts, room);
         }
         if let Some(stated) = stated {
+            let stated =
+                if run.has_timed_out() { self.explain_timeout(run, stated) } else { stated };
             return Explanation::of(run, stated);
         }
         let is_partial = self.note_if_partial(KEY, run);
@@ -237,6 +238,7 @@ impl DetailsFetcher<'_> {
                 "The task that failed a host was not found among the run's events.",
             );
         }
+        causes.iter_mut().for_each(|cause| cause.other_hosts = hosts.len().saturating_sub(1));
         let omitted = failed_hosts.total.saturating_sub(causes.len() as u64);
         Explanation { causes, omitted, source: run.reference() }
     }

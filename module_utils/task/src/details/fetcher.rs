@@ -1,5 +1,6 @@
 //! The requests behind details. One that fails leaves a gap, never an error.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bide_controller::Error;
@@ -9,6 +10,7 @@ use bide_protocol::Secrets;
 
 use super::incomplete;
 use super::incomplete::IncompleteList;
+use crate::hosts::{Activity, Inventories};
 use crate::result::{Detail, Details};
 use crate::session::{Closing, Context};
 use crate::wait::settle;
@@ -26,6 +28,12 @@ pub struct DetailsFetcher<'c> {
     grace: Deadline,
     outages: u32,
     last_outage: Option<Error>,
+    pub(super) inventories: Inventories,
+    /// By job, since a timeout's cause tells it too.
+    pub(super) activities: BTreeMap<u64, Option<Activity>>,
+    pub(super) activity_fault: Option<Error>,
+    /// The size of the diffs so far, of all runs.
+    pub(super) diff_bytes: usize,
 }
 
 /// How much is read after a verdict.
@@ -62,17 +70,32 @@ impl<'c> DetailsFetcher<'c> {
             }
             Effort::Full | Effort::NoWaiting => (0, None),
         };
-        Self { cx, incomplete: IncompleteList::default(), grace, outages, last_outage }
+        Self { grace, outages, last_outage, ..Self::within(cx) }
     }
 
     /// Reads in the budget of `cx`, and does not wait for events.
     pub fn within(cx: Context<'c>) -> Self {
         let (incomplete, grace) = (IncompleteList::default(), Deadline::at(cx.now()));
-        Self { cx, incomplete, grace, outages: 0, last_outage: None }
+        let (inventories, activities) = Default::default();
+        Self {
+            cx,
+            incomplete,
+            grace,
+            outages: 0,
+            last_outage: None,
+            inventories,
+            activities,
+            activity_fault: None,
+            diff_bytes: 0,
+        }
     }
 
     pub fn last_outage(&self) -> Option<&Error> {
         self.last_outage.as_ref()
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.outages >= MAX_OUTAGES
     }
 
     pub fn secrets(&self) -> &'c Secrets {
@@ -84,7 +107,7 @@ impl<'c> DetailsFetcher<'c> {
         &mut self,
         read: impl FnOnce(Context<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        if let Some(outage) = self.last_outage.as_ref().filter(|_| self.outages >= MAX_OUTAGES) {
+        if let Some(outage) = self.last_outage.as_ref().filter(|_| self.has_given_up()) {
             return Err(outage.clone());
         }
         read(self.cx).inspect_err(|error| {
@@ -110,10 +133,7 @@ impl<'c> DetailsFetcher<'c> {
     /// A run's detail. If it cannot be read, each of `keys` is marked incomplete.
     pub fn detail(&mut self, keys: &[Detail], run: RunRef) -> Option<Run> {
         let detail = self.settled_detail(run).map_err(|error| incomplete::reason(&error));
-        let note = |reason: &String| {
-            keys.iter().for_each(|key| self.incomplete.note(*key, run.id, reason))
-        };
-        detail.inspect_err(note).ok()
+        detail.inspect_err(|reason| self.note_all(keys, run.id, reason)).ok()
     }
 
     /// A workflow ends without waiting for its children's events, so this does.
@@ -126,10 +146,10 @@ impl<'c> DetailsFetcher<'c> {
         Ok(detail)
     }
 
-    /// As many of a workflow's jobs as are read for `key`, in the same order.
+    /// As many of a workflow's jobs as are read for `keys`, in the same order.
     pub fn choose<'j>(
         &mut self,
-        key: Detail,
+        keys: &[Detail],
         jobs: Vec<(&'j str, &'j NodeJob)>,
     ) -> Vec<(&'j str, &'j NodeJob)> {
         let mut jobs: Vec<_> = jobs.into_iter().enumerate().collect();
@@ -137,10 +157,14 @@ impl<'c> DetailsFetcher<'c> {
         let reason =
             format!("Only {MAX_JOBS_READ} of a workflow's jobs are read, failed ones first.");
         for (_, (_, job)) in jobs.split_off(jobs.len().min(MAX_JOBS_READ)) {
-            self.incomplete.note(key, job.id, &reason);
+            self.note_all(keys, job.id, &reason);
         }
         jobs.sort_by_key(|(position, _)| *position);
         jobs.into_iter().map(|(_, job)| job).collect()
+    }
+
+    pub fn note_all(&mut self, keys: &[Detail], id: u64, reason: &str) {
+        keys.iter().for_each(|key| self.incomplete.note(*key, id, reason));
     }
 
     /// Adds what is missing so far.

@@ -1,30 +1,22 @@
-//! Which runs have a recap, and its sum in words.
+//! The sum of a run's recap, in words.
 
-use bide_controller::api::{HostStatusCounts, Run, RunKind};
-
-/// Whether runs of this kind are playbooks, with task events and a recap.
-pub fn runs_tasks(kind: RunKind) -> bool {
-    matches!(kind, RunKind::Job | RunKind::AdHocCommand | RunKind::ProjectUpdate)
-}
-
-fn targets_hosts(kind: RunKind) -> bool {
-    matches!(kind, RunKind::Job | RunKind::AdHocCommand)
-}
+use bide_controller::api::{HostStatusCounts, Run};
 
 /// As in "3 hosts ok, 2 changed". None unless `run` is its detail, and that has the counts yet.
 pub fn host_summary(run: &Run) -> Option<String> {
     let HostStatusCounts { ok, changed, failed, unreachable, skipped } =
-        run.host_status_counts().filter(|_| targets_hosts(run.kind))?;
+        run.host_status_counts().filter(|_| run.kind.targets_hosts())?;
     let parts = [
         (ok.saturating_add(changed), "ok"),
-        (changed, "changed"),
+        (changed, if run.is_check() { "would change" } else { "changed" }),
         (failed, "failed"),
         (unreachable, "unreachable"),
         (skipped, "skipped"),
     ];
     let mut parts = parts.into_iter().filter(|(count, _)| *count > 0);
     let Some((count, word)) = parts.next() else { return Some("No hosts".to_owned()) };
-    let first = format!("{count} {} {word}", if count == 1 { "host" } else { "hosts" });
+    let check = if run.is_check() { "Check: " } else { "" };
+    let first = format!("{check}{count} {} {word}", if count == 1 { "host" } else { "hosts" });
     Some(parts.fold(first, |text, (count, word)| format!("{text}, {count} {word}")))
 }
 

@@ -7,11 +7,12 @@ use bide_controller::tree::Tree;
 use bide_json::Dict;
 
 use super::fetcher::DetailsFetcher;
+use super::hosts::HostDetails;
 use super::incomplete;
 use super::recap::host_summary;
 use super::subtree::Subtree;
 use super::wanted::Wanted;
-use crate::result::{Detail, Details, Failures, NodeView, Stdout};
+use crate::result::{Detail, Details, Failures, NodeView, Running, Stdout};
 
 /// Each level of nesting repeats the artifacts below it.
 const MAX_NODE_ARTIFACT_BYTES: usize = 4 << 20;
@@ -87,6 +88,30 @@ impl DetailsFetcher<'_> {
         self.finish(details)
     }
 
+    /// The details about hosts alone, for one run of many.
+    pub(super) fn hosts_alone(&mut self, run: &Run, wanted: Wanted<'_>) -> HostDetails {
+        if run.kind != RunKind::WorkflowJob {
+            return self.hosts_of_run(None, run, wanted);
+        }
+        let mut tree = Tree::new(run.id);
+        let nodes = self.update(&mut tree, run);
+        match self.subtree(run.id, &nodes, wanted.keys) {
+            Some(subtree) => self.hosts_of_workflow(None, &subtree, wanted),
+            None => HostDetails::unknown(false),
+        }
+    }
+
+    /// The same for what is under way.
+    pub(super) fn running_alone(&mut self, run: &Run) -> Option<Vec<Running>> {
+        if run.kind != RunKind::WorkflowJob {
+            return self.running_in_run(None, run);
+        }
+        let mut tree = Tree::new(run.id);
+        let nodes = self.update(&mut tree, run);
+        let subtree = self.subtree(run.id, &nodes, &[Detail::Running])?;
+        self.running_in_workflow(run, &subtree)
+    }
+
     /// They rank below those of the job in focus.
     fn add_carried_artifacts(&mut self, details: &mut Details, tree: &Tree, carried: &[String]) {
         for entry in tree.entries().iter().rev().filter(|entry| carried.contains(&entry.path)) {
@@ -154,9 +179,9 @@ impl DetailsFetcher<'_> {
                 self.incomplete.note(Detail::Artifacts, run.id, reason);
             }
         }
-        if wanted.has(Detail::Hosts) {
-            details.hosts = self.hosts_of_run(run);
-        }
+        let hosts = self.hosts_of_run(path, run, wanted);
+        self.set_hosts(&mut details, run.id, hosts, wanted);
+        details.running = self.running_in_run(path, run);
         if wanted.has(Detail::Stdout) && !is_unreadable {
             details.stdout = self.stdout_of_run(run).map(Stdout);
         }
@@ -197,9 +222,9 @@ impl DetailsFetcher<'_> {
         let mut details = with_failures(run, failures, wanted);
         details.headline = subtree.headline(&run.status);
         self.add_nodes_and_artifacts(&mut details, run.id, &subtree, nodes, wanted);
-        if wanted.has(Detail::Hosts) {
-            details.hosts = Some(self.hosts_of_workflow(run.id, &subtree));
-        }
+        let hosts = self.hosts_of_workflow(path, &subtree, wanted);
+        self.set_hosts(&mut details, run.id, hosts, wanted);
+        details.running = self.running_in_workflow(run, &subtree);
         if wanted.has(Detail::Stdout) {
             details.stdout = Some(Stdout(self.stdout_of_workflow(&subtree)));
         }

@@ -79,7 +79,7 @@ impl DetailsFetcher<'_> {
         let has_output = |job: &NodeJob| job.kind.events().is_some() && !job.status.is_queued();
         let jobs = subtree.jobs().filter(|(_, job)| has_output(job)).collect();
         let (mut read, mut tails) = (Vec::new(), Vec::new());
-        for (path, job) in self.choose(Detail::Stdout, jobs) {
+        for (path, job) in self.choose(&[Detail::Stdout], jobs) {
             let detail = self.detail(&[Detail::Stdout], job.reference());
             if let Some(tail) = detail.and_then(|detail| self.tail(&detail)) {
                 read.push((path, job.reference()));

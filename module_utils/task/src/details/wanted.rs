@@ -20,6 +20,11 @@ impl<'a> Wanted<'a> {
         self.keys.contains(&key)
     }
 
+    /// Those of its keys that are among `keys`.
+    pub fn among(&self, keys: &[Detail]) -> Vec<Detail> {
+        keys.iter().copied().filter(|key| self.has(*key)).collect()
+    }
+
     /// A run that failed gets its cause even where the list of failures is not wanted.
     pub fn room_for_failures(&self) -> usize {
         if self.has(Detail::Failures) { self.max_failures } else { 1 }

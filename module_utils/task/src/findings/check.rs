@@ -8,6 +8,7 @@ use bide_controller::{Error, Visible};
 use bide_polling::Deadline;
 use bide_protocol::{closest, message};
 
+use super::changed::changed_hosts;
 use super::handled::handled_failures;
 use super::hosts::{Grace, idle_jobs};
 use super::revision::other_revisions;
@@ -29,8 +30,16 @@ fn raise_known(
     grace: Grace,
 ) -> Result<Vec<u64>, Error> {
     let mut findings: Vec<Finding> = subjects.iter().flat_map(handled_failures).collect();
-    let (idle, open) = idle_jobs(cx, subjects, grace)?;
+    let (idle, mut open) = idle_jobs(cx, subjects, grace)?;
     findings.extend(idle);
+    for subject in subjects {
+        if !open.contains(&subject.run.id) {
+            match changed_hosts(cx, subject, grace)? {
+                Some(changed) => findings.extend(changed),
+                None => open.push(subject.run.id),
+            }
+        }
+    }
     let known = Vec::from_iter(subjects.iter().filter(|subject| !open.contains(&subject.run.id)));
     findings.extend(unmatched_limits(cx, &known)?);
     if let Some(commit) = &options.commit {

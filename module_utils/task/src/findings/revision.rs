@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bide_controller::api::{Project, Run, RunKind, Status, parse_time};
+use bide_controller::api::{Project, Run, RunKind, parse_time};
 use bide_controller::{Error, Visible};
 use bide_protocol::{Message, message};
 
@@ -19,8 +19,7 @@ pub fn other_revisions(
     commit: &Commit,
     subjects: &[&Subject<'_>],
 ) -> Result<Vec<Finding>, Error> {
-    let subjects =
-        || subjects.iter().copied().filter(|subject| subject.run.status == Status::Successful);
+    let subjects = || subjects.iter().copied().filter(|subject| subject.run.status.is_final());
     let in_workflows = subjects().filter(|it| it.subtree.is_some()).flat_map(Subject::jobs);
     let ids: Vec<u64> = in_workflows.map(|(_, job)| job.id).collect();
     let rows = cx.client.rows(RunKind::Job, &ids).unless_refused()?.unwrap_or_default();

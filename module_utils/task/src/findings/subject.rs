@@ -31,7 +31,7 @@ impl<'a> Subject<'a> {
                 .filter_map(|it| Some((Some(it.path.as_str()), it.node.latest_job()?.clone())))
                 .collect(),
         };
-        jobs.retain(|(_, job)| matches!(job.kind, RunKind::Job | RunKind::AdHocCommand));
+        jobs.retain(|(_, job)| job.kind.targets_hosts());
         jobs
     }
 

@@ -13,11 +13,10 @@ use super::error::LaunchError;
 use super::expected::Expected;
 use super::prepared::PreparedLaunch;
 use super::recovery::RunSearch;
+use super::relaunch_hosts::failed_hosts;
 use super::requirements::Requirement;
 use super::{ad_hoc, bulk, updates};
 use crate::session::Context;
-
-const MAX_FAILED_HOSTS: usize = 1000;
 
 choices! {
     /// `failed` includes the hosts that were unreachable.
@@ -129,14 +128,8 @@ impl Relaunch {
         let (mut body, mut preflight_errors) = (LaunchBody::default(), Vec::from_iter(deleted));
         if self.hosts == RelaunchHosts::Failed {
             body.only_failed_hosts();
-            let failed = cx.client.failed_host_names(run.reference(), MAX_FAILED_HOSTS)?;
-            if !run.status.is_final() {
-                preflight_errors
-                    .push("The job has not finished, so its failed hosts are not known".into());
-            } else if failed.is_empty() {
-                preflight_errors.push(message!("No host failed in that job: use `hosts: all`"));
-            }
-            expected = expected.with(Prompt::LIMIT.field, failed.into());
+            let failed = failed_hosts(cx, run)?.map_err(|why| preflight_errors.push(why));
+            expected = expected.with(Prompt::LIMIT.field, failed.into_iter().flatten().collect());
         }
         let runs = run_lists::jobs(run.launch.source);
         Ok(PreparedLaunch { body, preflight_errors, ..again(run, relaunches(runs, expected)) })

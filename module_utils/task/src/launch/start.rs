@@ -7,6 +7,7 @@ use bide_protocol::{Message, message};
 use serde_json::{Value, json};
 
 use super::error::LaunchError;
+use super::limit::check_limits;
 use super::prepared::{Launched, Origin, PreparedLaunch};
 use crate::cancel::cancel_now;
 use crate::result::RunView;
@@ -22,7 +23,8 @@ pub fn launch(
     task: &mut Task<'_>,
     prepared: Result<PreparedLaunch, LaunchError>,
 ) -> Result<Option<Launched>, TaskError> {
-    let launched = prepared.and_then(|prepared| check_and_launch(task, prepared));
+    let launched =
+        prepared.and_then(check_limits).and_then(|prepared| check_and_launch(task, prepared));
     let launched = launched.map_err(|error| fail(task, error))?;
     launched.iter().for_each(|launched| report_launch(task, launched));
     Ok(launched)

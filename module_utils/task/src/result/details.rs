@@ -7,12 +7,13 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::failure::{Failure, Failures};
+use super::hosts::{Diff, HostLists, Running};
 use super::view::NodeView;
 use crate::verdict::Headline;
 
 choices! {
     /// The keys of a result that take further requests.
-    pub enum Detail { Nodes = "nodes", Artifacts = "artifacts", Failures = "failures", Hosts = "hosts", Stdout = "stdout", Plan = "plan" }
+    pub enum Detail { Nodes = "nodes", Artifacts = "artifacts", Failures = "failures", Hosts = "hosts", Stdout = "stdout", Plan = "plan", HostLists = "host_lists", Diffs = "diffs", Running = "running" }
 }
 
 /// An entry of a result's `incomplete`. These keys are public interface.
@@ -48,6 +49,12 @@ pub struct Details {
     pub failures: Option<Failures>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hosts: Option<Hosts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host_lists: Option<HostLists>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diffs: Option<Vec<Diff>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub running: Option<Vec<Running>>,
     #[serde(flatten)]
     pub stdout: Option<Stdout>,
     pub incomplete: Vec<Incomplete>,

@@ -1,10 +1,12 @@
 //! What a task reports to its sinks while it runs. No sink can change a verdict.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bide_json::Dict;
 use bide_protocol::Message;
 
+use super::hosts::Running;
 use super::view::{ApprovalView, NodeView, RunView};
 use crate::verdict::FindingView;
 
@@ -55,6 +57,12 @@ pub enum Event {
         waited: Duration,
         state: String,
     },
+    /// What the jobs are doing now, for a live view. Only a wait on one job has a tally, which is that of the first task.
+    Running {
+        tasks: Vec<Running>,
+        tally: Option<Tally>,
+    },
+    Usual(UsualTimes),
     /// The task is asking the controller to cancel this run.
     Canceling {
         job_id: u64,
@@ -69,6 +77,21 @@ pub enum Event {
         answer: String,
         took: Duration,
     },
+}
+
+/// How many of a play's hosts have finished a task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tally {
+    pub done: u64,
+    pub total: u64,
+}
+
+/// The seconds that recent runs of the same template took.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct UsualTimes {
+    pub run: Option<f64>,
+    /// By path.
+    pub nodes: BTreeMap<String, f64>,
 }
 
 /// What a task is about.

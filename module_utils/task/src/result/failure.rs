@@ -1,5 +1,6 @@
 //! One thing that went wrong, as a result shows it.
 
+use crate::verdict::and_more;
 use bide_controller::api::{RunKind, RunRef};
 use serde::Serialize;
 
@@ -13,6 +14,9 @@ pub struct Cause {
     /// The most useful part, on one line.
     #[serde(skip)]
     pub headline: String,
+    /// How many more hosts failed in the same job.
+    #[serde(skip)]
+    pub other_hosts: usize,
 }
 
 /// An entry of a result's `failures`. These keys are public interface.
@@ -51,7 +55,10 @@ impl Failure {
     /// The summary as a sentence, with its link.
     pub fn line(&self) -> String {
         let stop = if self.cause.headline.ends_with(['.', '!', '?']) { "" } else { "." };
-        format!("{}{stop} {}", self.summary(), self.ui_url)
+        match self.cause.other_hosts {
+            0 => format!("{}{stop} {}", self.summary(), self.ui_url),
+            more => format!("{} ({}). {}", self.summary(), and_more(more), self.ui_url),
+        }
     }
 
     /// As in `inner/deploy (job 815): web2, task 'Migrate': disk full`.

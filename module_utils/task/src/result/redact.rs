@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::details::{Details, Incomplete, Stdout};
 use super::failure::{Cause, Failure, Failures};
+use super::hosts::{Diff, HostLists, Names, Running};
 use super::report::{Answer, JobEntry, Launch, Report};
 use super::template::{PromptView, QuestionView, TemplateForm, TemplateView};
 use super::view::{ApprovalView, NextNode, NodeView, PendingApproval, RunView};
@@ -134,6 +135,23 @@ impl<T: Redact> Redact for Vec<T> {
     }
 }
 
+impl Redact for Names {
+    fn redact(&mut self, with: Redactor<'_>) {
+        let mut names = Vec::from_iter(std::mem::take(self));
+        names.redact(with);
+        *self = names.into_iter().collect();
+    }
+}
+
+impl Redact for Diff {
+    fn redact(&mut self, with: Redactor<'_>) {
+        let Self { path, task, hosts, diff } = self;
+        path.iter_mut().chain([task]).for_each(|text| text.redact(with));
+        hosts.redact(with);
+        with.lines([diff]);
+    }
+}
+
 impl Redact for Stdout {
     fn redact(&mut self, with: Redactor<'_>) {
         with.lines([&mut self.0]);
@@ -142,7 +160,7 @@ impl Redact for Stdout {
 
 impl Redact for Cause {
     fn redact(&mut self, with: Redactor<'_>) {
-        let Self { host, task, msg, stderr, headline, rc: _ } = self;
+        let Self { host, task, msg, stderr, headline, rc: _, other_hosts: _ } = self;
         with.lines(stderr.iter_mut().chain([msg]));
         host.iter_mut().chain(task).chain([headline]).for_each(|text| text.redact(with));
     }
@@ -210,13 +228,13 @@ redact_fields! {
     Launch { ignored_fields, errors, candidates, job_info, query, response; adopted, attached, total_results }
     JobEntry { run, artifacts, msg, details; id, status, outcome }
     RunView {
-        name, status, started_at, finished_at, queued_reason, launched_by, scm_revision, ui_url;
+        name, status, started_at, finished_at, queued_reason, launched_by, scm_revision, job_type, ui_url;
         id, kind, outcome, elapsed
     }
     NodeView {
         path, parent, identifier, name, status, ui_url, artifacts, success_nodes, failure_nodes, always_nodes,
         condition_nodes;
-        kind, job_id, outcome, elapsed, attempts, carried_over
+        kind, job_id, outcome, elapsed, attempts, carried_over, is_check
     }
     ApprovalView {
         name, path, description, workflow_name, launched_by, requested_at, context_message, decided_by, expires_at, votes, ui_url;
@@ -233,7 +251,9 @@ redact_fields! {
     UnknownKey { key, reason; needs_role }
     Since { changes; job_id }
     NextNode { identifier, name; kind }
-    Details { nodes, artifacts, failures, hosts, stdout, incomplete, cause, headline, host_summary; }
+    Details { nodes, artifacts, failures, hosts, host_lists, diffs, running, stdout, incomplete, cause, headline, host_summary; }
+    HostLists { passed, changed, failed, unreachable, not_reached; }
+    Running { path, play, task, hosts; job_id, seconds }
     Failures { listed; omitted }
     Failure { path, cause, ui_url; job_id, handled, recovered, kind }
     Incomplete { reason; key, job_ids }

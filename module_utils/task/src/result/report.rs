@@ -94,6 +94,7 @@ struct NoRun {
     queued_reason: (),
     launched_by: (),
     scm_revision: (),
+    job_type: (),
     ui_url: (),
 }
 

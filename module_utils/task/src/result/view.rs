@@ -25,6 +25,7 @@ pub struct RunView {
     pub queued_reason: Option<String>,
     pub launched_by: Option<String>,
     pub scm_revision: Option<String>,
+    pub job_type: Option<String>,
     pub ui_url: String,
 }
 
@@ -42,6 +43,7 @@ impl RunView {
             queued_reason: run.queued_reason().map(str::to_owned),
             launched_by: run.launched_by().map(str::to_owned),
             scm_revision: run.scm_revision.clone().filter(|revision| !revision.is_empty()),
+            job_type: run.job_type().map(str::to_owned),
             ui_url: links.ui_url(run.reference()),
         }
     }
@@ -52,7 +54,11 @@ impl RunView {
 
     /// As in "workflow job 7 'Release'".
     pub fn title(&self) -> String {
-        format!("{} '{}'", self.reference(), self.name)
+        format!("{} '{}'{}", self.reference(), self.name, check_mark(self.is_check()))
+    }
+
+    pub fn is_check(&self) -> bool {
+        self.job_type.as_deref() == Some("check")
     }
 }
 
@@ -194,6 +200,11 @@ pub struct NextNode {
     pub kind: Option<RunKind>,
 }
 
+/// What follows the name of a job that is a check.
+pub fn check_mark(is_check: bool) -> &'static str {
+    if is_check { " (check)" } else { "" }
+}
+
 /// As in "denied by alice".
 pub fn decision_summary(outcome: Outcome, decided_by: Option<&str>) -> String {
     match (outcome, decided_by) {
@@ -223,6 +234,9 @@ pub struct NodeView {
     /// How many jobs it has started.
     pub attempts: u64,
     pub carried_over: bool,
+    /// Known once its job has ended.
+    #[serde(skip)]
+    pub is_check: bool,
     /// The paths of the nodes that follow this one.
     pub success_nodes: Vec<String>,
     pub failure_nodes: Vec<String>,
@@ -256,6 +270,7 @@ impl NodeView {
                 artifacts: artifacts.cloned().unwrap_or_default(),
                 attempts: node.attempts(),
                 carried_over: node.is_carried_over,
+                is_check: latest.and_then(|job| tree.run(job)).is_some_and(Run::is_check),
                 success_nodes: paths_of(node.success_nodes()),
                 failure_nodes: paths_of(node.failure_nodes()),
                 always_nodes: paths_of(node.always_nodes()),

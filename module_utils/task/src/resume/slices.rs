@@ -51,6 +51,7 @@ if launches.is_empty() { errors.extend(whole::check_job(cx, request, &job)?); }
         if !problems.is_empty() || !cx.events.failing().is_empty() {
             return Err(history.refusal(problems));
         }
+
         let slices = Self { history, launches };
         slices.check_not_running(cx)?;
         Ok(slices)

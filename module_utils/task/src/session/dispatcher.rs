@@ -1,6 +1,6 @@
 //! Passing a task's events on to its sinks, and keeping the warnings and findings for its result.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
 use bide_controller::Observer;
@@ -23,6 +23,11 @@ pub trait Sink {
 
     /// Whether it wants the jobs' own output.
     fn wants_output(&self) -> bool {
+        false
+    }
+
+    /// Whether it keeps showing what the jobs are doing, which costs requests while they are busy.
+    fn wants_live_view(&self) -> bool {
         false
     }
 
@@ -61,11 +66,19 @@ pub struct Dispatcher<'a> {
     pub(crate) policy: &'a Policy,
     warnings: RefCell<Vec<Message>>,
     findings: RefCell<Vec<Finding>>,
+    requests: Cell<usize>,
 }
 
 impl<'a> Dispatcher<'a> {
     pub(crate) fn new(secrets: &'a Secrets, sinks: &'a [&'a dyn Sink], policy: &'a Policy) -> Self {
-        Self { secrets, sinks, policy, warnings: RefCell::default(), findings: RefCell::default() }
+        Self {
+            secrets,
+            sinks,
+            policy,
+            warnings: RefCell::default(),
+            findings: RefCell::default(),
+            requests: Cell::new(0),
+        }
     }
 
     pub fn emit(&self, event: Event) {
@@ -115,6 +128,15 @@ impl<'a> Dispatcher<'a> {
         self.sinks.iter().any(|sink| sink.wants_output())
     }
 
+    pub(crate) fn wants_live_view(&self) -> bool {
+        self.sinks.iter().any(|sink| sink.wants_live_view())
+    }
+
+    /// How many the task has sent.
+    pub(crate) fn requests(&self) -> usize {
+        self.requests.get()
+    }
+
     pub(crate) fn into_parts(self) -> (Vec<Finding>, Vec<Message>) {
         (self.findings.into_inner(), self.warnings.into_inner())
     }
@@ -130,6 +152,7 @@ impl<'a> Dispatcher<'a> {
 
 impl Observer for Dispatcher<'_> {
     fn on_request(&self, request: &Request, answer: String, took: Duration) {
+        self.requests.set(self.requests.get() + 1);
         self.emit(Event::Request {
             method: request.method.to_string(),
             url: request.url.clone(),

@@ -16,8 +16,10 @@ choices! {
         CannotStart = "cannot_start",
         ChangedSince = "changed_since",
         IgnoredValue = "ignored_value",
+        HostsLeftOut = "hosts_left_out",
         NoHosts = "no_hosts",
         Incomplete = "incomplete",
+        Changed = "changed",
     }
 }
 
@@ -50,8 +52,10 @@ impl FindingKind {
             Self::CannotStart => (Level::Fails, Stage::BeforeLaunch),
             Self::IgnoredValue => (Level::Warns, Stage::BeforeLaunch),
             Self::ChangedSince => (Level::Fails, Stage::BeforeLaunch),
+            Self::HostsLeftOut => (Level::Fails, Stage::BeforeLaunch),
             Self::NoHosts => (Level::Warns, Stage::AfterWait),
             Self::Incomplete => (Level::Warns, Stage::AfterWait),
+            Self::Changed => (Level::Silent, Stage::AfterWait),
         }
     }
 

@@ -6,6 +6,7 @@ mod finding;
 mod messages;
 mod outcome;
 mod policy;
+mod tolerance;
 
 pub use decide::{Judgment, decide};
 pub use error::{TaskError, Verdict};
@@ -17,3 +18,4 @@ pub use messages::{
 };
 pub use outcome::{HasOutcome, Outcome};
 pub use policy::{Policy, VerdictOptions, is_within};
+pub use tolerance::ToleranceOptions;

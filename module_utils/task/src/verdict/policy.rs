@@ -6,6 +6,7 @@ use serde::de::IntoDeserializer;
 use serde::de::value::Error;
 
 use super::finding::{Finding, FindingKind, FindingView, Level};
+use super::tolerance::{Tolerance, ToleranceOptions};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -19,12 +20,17 @@ pub struct Policy {
     fail_on: Vec<FindingKind>,
     /// Each kind that is allowed, everywhere or at one path.
     allow: Vec<(FindingKind, Option<String>)>,
+    pub tolerance: Tolerance,
 }
 
 impl Policy {
     pub fn new(VerdictOptions { fail_on, allow }: VerdictOptions) -> Result<Self, Invalid> {
         let entries = allow.iter().map(|entry| entry.trim()).filter(|entry| !entry.is_empty());
-        let policy = Self { fail_on, allow: entries.map(parse).collect::<Result<_, _>>()? };
+        let policy = Self {
+            fail_on,
+            allow: entries.map(parse).collect::<Result<_, _>>()?,
+            ..Self::default()
+        };
         match policy.fail_on.iter().find(|kind| policy.allows(**kind)) {
             Some(kind) => Err(Invalid(message!(
                 "{} is in both <fail_on> and <allow>. Keep it in one, or allow it at one node, as {}:PATH.",
@@ -33,6 +39,10 @@ impl Policy {
             ))),
             None => Ok(policy),
         }
+    }
+
+    pub fn tolerating(self, options: &ToleranceOptions) -> Result<Self, Invalid> {
+        Ok(Self { tolerance: Tolerance::new(options)?, ..self })
     }
 
     pub fn fail_on(&self) -> &[FindingKind] {

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use bide_controller::Error;
-use bide_controller::api::{Run, Status};
+use bide_controller::api::{Run, RunKind, RunRef, Status};
 use bide_controller::selection::{RunSet, RunState};
 use bide_polling::{Deadline, Pace};
 use bide_protocol::{Message, Seconds, message};
 
-use super::errors::{START_TIME, never_started, not_checked, run_failed, why_queued};
+use super::activity::ActiveJob;
+use super::errors::{START_TIME, never_started, not_checked, run_failed, under_way, why_queued};
 use super::next_read::{BatchStep, batch_step};
 use super::output::OutputTailer;
 use super::schedule::{Cue, PollSchedule};
@@ -19,7 +20,7 @@ use super::watcher::{Watched, Watcher};
 use crate::cancel::{Ownership, cancel_after_wait};
 use crate::companions::upkeep;
 use crate::details::{BatchEntry, Effort, describe_batch};
-use crate::findings::{Grace, check_many};
+use crate::findings::{Grace, Tolerated, check_many, may_be_tolerated, tolerate};
 use crate::result::{Event, Target};
 use crate::session::{Context, Goal, Options, Task};
 use crate::verdict::{
@@ -36,8 +37,9 @@ struct BatchPoller<'c> {
     cx: Context<'c>,
     options: &'c Options,
     began: Duration,
-    /// The runs that succeeded, and whose findings are still to be read.
+    /// The runs that succeeded or may be tolerated, and whose findings are still to be read.
     unchecked: Vec<u64>,
+    tolerated: BTreeSet<u64>,
     run_set: RunSet,
     fail_fast: bool,
     has_failure: bool,
@@ -48,14 +50,29 @@ struct BatchPoller<'c> {
 
 impl BatchPoller<'_> {
     /// Raises the findings of the runs that have succeeded since the last call.
-    fn check(&mut self, grace: Grace) -> Result<(), Error> {
-        let Self { cx, options, run_set, unchecked, .. } = self;
+    fn check(&mut self, cx: Context<'_>, grace: Grace) -> Result<(), Error> {
+        let Self { options, run_set, unchecked, tolerated, .. } = self;
         let done = |id: &u64| match run_set.states.get(id) {
             Some(RunState::Done(run)) => Some(&**run),
             _ => None,
         };
-        let runs: Vec<&Run> = unchecked.iter().filter_map(done).collect();
-        *unchecked = check_many(*cx, options, &runs, grace)?;
+        let (mut runs, mut pending) = (Vec::new(), Vec::new());
+        for run in unchecked.iter().filter_map(done) {
+            let is_open = run.status == Status::Failed && !tolerated.contains(&run.id);
+            match is_open.then(|| tolerate(cx, run, grace)).transpose()? {
+                None => runs.push(run),
+                Some(Tolerated::Yes) => {
+                    tolerated.insert(run.id);
+                    runs.push(run);
+                }
+                Some(Tolerated::Pending) => pending.push(run.id),
+                Some(Tolerated::No(why)) => {
+                    cx.warn(message!("The {} is not tolerated. {}", run.reference(), why));
+                    self.has_failure = true;
+                }
+            }
+        }
+        *unchecked = [check_many(cx, options, &runs, grace)?, pending].concat();
         self.has_failure |= !runs.is_empty() && !cx.events.failing().is_empty();
 
         Ok(())
@@ -95,8 +112,9 @@ impl BatchPoller<'_> {
                 self.has_failure = true;
                 continue;
             };
-            self.has_failure |= !run.outcome().passes() || run.status == Status::New;
-            self.unchecked.extend((run.outcome() == Outcome::Successful).then_some(id));
+            let may_pass = may_pass(self.cx, run);
+            self.has_failure |= !run.outcome().passes() && !may_pass || run.status == Status::New;
+            self.unchecked.extend(may_pass.then_some(id));
             schedule.record_change(id, &run.status, now);
             upkeep::note(self.cx, self.options, run);
             // Runs are read only once they are over, so each one's output comes then.
@@ -106,7 +124,7 @@ impl BatchPoller<'_> {
         schedule.polled(now);
         // Otherwise they are read together at the end, which takes fewer requests.
         if self.fail_fast {
-            self.check(Grace::Postponed)?;
+            self.check(self.cx, Grace::Postponed)?;
         }
         let is_over = self.run_set.open().is_empty() || (self.fail_fast && self.has_failure);
         if !is_over || changes.has_emitted() {
@@ -123,6 +141,12 @@ impl Watched for BatchPoller<'_> {
             self.run_set.open().len(),
             self.run_set.states.len()
         )
+    }
+
+    /// Open runs are not read, so each is taken for a job until the controller says otherwise.
+    fn active_jobs(&self) -> Vec<ActiveJob> {
+        let job = |&id: &u64| (Some(format!("job {id}")), RunRef { kind: RunKind::Job, id });
+        self.run_set.open().iter().map(job).collect()
     }
 
     fn pace(&self, schedule: &PollSchedule) -> Pace {
@@ -150,7 +174,13 @@ struct BatchEnd {
     states: BTreeMap<u64, RunState>,
     /// The runs that succeeded, and whose findings could not be read.
     unchecked: BTreeSet<u64>,
+    tolerated: BTreeSet<u64>,
     tailer: OutputTailer,
+}
+
+/// Whether the verdict on a run that has ended takes further reads.
+fn may_pass(cx: Context<'_>, run: &Run) -> bool {
+    run.outcome() == Outcome::Successful || may_be_tolerated(cx, run)
 }
 
 /// Polls until each of `ids` has met the task's goal or gone missing, or `fail_fast` ends the wait.
@@ -163,6 +193,7 @@ fn watch(task: &Task<'_>, ids: &[u64], fail_fast: bool) -> BatchEnd {
         options: task.options,
         began: cx.now(),
         unchecked: Vec::new(),
+        tolerated: BTreeSet::new(),
         run_set: RunSet::new(ids, wanted.collect()),
         fail_fast,
         has_failure: false,
@@ -177,33 +208,28 @@ fn watch(task: &Task<'_>, ids: &[u64], fail_fast: bool) -> BatchEnd {
     let has_failed_fast = fail_fast && poller.has_failure;
     if matches!(end, Ok(()) | Err(Error::OutOfTime)) && !has_failed_fast {
         let grace = Deadline::at(cx.now()).plus(task.options.settle_for_verdict());
-        end = end.and(poller.check(Grace::Until(grace)));
+        end = end.and(poller.check(cx, Grace::Until(grace)));
         if !poller.unchecked.is_empty() {
             end = end.and(Err(Error::OutOfTime));
         }
     }
-    let BatchPoller { mut run_set, unchecked, .. } = poller;
-    let mut unchecked = BTreeSet::from_iter(unchecked);
+    let mut unchecked = BTreeSet::from_iter(std::mem::take(&mut poller.unchecked));
     // An outage that outlasts the deadline may be over now, and only runs that were read can be canceled.
     if !matches!(end, Err(Error::Unreachable(_))) || cx.is_out_of_time() {
         // A run whose row cannot be read now is reported without a status.
-        let _ = run_set.read_open(&cx.close().for_cleanup(READ_OPEN_TIME).client);
+        let _ = poller.run_set.read_open(&cx.close().for_cleanup(READ_OPEN_TIME).client);
     }
-    let late = run_set.take_closed();
-    let late = late.iter().filter_map(|id| match run_set.states.get(id)? {
-        RunState::Done(run) => Some(&**run),
-        _ => None,
-    });
-    let late = Vec::from_iter(late.filter(|run| run.outcome() == Outcome::Successful));
-    match check_many(cx.close().for_cleanup(READ_OPEN_TIME), task.options, &late, Grace::Postponed)
-    {
-        Ok(open) => unchecked.extend(open),
-        Err(error) => {
-            unchecked.extend(late.iter().map(|run| run.id));
-            end = end.and(Err(error));
-        }
+    poller.unchecked = poller.run_set.take_closed();
+    poller.unchecked.retain(|id| matches!(poller.run_set.states.get(id), Some(RunState::Done(run)) if may_pass(cx, run)));
+    end = end.and(poller.check(cx.close().for_cleanup(READ_OPEN_TIME), Grace::Postponed));
+    unchecked.extend(poller.unchecked);
+    BatchEnd {
+        end,
+        states: poller.run_set.states,
+        unchecked,
+        tolerated: poller.tolerated,
+        tailer: watcher.tailer,
     }
-    BatchEnd { end, states: run_set.states, unchecked, tailer: watcher.tailer }
 }
 
 /// All runs share one grace.
@@ -255,7 +281,8 @@ fn wait_for_batch(
         return Err(TaskError::invalid(msg));
     }
     task.cx.emit(Event::Target(Target::Batch(ids.len())));
-    let BatchEnd { end, mut states, unchecked, mut tailer } = watch(task, ids, fail_fast);
+    let BatchEnd { end, mut states, unchecked, tolerated, mut tailer } =
+        watch(task, ids, fail_fast);
     let closing = task.cx.close();
     let error = end.err();
     let has_launched = std::mem::take(&mut task.report.changed);
@@ -280,6 +307,9 @@ fn wait_for_batch(
             }
             (Some(RunState::Done(run)), _) if unchecked.contains(&id) => {
                 (Some(&**run), cut_short, None)
+            }
+            (Some(RunState::Done(run)), _) if tolerated.contains(&id) => {
+                (Some(&**run), Outcome::Successful, None)
             }
             (Some(RunState::Done(run)), _) => (Some(&**run), run.outcome(), None),
             (Some(RunState::Open(run)), _) => (run.as_deref(), cut_short, None),
@@ -332,7 +362,11 @@ fn wait_for_batch(
         }
         (Some(RunState::Open(run)), Some(error)) => {
             run.iter().for_each(|run| task.set_run(run));
-            sentences![openings.stopped(error), run.as_deref().map(why_queued).unwrap_or_default()]
+            sentences![
+                openings.stopped(error),
+                run.as_deref().map(why_queued).unwrap_or_default(),
+                under_way(task)
+            ]
         }
         (Some(RunState::Lost), _) => {
             message!(

@@ -8,6 +8,7 @@ use bide_controller::api::Run;
 use bide_protocol::{Message, message};
 
 use crate::cancel::{Ownership, cancel_after_wait};
+use crate::result::Running;
 use crate::session::Task;
 use crate::verdict::{HasOutcome, Openings, Outcome, TaskError, explain, sentences};
 
@@ -89,4 +90,14 @@ pub fn still_open(task: &Task<'_>, run: &Run) -> String {
     pending
         .map(|approval| format!("The approval '{}' may still be approved.", approval.name))
         .unwrap_or_default()
+}
+
+/// What the report's run was doing. Empty if that is not known.
+pub fn under_way(task: &Task<'_>) -> String {
+    let mut tasks =
+        task.report.details.as_ref().and_then(|it| it.running.clone()).unwrap_or_default();
+    for running in tasks.iter_mut().filter(|_| task.report.jobs.is_some()) {
+        running.path = running.path.take().or(Some(format!("job {}", running.job_id)));
+    }
+    Running::phrases(&tasks).map(|doing| format!("Under way: {doing}.")).unwrap_or_default()
 }

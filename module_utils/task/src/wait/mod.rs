@@ -1,5 +1,6 @@
 //! Waiting on a run, on a node, on many runs, or until none is active.
 
+mod activity;
 mod batch;
 mod cancel;
 mod changes;
@@ -19,6 +20,7 @@ mod select;
 mod settle;
 mod socket;
 mod target;
+mod usual;
 mod watcher;
 
 pub use batch::{wait_for_all, wait_for_launched};

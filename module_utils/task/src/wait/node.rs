@@ -7,7 +7,7 @@ use bide_controller::api::{NodeJob, Run, Status};
 use bide_polling::Deadline;
 use bide_protocol::message;
 
-use super::errors::{not_checked, run_failed, still_open, stopped_early, why_queued};
+use super::errors::{not_checked, run_failed, still_open, stopped_early, under_way, why_queued};
 use super::poller::RunPoller;
 use super::select::{Match, NodeFinder, Selection};
 use super::settle::settle_or_warn;
@@ -196,7 +196,14 @@ pub fn wait_for_node(task: &mut Task<'_>, node: &NodeOptions) -> Verdict {
         (Err(stopped), _) => {
             let queued = focus.map(|(_, job)| why_queued(job)).unwrap_or_default();
             let (open, link) = (still_open(task, &watched.workflow), cx.ui_url(target.workflow));
-            let msg = sentences![stopped.msg, target.unmatched(&watched), queued, open, link];
+            let msg = sentences![
+                stopped.msg,
+                target.unmatched(&watched),
+                queued,
+                under_way(task),
+                open,
+                link
+            ];
             Err(TaskError::new(stopped.outcome, msg))
         }
         (Ok(NodeVerdict::Reached), Some((_, job))) => {

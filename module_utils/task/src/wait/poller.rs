@@ -3,15 +3,18 @@
 use std::time::Duration;
 
 use bide_controller::Error;
-use bide_controller::api::{Run, RunKind};
-use bide_controller::tree::Tree;
+use bide_controller::api::{Run, RunKind, Status};
+use bide_controller::tree::{NodeRef, Tree};
 use bide_polling::Pace;
 
+use super::activity::ActiveJob;
 use super::next_read::{Known, Step, max_age, next_step};
 use super::queue::explain_queue;
 use super::schedule::{Cue, PollSchedule};
 use super::socket::Hint;
+use super::usual::usual_times;
 use super::watcher::{Watched, Watcher};
+use crate::result::Event;
 use crate::session::{Context, PROGRESS_TIME};
 use crate::verdict::{HasOutcome, Outcome};
 
@@ -35,6 +38,7 @@ pub struct RunPoller<'c> {
     progress_time: Duration,
     /// Why the workflow is queued, once that was looked into.
     queue_reason: Option<String>,
+    has_read_usual_times: bool,
 }
 
 /// What one poll has read.
@@ -57,6 +61,7 @@ impl<'c> RunPoller<'c> {
             progress_resumes_at: Duration::ZERO,
             progress_time: PROGRESS_TIME,
             queue_reason: None,
+            has_read_usual_times: false,
         }
     }
 
@@ -221,6 +226,11 @@ impl<'c> RunPoller<'c> {
             events.extend(changes.tree_events(tree, &links));
         }
         changes.emit(cx, events);
+        if cx.events.wants_live_view() && !std::mem::replace(&mut self.has_read_usual_times, true) {
+            usual_times(cx.for_progress(), &self.run)
+                .into_iter()
+                .for_each(|it| cx.emit(Event::Usual(it)));
+        }
         match &self.tree {
             Some(tree) => tailer.track_tree(cx, tree, only),
             None => tailer.track(cx, None, self.run.reference(), &self.run.status),
@@ -240,6 +250,23 @@ impl Watched for RunPoller<'_> {
         let held = entries.find(|entry| entry.outcome() == Outcome::AwaitingApproval);
         let held = held.map(|entry| format!(", held at {}", entry.path)).unwrap_or_default();
         format!("{} is {}{held}", self.run.reference(), self.run.status)
+    }
+
+    fn active_jobs(&self) -> Vec<ActiveJob> {
+        let Some(tree) = &self.tree else {
+            return Vec::from_iter(
+                (self.run.status == Status::Running).then(|| (None, self.run.reference())),
+            );
+        };
+        let active = |entry: NodeRef<'_>| {
+            let job = entry.node.job().filter(|job| job.status == Status::Running)?;
+            Some((Some(entry.path), job.reference()))
+        };
+        tree.entries().into_iter().filter_map(active).collect()
+    }
+
+    fn only_job(&self) -> Option<&Run> {
+        self.tree.is_none().then_some(&self.run)
     }
 
     fn pace(&self, schedule: &PollSchedule) -> Pace {

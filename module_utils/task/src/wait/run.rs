@@ -6,9 +6,10 @@ use bide_controller::Error;
 use bide_controller::api::{Run, RunKind, Status};
 use bide_controller::tree::Tree;
 use bide_polling::Deadline;
+use bide_protocol::Message;
 
 use super::errors::{
-    START_TIME, never_started, not_checked, run_failed, still_open, stopped_early,
+    START_TIME, never_started, not_checked, run_failed, still_open, stopped_early, under_way,
 };
 use super::poller::RunPoller;
 use super::queue::explain_queue;
@@ -17,7 +18,7 @@ use super::watcher::Watcher;
 use crate::cancel::Ownership;
 use crate::companions::upkeep;
 use crate::details::{Effort, describe_run};
-use crate::findings::check_run;
+use crate::findings::{Grace, Tolerated, check_run, may_be_tolerated, tolerate};
 use crate::secrets::job_data;
 use crate::session::{Goal, PROGRESS_TIME, Task};
 use crate::verdict::{HasOutcome, Openings, Outcome, TaskError, Verdict, sentences};
@@ -108,21 +109,26 @@ pub fn wait_for_run(
         }
         let stopped = stopped_early(task, run, &error, openings, ownership);
         describe_run(task, cx.close(), run, &mut tree, Effort::after(&error));
-        TaskError { msg: sentences![stopped.msg, still_open(task, run), &link], ..stopped }
+        TaskError {
+            msg: sentences![stopped.msg, under_way(task), still_open(task, run), &link],
+            ..stopped
+        }
     })?;
     let grace = Deadline::at(cx.now()).plus(options.settle_for_verdict());
     settle_or_warn(cx, run, options.settle());
-    let is_checked = matches!(outcome, Outcome::Successful | Outcome::AwaitingApproval);
-    let checked = if is_checked { check_run(cx, options, run, &mut tree, grace) } else { Ok(()) };
+    let checked = check_outcome(task, run, outcome, &mut tree, grace);
 
     let closing = cx.close();
     let cause = describe_run(task, closing, run, &mut tree, Effort::after_all(&checked));
-    checked
+    let (outcome, not_tolerated) = checked
         .map_err(|error| not_checked(format!("{} as {}", run.reference(), run.status), &error))?;
     if openings.has_job_data && run.status.is_unsuccessful() {
         task.report.job_data = Some(job_data(closing.for_details().client, run));
     }
     watcher.finish(closing, run, &mut tree, None, options.settle());
+    // A job that is tolerated has succeeded, and has no approval.
+    let is_missed = outcome == Outcome::Successful && options.wait_for == Goal::Approval;
+    let outcome = if is_missed { Outcome::NotReached } else { outcome };
     match outcome {
         _ if outcome.passes() => Ok(outcome),
         Outcome::NotReached => {
@@ -135,25 +141,49 @@ pub fn wait_for_run(
         _ if run.status == Status::New => {
             Err(TaskError::new(outcome, sentences![never_started(run), link]))
         }
-        _ => Err(run_failed(task, run, openings, cause)),
+        _ => Err(run_failed(task, run, openings, sentences![not_tolerated, cause])),
     }
+}
+
+/// Raises the findings of a run that passes so far. Gives its outcome, and why the task's tolerance does not cover it.
+fn check_outcome(
+    task: &Task<'_>,
+    run: &Run,
+    outcome: Outcome,
+    tree: &mut Tree,
+    grace: Deadline,
+) -> Result<(Outcome, Message), Error> {
+    let cx = task.cx;
+    let outcome = match may_be_tolerated(cx, run)
+        .then(|| tolerate(cx, run, Grace::Until(grace)))
+        .transpose()?
+    {
+        Some(Tolerated::Yes) => Outcome::Successful,
+        Some(Tolerated::No(why)) => return Ok((outcome, why)),
+        Some(Tolerated::Pending) => return Err(Error::OutOfTime),
+        None => outcome,
+    };
+    if matches!(outcome, Outcome::Successful | Outcome::AwaitingApproval) {
+        check_run(cx, task.options, run, tree, grace)?;
+    }
+    Ok((outcome, Message::default()))
 }
 
 /// The whole work of `job_status`: the outcome that a wait would give now, in a task that passes.
 pub fn look_at_run(task: &mut Task<'_>, run: &Run) -> Verdict {
     let (cx, mut tree) = (task.cx, Tree::new(run.id));
-    if run.outcome() == Outcome::Successful {
-        let grace = Deadline::at(cx.now()).plus(task.options.settle());
-        check_run(cx, task.options, run, &mut tree, grace).map_err(|error| {
-            not_checked(format!("{} as {}", run.reference(), run.status), &error)
-        })?;
-    }
+    let grace = Deadline::at(cx.now()).plus(task.options.settle());
+    let (outcome, not_tolerated) = check_outcome(task, run, run.outcome(), &mut tree, grace)
+        .map_err(|error| not_checked(format!("{} as {}", run.reference(), run.status), &error))?;
     let run = &mut run.clone();
     explain_queue(cx.close().for_details(), run);
     let cause = describe_run(task, cx.close(), run, &mut tree, Effort::NoWaiting);
     task.report.is_look = true;
-    match run.outcome() {
-        outcome if outcome.passes() => Ok(outcome),
-        outcome => Err(TaskError::new(outcome, cause)),
+    let doing = under_way(task);
+    if !outcome.passes() {
+        return Err(TaskError::new(outcome, sentences![not_tolerated, cause]));
+    } else if !run.status.is_final() && !doing.is_empty() {
+        task.report.msg = Some(sentences![doing, cx.ui_url(run.reference())]);
     }
+    Ok(outcome)
 }

@@ -8,6 +8,7 @@ use bide_controller::tree::Tree;
 use bide_polling::{Pace, Watch};
 use bide_protocol::message;
 
+use super::activity::{ActiveJob, ActivityReader};
 use super::changes::ChangeTracker;
 use super::output::OutputTailer;
 use super::schedule::{Cue, PollSchedule};
@@ -21,6 +22,16 @@ pub trait Watched {
     /// How they stand, for a heartbeat.
     fn state(&self) -> String;
 
+    /// The jobs that are running, as far as that is known without a request.
+    fn active_jobs(&self) -> Vec<ActiveJob> {
+        Vec::new()
+    }
+
+    /// The run, if it is one and no workflow.
+    fn only_job(&self) -> Option<&Run> {
+        None
+    }
+
     fn pace(&self, schedule: &PollSchedule) -> Pace;
 
     /// Gives `schedule` the hints that matter, and says whether a poll is due.
@@ -30,6 +41,7 @@ pub trait Watched {
 pub struct Watcher<'c> {
     cx: Context<'c>,
     socket: StatusSocket,
+    activity: ActivityReader,
     pub(super) schedule: PollSchedule,
     pub(super) changes: ChangeTracker,
     pub(super) tailer: OutputTailer,
@@ -40,6 +52,7 @@ impl<'c> Watcher<'c> {
         Self {
             cx,
             socket: StatusSocket::new(options),
+            activity: ActivityReader::default(),
             schedule: PollSchedule::new(options, cx.now()),
             changes: ChangeTracker::default(),
             tailer: OutputTailer::default(),
@@ -116,10 +129,15 @@ where
     }
 
     fn cued(&mut self) -> bool {
-        let Watcher { cx, socket, schedule, changes, tailer } = self.watcher;
+        let Watcher { cx, socket, activity, schedule, changes, tailer } = self.watcher;
         tailer.take_turn(*cx);
         upkeep::take_turn(*cx);
-        changes.emit_heartbeat(*cx, || self.watched.state());
+        if activity.is_live_read_due(*cx) {
+            activity.update_live_view(*cx, self.watched.active_jobs(), self.watched.only_job());
+        }
+        changes.emit_heartbeat(*cx, || {
+            self.watched.state() + &activity.for_heartbeat(*cx, self.watched.active_jobs())
+        });
         self.watched.receive(socket.hints(*cx), schedule, cx.now())
     }
 }

@@ -6,16 +6,20 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use bide_protocol::Secrets;
+use bide_protocol::{Secrets, escape_ci_commands};
 use bide_sinks::{BackgroundWriter, EventFormatter, Filter, Level};
-use bide_task::{Event, NodeView, Outcome, Redact, Report, RunView, Sink, and_more, duration};
+use bide_task::{
+    Event, NodeView, Outcome, Redact, Report, RunView, Running, Sink, Tally, UsualTimes, and_more,
+    duration,
+};
 use unicode_width::UnicodeWidthStr;
 
 use super::state::{HasState, RowStyle};
 use super::tree::{self, Drawn, Row};
-use super::{DIM, Screen, YELLOW};
+use super::{CYAN, DIM, Screen, YELLOW};
 
 const TICK: Duration = Duration::from_millis(200);
+const BAR_WIDTH: u64 = 20;
 
 /// What is known of the run, and what is on the screen. The time is passed in.
 pub struct LiveView {
@@ -28,6 +32,10 @@ pub struct LiveView {
     running: BTreeMap<String, (Duration, bool)>,
     /// A sentence for each approval that is pending.
     approvals: BTreeMap<u64, String>,
+    /// What the jobs are doing, with the time at which it was told.
+    tasks: (Vec<Running>, Duration),
+    tally: Option<Tally>,
+    usual: UsualTimes,
     scrolling: String,
     shown: Vec<Drawn>,
     is_over: bool,
@@ -42,6 +50,9 @@ impl LiveView {
             nodes: None,
             running: BTreeMap::new(),
             approvals: BTreeMap::new(),
+            tasks: Default::default(),
+            tally: None,
+            usual: UsualTimes::default(),
             scrolling: String::new(),
             shown: Vec::new(),
             is_over: false,
@@ -66,6 +77,10 @@ impl LiveView {
                     .format(event, |line| drop(self.approvals.insert(approval.id, line.message)));
             }
             Event::Approval(approval) => drop(self.approvals.remove(&approval.id)),
+            Event::Running { tasks, tally } => {
+                (self.tasks, self.tally) = ((tasks.for_screen(&self.secrets), now), *tally)
+            }
+            Event::Usual(usual) => self.usual = usual.clone(),
             Event::Node(_)
             | Event::Warning(_)
             | Event::Artifacts { .. }
@@ -107,7 +122,13 @@ impl LiveView {
             }
         }
 
+        for text in self.activity(screen, now).into_iter().take(room / 2) {
+            let text = screen.fit(&escape_ci_commands(&text), screen.width);
+            room -= 1;
+            footer.push(Drawn { width: text.width(), text: screen.paint(CYAN, &text) });
+        }
         let mut heading = Row::heading(run);
+        heading.note = usually(self.usual.run);
         if heading.row_style == Some(RowStyle::Running) {
             heading.time = duration(run.elapsed + now.saturating_sub(*read_at).as_secs_f64());
         }
@@ -124,9 +145,40 @@ impl LiveView {
         frame
     }
 
+    /// A line for each task under way. A job by itself also has its play, and a bar.
+    fn activity(&self, screen: &Screen, now: Duration) -> Vec<String> {
+        let (tasks, told_at) = &self.tasks;
+        let is_running = |path: &String| {
+            self.nodes
+                .iter()
+                .flatten()
+                .any(|it| it.path == *path && it.state().row_style == RowStyle::Running)
+        };
+        let line = |task: &Running| {
+            let seconds = task.seconds.map(|it| it + now.saturating_sub(*told_at).as_secs());
+            format!("  {}", Running { seconds, ..task.clone() }.phrase())
+        };
+        let mut lines =
+            Vec::from_iter(tasks.iter().filter(|it| it.path.iter().all(is_running)).map(line));
+        if let Some(first) = tasks.first().filter(|it| it.path.is_none()) {
+            let play = first.play.as_ref().map(|play| format!("  play '{play}'"));
+            let bar = self.tally.map(|tally| format!("  {}", bar(tally, screen)));
+            lines.splice(
+                ..0,
+                Some(String::from_iter(play.into_iter().chain(bar))).filter(|it| !it.is_empty()),
+            );
+        }
+        lines
+    }
+
     fn node_rows(&self, now: Duration) -> Vec<Row> {
         let nodes = self.nodes.as_deref().unwrap_or_default();
         let mut rows = Row::of_nodes(nodes);
+        for (row, node) in
+            rows.iter_mut().zip(nodes).filter(|(row, _)| row.row_style != Some(RowStyle::Skipped))
+        {
+            row.note = usually(self.usual.nodes.get(&node.path).copied());
+        }
         for (row, node) in
             rows.iter_mut().zip(nodes).filter(|(row, _)| row.row_style == Some(RowStyle::Running))
         {
@@ -137,6 +189,17 @@ impl LiveView {
         }
         rows
     }
+}
+
+fn usually(seconds: Option<f64>) -> String {
+    seconds.map(|seconds| format!("usually {}", duration(seconds))).unwrap_or_default()
+}
+
+/// It is full only when all are done.
+fn bar(Tally { done, total }: Tally, screen: &Screen) -> String {
+    let filled = done.saturating_mul(BAR_WIDTH).checked_div(total).unwrap_or(0);
+    let cell = |at| if at < filled { screen.glyph("█", "#") } else { screen.glyph("░", ".") };
+    format!("{} {done} of {total} hosts done", String::from_iter((0..BAR_WIDTH).map(cell)))
 }
 
 /// Leaves a row free to say how many were dropped, and gives that number.
@@ -215,6 +278,10 @@ impl Sink for Live {
     }
 
     fn wants_progress(&self) -> bool {
+        true
+    }
+
+    fn wants_live_view(&self) -> bool {
         true
     }
 

@@ -2,6 +2,7 @@
 
 pub mod approval_table;
 pub mod document;
+mod hosts;
 mod live;
 pub mod plan;
 pub mod run_table;

@@ -1,13 +1,14 @@
 //! A task's result, for a person.
 
-use bide_controller::api::{HostCounts, RunKind, Status};
+use bide_controller::api::{RunKind, Status};
 use bide_json::Json;
-use bide_task::{Answer, ApprovalView, Details, Failure, Outcome, Report, and_more};
-use unicode_width::UnicodeWidthStr;
+use bide_task::{
+    Answer, ApprovalView, Details, Failure, Outcome, Report, RunView, Running, and_more,
+};
 
 use super::state::{HasState, RowStyle, text_of};
 use super::tree::{self, Row};
-use super::{BOLD, RED, Screen, YELLOW, pad, plan};
+use super::{BOLD, RED, Screen, YELLOW, hosts, plan};
 
 /// In columns. `--json` has the whole of it.
 const MAX_ARTIFACT: usize = 200;
@@ -24,13 +25,20 @@ pub fn draw(report: &Report, screen: &Screen) -> String {
     let none = Details::default();
     let details = report.details.as_ref().unwrap_or(&none);
     let queued = report.run.iter().flat_map(|run| &run.queued_reason);
+    let is_check = report.run.as_ref().is_some_and(RunView::is_check);
     let mut sections: Vec<Vec<String>> = vec![
         details.stdout.iter().flat_map(|text| text.0.lines()).map(str::to_owned).collect(),
         tree::draw(&rows(report), screen).into_iter().map(|line| line.text).collect(),
         queued.map(|why| format!("Queued: {why}")).collect(),
+        details.host_summary.iter().filter(|_| is_check).cloned().collect(),
         report.approval.iter().flat_map(approval).collect(),
         report.plan.iter().flat_map(|it| plan::draw(it, screen)).collect(),
-        titled("Hosts", hosts(details)),
+        titled("Under way", details.running.iter().flatten().map(Running::phrase).collect()),
+        titled("Hosts", hosts::lines(details, screen)),
+        titled(
+            "Diffs",
+            details.diffs.iter().flatten().flat_map(|it| hosts::diff(it, screen)).collect(),
+        ),
         titled(
             "Artifacts",
             details.artifacts.iter().flat_map(|it| it.iter()).map(artifact).collect(),
@@ -98,16 +106,6 @@ fn approval(approval: &ApprovalView) -> Vec<String> {
         .collect()
 }
 
-fn hosts(details: &Details) -> Vec<String> {
-    let hosts = || details.hosts.iter().flatten();
-    let width = hosts().map(|(name, _)| name.width()).max().unwrap_or(0);
-    let line = |(name, counts): (&String, &HostCounts)| {
-        let counts = counts.columns().into_iter().filter(|(_, count)| *count != 0);
-        counts.fold(pad(name, width) + " ", |line, (key, count)| format!("{line} {key}={count}"))
-    };
-    hosts().map(line).collect()
-}
-
 fn failures(details: &Details) -> Vec<String> {
     let Some(failures) = &details.failures else { return Vec::new() };
     let line = |failure: &Failure| match failure {
@@ -121,9 +119,11 @@ fn failures(details: &Details) -> Vec<String> {
 
 /// The error of a failed task comes last on stderr, with its link.
 fn closing_line(report: &Report) -> Option<String> {
+    let is_under_way = report.details.iter().flat_map(|it| &it.running).any(|it| !it.is_empty());
     let words = match (&report.msg, &report.answer) {
         _ if report.failed => return None,
-        (Some(msg), _) => Some(msg.text()),
+        // What is under way has a section of its own.
+        (Some(msg), _) if !is_under_way => Some(msg.text()),
         (_, Some(Answer::CommitStatus { context, state, .. })) => {
             Some(format!("{context}: {state}"))
         }

@@ -7,7 +7,10 @@ use std::time::Duration;
 use bide_controller::api::{RunKind, Status};
 use bide_protocol::{Secrets, printable};
 use bide_sinks::{BackgroundWriter, Filter};
-use bide_task::{ApprovalView, Details, Event, NodeView, Outcome, Redact, Report, RunView, Sink};
+use bide_task::{
+    ApprovalView, Details, Diff, Event, NodeView, Outcome, Redact, Report, RunView, Running, Sink,
+    Tally, UsualTimes,
+};
 use serde_json::json;
 
 use super::live::LiveView;
@@ -179,4 +182,72 @@ fn a_wait_that_was_cut_short_shows_no_stale_time() {
     };
     assert!(heading(false).starts_with("● workflow job 7 'Release'  running  1m40s\n"));
     assert_eq!(heading(true), "● workflow job 7 'Release'  running\n");
+}
+
+fn migrating(path: Option<&str>) -> Vec<Running> {
+    vec![Running {
+        path: path.map(Into::into),
+        job_id: 8,
+        play: Some("Deploy".into()),
+        task: "Migrate\x1b[2J hunter2".into(),
+        hosts: ["web3".to_owned()].into(),
+        seconds: Some(235),
+    }]
+}
+
+#[test]
+fn a_job_shows_its_play_its_task_and_a_bar() {
+    let mut live_view = LiveView::new(&secrets(), STATUS);
+    live_view.note(&Event::Status(RunView { kind: RunKind::Job, ..run("Deploy") }), at(0));
+    live_view.note(&Event::Usual(UsualTimes { run: Some(40.0), ..UsualTimes::default() }), at(0));
+    live_view.note(
+        &Event::Running { tasks: migrating(None), tally: Some(Tally { done: 3, total: 4 }) },
+        at(20),
+    );
+    let lines = [
+        "● job 7 'Deploy'  running  2m05s  usually 40s\n",
+        "  play 'Deploy'  ███████████████░░░░░ 3 of 4 hosts done\n",
+        "  in 'Migrate ********' on web3 for 4m00s\n",
+    ];
+    assert_eq!(frame(&live_view, WIDE), lines.concat());
+    for (width, height) in (1..60).flat_map(|width| [1, 2, 3, 6].map(|height| (width, height))) {
+        let frame = live_view.frame(&Screen { width, height, ..WIDE }, at(25));
+        assert!(frame.len() < height && frame.iter().all(|line| line.text.width() <= width));
+    }
+}
+
+#[test]
+fn a_node_shows_its_usual_time_and_its_task_while_it_runs() {
+    let mut live_view = LiveView::new(&secrets(), STATUS);
+    live_view.note(&Event::Status(run("Release")), at(0));
+    live_view.note(
+        &Event::Usual(UsualTimes { run: None, nodes: [("deploy".to_owned(), 180.0)].into() }),
+        at(0),
+    );
+    live_view.note(&Event::Running { tasks: migrating(Some("deploy")), tally: None }, at(20));
+    for (status, is_shown) in [(Status::Running, true), (Status::Successful, false)] {
+        live_view.note(&Event::Graph(vec![node("deploy", Some(status))]), at(20));
+        let frame = frame(&live_view, WIDE);
+        assert!(
+            frame.contains("s  usually 3m00s\n")
+                && frame.contains("  deploy in 'Migrate") == is_shown,
+            "{frame}"
+        );
+    }
+}
+
+#[test]
+fn a_diff_has_colors_and_none_of_its_own() {
+    let (task, hosts, diff) =
+        ("Motd".into(), ["db2".to_owned()].into(), "@@ -1 +1 @@\n-old\n+new\x1b[2J\n".into());
+    let details =
+        Details { diffs: Some(vec![Diff { path: None, task, hosts, diff }]), ..Details::default() };
+    let report = Report { details: Some(details), ..Report::default() }.for_screen(&secrets());
+    let text = summary::draw(&report, &Screen { has_color: true, ..WIDE }).replace('\x1b', "");
+    assert!(
+        text.ends_with(
+            "'Motd' on 1 host: db2[0m\n    [36m@@ -1 +1 @@[0m\n    [31m-old[0m\n    [32m+new[0m\n"
+        ),
+        "{text}"
+    );
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anstyle::Style;
 use bide_protocol::escape_ci_commands;
-use bide_task::{JobEntry, NodeView, RunView, duration};
+use bide_task::{JobEntry, NodeView, RunView, check_mark, duration};
 use unicode_width::UnicodeWidthStr;
 
 use super::state::{HasState, RowStyle, State, title};
@@ -25,6 +25,8 @@ pub struct Row {
     pub row_style: Option<RowStyle>,
     state: String,
     pub time: String,
+    /// It follows the time, where there is room.
+    pub note: String,
 }
 
 /// A line with its colors, and its width without them.
@@ -48,6 +50,7 @@ impl Row {
             row_style: Some(state.row_style),
             state: state.words,
             time,
+            note: String::new(),
         }
     }
 
@@ -67,6 +70,7 @@ impl Row {
             row_style: None,
             state: String::new(),
             time: String::new(),
+            note: String::new(),
         }
     }
 
@@ -78,7 +82,11 @@ impl Row {
         let mut branches_of: BTreeMap<&str, Vec<bool>> = BTreeMap::new();
         let mut rows = Vec::new();
         for (index, node) in nodes.iter().enumerate() {
-            let mut row = Self::new(node.label().to_owned(), node.state(), node.elapsed);
+            let mut row = Self::new(
+                node.label().to_owned() + check_mark(node.is_check),
+                node.state(),
+                node.elapsed,
+            );
             let above = node.parent.as_deref().and_then(|parent| branches_of.get(parent));
             row.branches = above.cloned().unwrap_or_default();
             row.branches.push(last_in.get(&node.parent) != Some(&index));
@@ -164,6 +172,7 @@ pub fn draw(rows: &[Row], screen: &Screen) -> Vec<Drawn> {
         (labels_beside_states, states.min(room.saturating_sub(labels_beside_states + 2)))
     };
 
+    let has_notes = labels + states + times + widest(&|row| row.note.width()) + 6 <= screen.width;
     let line = |row: &Row| {
         let (mark, color) = row.row_style.map_or(("", PLAIN), |row_style| mark(row_style, screen));
         let room = labels.saturating_sub(row.indent());
@@ -176,7 +185,11 @@ pub fn draw(rows: &[Row], screen: &Screen) -> Vec<Drawn> {
             (states > 0 && row.row_style.is_some())
                 .then(|| (color, format!("  {}", pad(&screen.fit(&row.state, states), states)))),
         );
-        cells.extend((!row.time.is_empty()).then(|| (DIM, format!("  {:>times$}", row.time))));
+        let note = if has_notes { row.note.as_str() } else { "" };
+        cells.extend(
+            (!row.time.is_empty() || !note.is_empty())
+                .then(|| (DIM, format!("  {:>times$}  {note}", row.time))),
+        );
         if let Some((_, last)) = cells.last_mut() {
             last.truncate(last.trim_end().len());
         }

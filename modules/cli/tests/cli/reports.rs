@@ -58,8 +58,8 @@ fn the_graph_the_decider_and_the_cause_are_reported_whatever_include_says() {
     for part in ["```mermaid", "`approved by carol`", "host `web2`, task `Migrate`"] {
         assert!(summary.contains(part), "{summary}");
     }
-    assert_eq!(world.read("junit").matches("<testcase ").count(), 7);
-    assert!(world.read("outputs").ends_with("\nartifacts=null\n"));
+    assert_eq!(world.read("junit").matches("<testcase ").count(), 8);
+    assert!(world.read("outputs").contains("\nartifacts=null\n"));
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn every_report_follows_the_verdict() {
     let (code, text) = reports("");
     for words in [
         "### ❌ `Release`: `deploy failed and was rolled back`",
-        r#"failures="2""#,
+        r#"failures="3""#,
         "outcome=failed\nstatus=successful",
         r#""type":"finding""#,
         r#""outcome":"failed","failed":true"#,

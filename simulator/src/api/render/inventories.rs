@@ -1,5 +1,7 @@
 //! What an inventory holds.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::LONG_AGO;
@@ -50,9 +52,16 @@ impl View<'_> {
 
     /// An inventory in Ansible's format. `all` lists only the hosts that are in no group, and an empty
     /// group has no entry of its own.
-    pub fn inventory_script(&self, id: Id, has_disabled: bool) -> Value {
+    pub fn inventory_script(
+        &self,
+        id: Id,
+        has_disabled: bool,
+        (number, count): (usize, usize),
+    ) -> Value {
         let Some(it) = self.world.catalog.inventory(Some(id)) else { return Value::Null };
-        let is_shown = |host: &&String| has_disabled || !it.disabled.contains(host);
+        let hosts = it.hosts.iter().chain(it.disabled.iter().filter(|_| has_disabled));
+        let shown = BTreeSet::from_iter(hosts.skip(number - 1).step_by(count));
+        let is_shown = |host: &&String| shown.contains(host);
         let is_ungrouped = |host: &&String| !it.groups.values().any(|hosts| hosts.contains(*host));
         let mut ungrouped = Vec::from_iter(
             it.hosts.iter().chain(&it.disabled).filter(is_shown).filter(is_ungrouped),

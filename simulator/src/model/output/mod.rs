@@ -98,7 +98,7 @@ impl Run {
         if !event.play().is_empty() {
             add("play", event.play());
             add("play_uuid", &uuid(self.id, 2));
-            add("play_pattern", "all");
+            add("play_pattern", self.whole_output().map_or("", |output| &output.pattern));
         }
         if !event.task.is_empty() {
             let counter = if event.host.is_empty() { event.counter } else { event.parent };

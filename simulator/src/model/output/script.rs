@@ -1,10 +1,13 @@
 //! Writes out the events that Ansible would emit for a run's tasks.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use crate::model::events::{Event, HostStats, Output};
 use crate::model::run::{Play, Run, Status};
 use crate::scenario::behavior::{Task, TaskResult};
+use crate::scenario::values::Prompt;
 use crate::text::python_json;
 use crate::time::{Time, share};
 use crate::types::{Kind, Vars};
@@ -23,10 +26,21 @@ struct Script<'a> {
     run: &'a Run,
     output: Output,
     at: Time,
+    /// For each task that has started, the counter of its first start.
+    task_events: BTreeMap<usize, usize>,
+}
+
+/// What the playbook does after a task.
+#[derive(Clone, Copy, PartialEq)]
+enum Flow {
+    GoesOn,
+    Ends,
+    Hangs,
 }
 
 pub fn write(run: &Run, play: &Play) -> Output {
-    let mut script = Script { run, output: Output::default(), at: play.begins };
+    let mut script =
+        Script { run, output: Output::default(), at: play.begins, task_events: BTreeMap::new() };
     let behavior = &run.behavior;
     let plain = matches!(run.kind, Kind::InventoryUpdate | Kind::SystemJob);
     // An error, or a failure that AWX explains itself, means that no playbook ran.
@@ -92,39 +106,69 @@ impl Script<'_> {
         let behavior = &run.behavior;
         self.emit(Event { name: "playbook_on_start", ..Event::default() });
         self.print(behavior.stdout.as_deref().unwrap_or_default());
-        let mut play_event = 1;
-        if run.kind != Kind::AdHoc {
-            let stdout = banner("PLAY [all]");
-            play_event = self.emit(Event {
-                name: "playbook_on_play_start",
-                parent: 1,
-                stdout,
-                ..Event::default()
-            });
-        }
+        self.output.pattern = match &behavior.hosts {
+            _ if behavior.no_hosts_matched => "nobody".into(),
+            Some(hosts) => hosts.join(","),
+            None => "all".into(),
+        };
         if behavior.no_hosts_matched || play.hosts.is_empty() {
+            let parent = self.start_play();
             let (name, stdout) =
                 ("playbook_on_no_hosts_matched", paint(CYAN, "skipping: no hosts matched"));
-            self.emit(Event { name, parent: play_event, stdout, ..Event::default() });
-        } else {
-            let stats = |name: &String| HostStats { name: name.clone(), ..HostStats::default() };
-            self.output.hosts = play.hosts.iter().map(stats).collect();
-            let only = [default_task(play)];
-            let tasks = if behavior.tasks.is_empty() { &only } else { behavior.tasks.as_slice() };
-            for (position, task) in tasks.iter().enumerate() {
-                let ends = play.begins + share(play.length, position + 1, tasks.len());
-                self.task(task, play_event, position == 0, ends);
-            }
+            self.emit(Event { name, parent, stdout, ..Event::default() });
+        } else if self.batches(play) == Flow::Hangs {
+            return;
         }
         self.at = play.begins + play.length;
         self.recap();
     }
 
-    fn task(&mut self, task: &Task, parent: usize, is_first: bool, ends: Time) {
-        let mut hosts = std::mem::take(&mut self.output.hosts);
+    /// Returns the counter of the event that the play's tasks are under.
+    fn start_play(&mut self) -> usize {
+        if self.run.kind == Kind::AdHoc {
+            return 1;
+        }
+        let stdout = banner("PLAY [all]");
+        self.emit(Event { name: "playbook_on_play_start", parent: 1, stdout, ..Event::default() })
+    }
+
+    /// Each batch starts the play again. The recap gets only the hosts of those that started.
+    fn batches(&mut self, play: &Play) -> Flow {
+        let (behavior, only) = (&self.run.behavior, [default_task(play)]);
+        let tasks = if behavior.tasks.is_empty() { &only } else { behavior.tasks.as_slice() };
+        let steps = behavior.batches(&play.hosts).len() * tasks.len();
+        for (number, batch) in behavior.batches(&play.hosts).enumerate() {
+            let (parent, mut flow) = (self.start_play(), Flow::GoesOn);
+            let stats = |name: &String| HostStats { name: name.clone(), ..HostStats::default() };
+            let mut hosts = Vec::from_iter(batch.iter().map(stats));
+            for (position, task) in tasks.iter().enumerate() {
+                let ends =
+                    play.begins + share(play.length, number * tasks.len() + position + 1, steps);
+                flow = self.task(task, position, parent, &mut hosts, ends);
+                if flow != Flow::GoesOn {
+                    break;
+                }
+            }
+            self.output.hosts.extend(hosts);
+            if flow != Flow::GoesOn {
+                return flow;
+            }
+        }
+        Flow::GoesOn
+    }
+
+    fn task(
+        &mut self,
+        task: &Task,
+        position: usize,
+        play_event: usize,
+        hosts: &mut [HostStats],
+        ends: Time,
+    ) -> Flow {
+        let is_first = position == 0 && self.output.hosts.is_empty();
         let mut left: Vec<_> = hosts.iter_mut().filter(|host| !host.failed()).collect();
-        let mut parent = parent;
-        if !left.is_empty() && self.run.kind != Kind::AdHoc {
+        let mut parent = play_event;
+        if self.run.kind != Kind::AdHoc {
             let results = || left.iter().map(|host| task.result_on(&host.name));
             parent = self.emit(Event {
                 name: "playbook_on_task_start",
@@ -135,6 +179,8 @@ impl Script<'_> {
                 stdout: banner(&format!("TASK [{}]", task.name)),
                 ..Event::default()
             });
+            // A task keeps its uuid in later batches.
+            parent = *self.task_events.entry(position).or_insert(parent);
         }
         // An ad hoc command's task is called after its module.
         let name = if self.run.kind == Kind::AdHoc { &self.run.launch.name } else { &task.name };
@@ -151,12 +197,46 @@ impl Script<'_> {
             self.chatter(ends - self.at);
         }
         self.at = ends;
+        let mut flow = Flow::GoesOn;
         for host in &mut left {
             let result = task.result_on(&host.name);
+            if result == TaskResult::Hung {
+                flow = Flow::Hangs;
+                continue;
+            }
             count(host, result);
+            if let Some(diff) = task.diff.as_deref().filter(|_| result == TaskResult::Changed) {
+                self.diff(task, diff, about(&host.name));
+            }
             self.results(task, result, || about(&host.name));
         }
-        self.output.hosts = hosts;
+        if flow == Flow::GoesOn
+            && self.run.behavior.any_errors_fatal
+            && hosts.iter().any(HostStats::failed)
+        {
+            let (name, stdout) = ("playbook_on_no_hosts_remaining", banner("NO MORE HOSTS LEFT"));
+            self.emit(Event { name, parent: play_event, stdout, ..Event::default() });
+            return Flow::Ends;
+        }
+        if hosts.iter().all(HostStats::failed) { Flow::Ends } else { flow }
+    }
+
+    /// Under `no_log` the event is there, and empty.
+    fn diff(&mut self, task: &Task, diff: &str, about: Event) {
+        if self.run.values.fields.get(&Prompt::DiffMode) != Some(&Value::Bool(true)) {
+            return;
+        }
+        let line = |line: &str| match line.chars().next() {
+            Some('+') => paint(GREEN, line),
+            Some('-') => paint(RED, line),
+            Some('@') => paint(CYAN, line),
+            _ => line.to_owned(),
+        };
+        let shown = Some(diff).filter(|_| !task.no_log);
+        let stdout = Vec::from_iter(shown.unwrap_or_default().lines().map(line)).join("\r\n");
+        let data =
+            Vars::from_iter([("diff".into(), shown.map(|it| json!({"prepared": it})).into())]);
+        self.emit(Event { name: "runner_on_file_diff", stdout, data, ..about });
     }
 
     /// One event for each loop item, then the host's own.
@@ -271,7 +351,7 @@ fn count(host: &mut HostStats, result: TaskResult) {
     use TaskResult::*;
     host.ok += u64::from(matches!(result, Ok | Changed | Ignored));
     match result {
-        Ok => {}
+        Ok | Hung => {}
         Changed => host.changed += 1,
         Skipped => host.skipped += 1,
         Failed => host.failures += 1,

@@ -89,7 +89,7 @@ fn causes_outside_the_task_events_are_found() {
         (r#"{status: failed, stdout: "starting\nKilled"}"#, "Killed"),
         (
             "{status: failed, job_explanation: Job terminated due to timeout}",
-            "Job terminated due to timeout",
+            "Job terminated due to timeout, at the controller's default limit",
         ),
         ("{status: canceled}", "canceled"),
     ];
@@ -212,8 +212,9 @@ job_templates:
 runs: [{job_template: Good}, {job_template: Bad, count: 30}]",
     );
     let ran = world.task("job_wait", json!({"job_ids": (1..=31).collect::<Vec<_>>()}));
-    ran.fails_as("failed")
-        .says("30 of 31 runs did not succeed. job 2: host1, task 'Patch': disk full. ");
+    ran.fails_as("failed").says(
+        "30 of 31 runs did not succeed. job 2: host1, task 'Patch': disk full (and 7 more). ",
+    );
     let jobs = ran.result["jobs"].as_array().unwrap();
     assert_eq!(jobs[0]["artifacts"], json!({"version": 1}));
     let explained: Vec<_> = jobs.iter().filter(|job| job.get("msg").is_some()).collect();

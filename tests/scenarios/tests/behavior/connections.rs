@@ -131,7 +131,7 @@ fn a_login_is_never_outranked_by_a_token_from_a_weaker_source() {
         assert!(
             ran.passes_as("unfinished").requests.iter().all(|request| request.auth != "bearer")
         );
-        assert_eq!(basic_requests(&ran).last(), Some(&"/api/v2/jobs/7/"));
+        assert!(basic_requests(&ran).contains(&"/api/v2/jobs/7/"));
     }
 }
 

@@ -18,6 +18,7 @@ mod details;
 mod faults;
 mod fuzz_inputs;
 mod gates;
+mod hosts;
 mod launching;
 mod lists;
 mod missing_fields;

@@ -165,10 +165,12 @@ fn output_that_cannot_be_read_changes_no_verdict_and_no_deadline() {
             world.fault(&format!("{{path: job_events, {fault}}}"));
             world.task("job_wait", json!({"job_id": 7, "progress": "output", "timeout": timeout}))
         };
+        // After a timeout, what is under way gets one try of 2 s.
+        let late = if fault == "kind: stall" { 2.1 } else { 0.1 };
         (1..20).for_each(|timeout| {
             wait(timeout)
                 .fails_as("wait_timeout")
-                .takes(f64::from(timeout)..f64::from(timeout) + 0.1);
+                .takes(f64::from(timeout)..f64::from(timeout) + late);
         });
         wait(21).passes_as("successful").warns("output").takes(20.0..35.0);
     }

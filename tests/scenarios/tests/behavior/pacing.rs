@@ -56,8 +56,10 @@ fn a_socket_that_closes_is_opened_again() {
 
 #[test]
 fn without_the_socket_a_given_interval_is_the_period() {
-    let ran = quiet::world(100, "{}")
-        .task("job_wait", json!({"job_id": 7, "interval": 15, "websocket": false}));
+    let ran = quiet::world(100, "{}").task(
+        "job_wait",
+        json!({"job_id": 7, "interval": 15, "websocket": false, "progress": "none"}),
+    );
     let times: Vec<u64> =
         ran.requests.iter().skip(1).map(|request| request.time.as_secs()).collect();
     assert_eq!(times, [0, 15, 30, 45, 60, 75, 90, 105]);
@@ -111,7 +113,8 @@ fn nothing_is_read_twice_at_the_end() {
 #[test]
 fn a_socket_that_announced_the_start_spares_safety_reads_and_a_lost_end_costs_60_s_at_most() {
     let scenario = "job_templates: [{name: Deploy, run: {queued: 1, duration: 600}}]";
-    let ran = World::new(scenario).task("job_launch", json!({"name": "Deploy", "wait": true}));
+    let ran = World::new(scenario)
+        .task("job_launch", json!({"name": "Deploy", "wait": true, "progress": "none"}));
     let times: Vec<u64> =
         ran.takes(601.0..602.0).requests.iter().map(|request| request.time.as_secs()).collect();
     let reads = times.iter().filter(|time| (2..600).contains(*time)).count();

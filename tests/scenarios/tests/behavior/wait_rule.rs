@@ -174,6 +174,8 @@ proptest! {
         }
         // The cause of a failure is read after the verdict, from the same faulty script.
         let reads_cause = form != 2 && ran.failed() && decisive.is_some();
-        prop_assert!(ran.seconds() <= deadline + if reads_cause { DETAILS_TIME } else { 0.0 }, "{} s", ran.seconds());
+        // So is what a job is doing, in one try of 2 s.
+        let late = if ran.requests.iter().any(|it| it.path.contains("runner_on_start")) { 2.0 } else { 0.0 };
+        prop_assert!(ran.seconds() <= deadline + late + if reads_cause { DETAILS_TIME } else { 0.0 }, "{} s", ran.seconds());
     }
 }
