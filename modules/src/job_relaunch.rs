@@ -24,7 +24,8 @@ static SPEC: Spec = Spec {
         opt!(
             Relaunch.hosts,
             "V(failed) confines a job to the hosts that failed or were unreachable. Of a sliced job, it runs \
-             only the slices that failed."
+             only the slices that failed. V(unfinished) adds the hosts that were never reached, in one new job of a \
+             template that prompts for a limit."
         ),
         opt!(
             Relaunch.nodes,
@@ -38,7 +39,8 @@ static SPEC: Spec = Spec {
         ),
         opt!(
             Relaunch.extra_vars,
-            "The answers to the password questions of a workflow that is resumed, which the controller hides. No other \
+            "The answers to the password questions of a workflow that is resumed, or of a job with O(hosts=unfinished), \
+             which the controller hides. No other \
              variable can be given."
         ),
         opt!(Relaunch.credential_passwords, launch::CREDENTIAL_PASSWORDS),

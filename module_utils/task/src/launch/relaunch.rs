@@ -20,7 +20,7 @@ use crate::session::Context;
 
 choices! {
     /// `failed` includes the hosts that were unreachable.
-    pub enum RelaunchHosts { All = "all", Failed = "failed" }
+    pub enum RelaunchHosts { All = "all", Failed = "failed", Unfinished = "unfinished" }
 }
 
 choices! {

@@ -44,7 +44,7 @@ impl Like {
     }
 }
 
-fn fill(
+pub(super) fn fill(
     cx: Context<'_>,
     id: u64,
     request: &mut TemplateLaunch,

@@ -24,6 +24,7 @@ mod run;
 mod slices;
 mod source;
 mod templates;
+mod unfinished;
 mod whole;
 mod workflow;
 

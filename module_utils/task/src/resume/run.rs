@@ -11,7 +11,7 @@ use super::graph::Fate;
 use super::history::History;
 use super::record::Record;
 use super::slices::{self, Slices};
-use super::{companion, leftovers, native, preview, whole};
+use super::{companion, leftovers, native, preview, unfinished, whole};
 use crate::cancel::cancel_after_wait;
 use crate::details::{Effort, describe_slices};
 use crate::launch::MAX_NAMED;
@@ -45,10 +45,18 @@ pub fn relaunch(task: &mut Task<'_>, request: &Relaunch) -> Verdict {
         );
         return Err(TaskError::invalid(msg));
     }
-    if !request.extra_vars.0.is_empty() && (!failed_nodes || is_sliced) {
+    let is_unfinished = request.hosts == RelaunchHosts::Unfinished;
+    if is_unfinished && run.kind != RunKind::Job && !is_sliced {
+        let msg = message!(
+            "`hosts: unfinished` works on a single job or a sliced one, not on {}.",
+            run.reference()
+        );
+        return Err(TaskError::invalid(msg));
+    }
+    if !request.extra_vars.0.is_empty() && (!failed_nodes || is_sliced) && !is_unfinished {
         return Err(TaskError::invalid(message!(
-            "<extra_vars> is only for the secrets of a workflow that is resumed with `nodes: failed`. \
-             A relaunch keeps the variables that the run had."
+            "<extra_vars> is only for the secrets of a workflow that is resumed with `nodes: failed`, \
+             or of a job with `hosts: unfinished`. A relaunch keeps the variables that the run had."
         )));
     }
     if from_node.is_some() && (!failed_nodes || is_sliced) {
@@ -61,6 +69,9 @@ pub fn relaunch(task: &mut Task<'_>, request: &Relaunch) -> Verdict {
         let _ = leftovers::clear(cx, &run);
     }
     let resume = match is_sliced {
+        _ if is_unfinished => {
+            return launch_and_follow(task, unfinished::prepare(cx, request, &run), openings);
+        }
         true if failed_nodes || failed_hosts => rerun_slices,
         false if failed_nodes && !failed_hosts => resume_workflow,
         _ => {

@@ -4,7 +4,7 @@ use bide_scenarios::{Ran, World};
 use serde_json::{Value, json};
 
 use super::{controller, run};
-use crate::support::{as_user, with, wrote_nothing};
+use crate::support::{as_user, only_read, with, wrote_nothing};
 
 const FOUR: &str = "web1,web2,web3,web4";
 
@@ -51,4 +51,67 @@ fn without_the_inventory_that_only_warns() {
     again(&world, id, "failed", as_user("runner", json!({})))
         .passes_as("successful")
         .warns("reached all of its hosts");
+}
+
+#[test]
+fn unfinished_hosts_run_as_one_job_with_the_old_values() {
+    for (slices, hosts) in [(1, json!(["web2", "web3", "web4"])), (2, json!(["web2", "web4"]))] {
+        let world = controller();
+        let id = run(
+            &world,
+            "Rolling",
+            json!({"limit": FOUR, "job_slice_count": slices, "extra_vars": {"version": 2}}),
+        )
+        .id();
+        only_read(
+            again(&world, id, "unfinished", json!({"_ansible_check_mode": true}))
+                .passes_as("check_mode"),
+        );
+        let ran = again(&world, id, "unfinished", json!({}));
+        assert_eq!(ran.passes_as("successful").result["host_lists"]["passed"], hosts);
+        let job = world.call("GET", &format!("jobs/{}/", ran.id()), &Value::Null);
+        assert!(job["extra_vars"].as_str().unwrap().contains(r#""version": 2"#), "{job:#}");
+        again(&world, ran.id(), "unfinished", json!({})).fails_as("refused").says("No host");
+        again(&world, id, "unfinished", json!({"extra_vars": {"version": 3}}))
+            .fails_as("invalid")
+            .says("'version' is none");
+    }
+}
+
+#[test]
+fn unfinished_hosts_that_cannot_be_known_or_named_are_refused() {
+    for (name, user, why) in [
+        ("Fixed", "admin", "does not prompt for a limit"),
+        ("Limited", "admin", "it has no recap"),
+        ("Rolling", "runner", "needs the Read role on its inventory"),
+        ("Added", "admin", "does not have: fresh."),
+    ] {
+        let world = controller();
+        let id = run(&world, name, as_user(user, json!({}))).id();
+        wrote_nothing(
+            again(&world, id, "unfinished", as_user(user, json!({}))).fails_as("refused").says(why),
+        );
+    }
+    let world = controller();
+    let id = world.task("workflow_launch", json!({"name": "Night"})).id();
+    again(&world, id, "unfinished", json!({})).fails_as("invalid");
+}
+
+#[test]
+fn a_secret_must_be_given_again() {
+    let world = World::new(
+        "inventories: [{name: I, hosts: [a, b]}]\njob_templates: [{name: A, ask: [limit], survey: [{variable: key, type: password}], \
+         run: {serial: 1, tasks: [{result: failed}]}, reruns: [{}]}]",
+    );
+    let secret = json!({"extra_vars": {"key": "hunter2-hunter2"}});
+    let id = run(&world, "A", secret.clone()).id();
+    wrote_nothing(
+        again(&world, id, "unfinished", json!({}))
+            .fails_as("refused")
+            .says("hides the value of key"),
+    );
+    assert_eq!(
+        again(&world, id, "unfinished", secret).passes_as("successful").result["limit"],
+        "a,b"
+    );
 }
