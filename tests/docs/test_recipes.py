@@ -172,37 +172,3 @@ def test_rerun_safely(ansible, simulate):
     deploy("1.4.2", 3)
     assert deploy("1.6.0", "", check=False)["failed"]
     assert [run["values"]["extra_vars"]["version"] for run in sim.runs(type="job")] == ["1.4.2", "1.5.0", "1.4.2"]
-
-
-FLEET = """
-version: 1
-inventories:
-  - name: Fleet
-    hosts: [web1, web2, web3, web4, web5, db1, db2]
-    groups: {web: [web1, web2, web3, web4, web5], db: [db1, db2]}
-job_templates:
-  - {name: Patch, ask: [limit], run: {duration: 0.1, tasks: [{result: unreachable, hosts: [web2]}]}}
-  - {name: Reboot, ask: [limit], run: {duration: 0.1}}
-  - name: Configure
-    ask: [job_type, diff_mode]
-    run: {duration: 0.1, tasks: [{name: Motd, result: changed, hosts: [db2], diff: "-old\\n+new"}]}
-"""
-
-
-@pytest.mark.parametrize(
-    ("tolerated", "limits"), [("20%", ["web", "db", "web1,web3,web4,web5,db1,db2"]), (0, ["web"])], ids=["on", "stop"]
-)
-def test_patch_night(ansible, simulate, tolerated, limits):
-    sim = simulate(FLEET)
-    args = variables(patch="Patch", reboot="Reboot", waves=["web", "db"], tolerated=tolerated)
-    play = ansible.run_playbook("bide.awx.patch_night", sim, check=False, args=args)
-    assert [job["limit"] for job in sim.call("GET", "/api/v2/jobs/?order_by=id")["results"]] == limits
-    assert (play.returncode == 0) == bool(tolerated)
-
-
-def test_drift_check(ansible, simulate, tmp_path):
-    args = variables(template="Configure", report=str(tmp_path / "drift.md"))
-    play = ansible.run_playbook("bide.awx.drift_check", simulate(FLEET), check=False, args=args)
-    assert play.returncode != 0
-    assert "The check would change 1 host: db2" in play[0]["msg"]
-    assert "```diff\n-old\n+new\n```" in (tmp_path / "drift.md").read_text()

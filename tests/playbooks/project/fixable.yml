@@ -2,6 +2,7 @@
 - name: Fail on one host in a template's first run there, which the controller's fact cache remembers
   hosts: all
   gather_facts: false
+  serial: "{{ batch_size | default(0) }}"
   tasks:
     - name: Remember this run
       ansible.builtin.set_fact:
