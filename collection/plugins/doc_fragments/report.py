@@ -9,7 +9,7 @@ class ModuleDocFragment:
 options:
   include:
     description:
-    - The details to read and return.
+    - The details to read and return. V(running) is read in any case.
     type: list
     elements: str
     default:
@@ -23,6 +23,9 @@ options:
     - hosts
     - stdout
     - plan
+    - host_lists
+    - diffs
+    - running
   progress:
     description:
     - >-
@@ -48,14 +51,14 @@ options:
     description:
     - >-
       A file to replace with a JUnit report when the task ends, with a test case for
-      each node or run.
+      each node, run and failed host.
     type: path
   outputs_file:
     description:
     - >-
-      A file to append C(id), C(outcome), C(status), C(ui_url) and C(artifacts) to
-      when the task ends, as C(key=value) lines for E(GITHUB_OUTPUT) or GitLab's dotenv
-      report.
+      A file to append C(id), C(outcome), C(status), C(ui_url), C(artifacts) and the
+      host lists to when the task ends, as C(key=value) lines for E(GITHUB_OUTPUT) or
+      GitLab's dotenv report.
     type: path
   commit_status:
     description:

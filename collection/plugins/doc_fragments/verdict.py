@@ -11,9 +11,10 @@ options:
     description:
     - >-
       The kinds of finding that fail the task, besides those that do by default. Only
-      V(no_hosts), a job that touched no host, V(ignored_value), a value that misses a
-      node, and V(incomplete), a detail that could not all be read, do not. The task
-      also fails if it cannot check a kind that is named here.
+      V(changed), a host that changed or would have, V(no_hosts), a job that touched
+      no host, V(ignored_value), a value that misses a node, and V(incomplete), a detail
+      that could not all be read, do not. The task also fails if it cannot check a
+      kind that is named here.
     type: list
     elements: str
     default: []
@@ -27,9 +28,12 @@ options:
     - unmatched_limit
     - ignored_scope
     - cannot_start
+    - changed_since
     - ignored_value
+    - hosts_left_out
     - no_hosts
     - incomplete
+    - changed
   allow:
     description:
     - >-

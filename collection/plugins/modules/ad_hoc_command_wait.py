@@ -31,6 +31,7 @@ extends_documentation_fragment:
 - bide.awx.goal
 - bide.awx.wait
 - bide.awx.verdict
+- bide.awx.tolerance
 - bide.awx.report
 - bide.awx.connection
 attributes:
@@ -140,6 +141,10 @@ scm_revision:
   description: >-
     The commit that a job ran, or that a project update fetched. Null until then,
     and for a manual project.
+  returned: once the run is known
+  type: str
+job_type:
+  description: V(run) or V(check) for a job or an ad hoc command, and otherwise null.
   returned: once the run is known
   type: str
 ui_url:
@@ -307,6 +312,96 @@ hosts:
     the sums over at most 50 of its jobs.
   returned: when included
   type: dict
+host_lists:
+  description: The hosts by what became of them, each a sorted list that C(limit) takes.
+  returned: when included
+  type: dict
+  contains:
+    passed:
+      description: >-
+        Those that no job failed on or left out. Null if a job that did not succeed has
+        no recap.
+      returned: always
+      type: list
+      elements: str
+    changed:
+      description: Those that changed, or would have in a check. They are in another list too.
+      returned: always
+      type: list
+      elements: str
+    failed:
+      description: Those on which a task failed.
+      returned: always
+      type: list
+      elements: str
+    unreachable:
+      description: Those that were unreachable.
+      returned: always
+      type: list
+      elements: str
+    not_reached:
+      description: >-
+        Those that match the limit and a play that started, and are not in the recap.
+        Null without the Read role on the inventory.
+      returned: always
+      type: list
+      elements: str
+diffs:
+  description: >-
+    What jobs in diff mode changed, or would have. Hosts with the same diff share
+    an entry.
+  returned: when included
+  type: list
+  elements: dict
+  contains:
+    path:
+      description: The node, or null for the run itself.
+      returned: always
+      type: str
+    task:
+      description: The task's name.
+      returned: always
+      type: str
+    hosts:
+      description: The hosts, sorted.
+      returned: always
+      type: list
+      elements: str
+    diff:
+      description: A unified diff, with known secrets masked.
+      returned: always
+      type: str
+running:
+  description: The tasks that were under way, in at most 20 jobs.
+  returned: for a run that has not ended, timed out or was canceled
+  type: list
+  elements: dict
+  contains:
+    path:
+      description: The node, or null for the run itself.
+      returned: always
+      type: str
+    job_id:
+      description: The job.
+      returned: always
+      type: int
+    play:
+      description: The play's name, or null.
+      returned: always
+      type: str
+    task:
+      description: The task's name.
+      returned: always
+      type: str
+    hosts:
+      description: The hosts that have started it and not finished it.
+      returned: always
+      type: list
+      elements: str
+    seconds:
+      description: For how long the first of them has been in it, or null.
+      returned: always
+      type: int
 stdout:
   description: >-
     The last 2 MiB of the output, without colours. For a workflow, that of at most

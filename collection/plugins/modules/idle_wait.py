@@ -66,14 +66,14 @@ options:
     description:
     - >-
       A file to replace with a JUnit report when the task ends, with a test case for
-      each node or run.
+      each node, run and failed host.
     type: path
   outputs_file:
     description:
     - >-
-      A file to append C(id), C(outcome), C(status), C(ui_url) and C(artifacts) to
-      when the task ends, as C(key=value) lines for E(GITHUB_OUTPUT) or GitLab's dotenv
-      report.
+      A file to append C(id), C(outcome), C(status), C(ui_url), C(artifacts) and the
+      host lists to when the task ends, as C(key=value) lines for E(GITHUB_OUTPUT) or
+      GitLab's dotenv report.
     type: path
 extends_documentation_fragment:
 - bide.awx.selectors
@@ -195,6 +195,10 @@ jobs:
       description: >-
         The commit that a job ran, or that a project update fetched. Null until then,
         and for a manual project.
+      returned: once the run is known
+      type: str
+    job_type:
+      description: V(run) or V(check) for a job or an ad hoc command, and otherwise null.
       returned: once the run is known
       type: str
     ui_url:

@@ -12,6 +12,10 @@ description:
   Relaunches a job, a workflow or an ad hoc command with the values that it had,
   or starts another update or system job like it. The result describes the new run.
 - "With O(nodes=failed) it resumes a workflow: the nodes that passed are carried over with their artifacts, and an approval that was not given is asked for again. A controller that cannot do this by itself gets a companion workflow, named 'NAME (resumed)', so there the user must be an admin of the workflow. A run is resumed once."
+- >-
+  A job that would get another inventory or limit than in the old run refuses the
+  task as C(changed_since). So does an approval that was added since, and another
+  commit behind an approval that is carried over.
 - "Each use starts a new run, and so does each of Ansible's C(retries). Within one use the launch is never repeated: if its answer is lost, the task looks for the run, and fails as V(launch_unknown) unless exactly one fits."
 author:
 - The bide contributors (!UNKNOWN)
@@ -25,12 +29,14 @@ options:
     description:
     - >-
       V(failed) confines a job to the hosts that failed or were unreachable. Of a
-      sliced job, it runs only the slices that failed.
+      sliced job, it runs only the slices that failed. V(unfinished) adds the hosts that
+      were never reached, in one new job of a template that prompts for a limit.
     type: str
     default: all
     choices:
     - all
     - failed
+    - unfinished
   nodes:
     description:
     - >-
@@ -42,11 +48,18 @@ options:
     choices:
     - all
     - failed
+  from_node:
+    description:
+    - >-
+      With O(nodes=failed), the path of a node that runs again although it passed,
+      with all that follows it. An approval is asked for again.
+    type: str
   extra_vars:
     description:
     - >-
-      The answers to the password questions of a workflow that is resumed, which the
-      controller hides. No other variable can be given.
+      The answers to the password questions of a workflow that is resumed, or of a
+      job with O(hosts=unfinished), which the controller hides. No other variable can be
+      given.
     type: dict
   credential_passwords:
     description:
@@ -73,13 +86,14 @@ extends_documentation_fragment:
 - bide.awx.goal
 - bide.awx.wait
 - bide.awx.verdict
+- bide.awx.tolerance
 - bide.awx.report
 - bide.awx.connection
 attributes:
   check_mode:
     description: >-
       Checks values and roles, launches nothing, and returns a null id. For a resume,
-      RV(nodes) has the plan.
+      RV(nodes) says what is carried over, and RV(plan) what would run.
     support: full
   diff_mode:
     description: Shows no differences.
@@ -191,6 +205,10 @@ scm_revision:
     and for a manual project.
   returned: once the run is known
   type: str
+job_type:
+  description: V(run) or V(check) for a job or an ad hoc command, and otherwise null.
+  returned: once the run is known
+  type: str
 ui_url:
   description: Its page in the web interface.
   returned: once the run is known
@@ -203,6 +221,10 @@ attached:
   description: Whether the task found its run by the idempotency key, and launched nothing.
   returned: once the run is known
   type: bool
+limit:
+  description: The run's limit. Empty or null for none.
+  returned: once the run is known
+  type: str
 candidates:
   description: The runs that may be this launch's, each with the keys of a run.
   returned: with V(launch_unknown), or when an idempotency key is taken
@@ -482,6 +504,96 @@ hosts:
     the sums over at most 50 of its jobs.
   returned: when included
   type: dict
+host_lists:
+  description: The hosts by what became of them, each a sorted list that C(limit) takes.
+  returned: when included
+  type: dict
+  contains:
+    passed:
+      description: >-
+        Those that no job failed on or left out. Null if a job that did not succeed has
+        no recap.
+      returned: always
+      type: list
+      elements: str
+    changed:
+      description: Those that changed, or would have in a check. They are in another list too.
+      returned: always
+      type: list
+      elements: str
+    failed:
+      description: Those on which a task failed.
+      returned: always
+      type: list
+      elements: str
+    unreachable:
+      description: Those that were unreachable.
+      returned: always
+      type: list
+      elements: str
+    not_reached:
+      description: >-
+        Those that match the limit and a play that started, and are not in the recap.
+        Null without the Read role on the inventory.
+      returned: always
+      type: list
+      elements: str
+diffs:
+  description: >-
+    What jobs in diff mode changed, or would have. Hosts with the same diff share
+    an entry.
+  returned: when included
+  type: list
+  elements: dict
+  contains:
+    path:
+      description: The node, or null for the run itself.
+      returned: always
+      type: str
+    task:
+      description: The task's name.
+      returned: always
+      type: str
+    hosts:
+      description: The hosts, sorted.
+      returned: always
+      type: list
+      elements: str
+    diff:
+      description: A unified diff, with known secrets masked.
+      returned: always
+      type: str
+running:
+  description: The tasks that were under way, in at most 20 jobs.
+  returned: for a run that has not ended, timed out or was canceled
+  type: list
+  elements: dict
+  contains:
+    path:
+      description: The node, or null for the run itself.
+      returned: always
+      type: str
+    job_id:
+      description: The job.
+      returned: always
+      type: int
+    play:
+      description: The play's name, or null.
+      returned: always
+      type: str
+    task:
+      description: The task's name.
+      returned: always
+      type: str
+    hosts:
+      description: The hosts that have started it and not finished it.
+      returned: always
+      type: list
+      elements: str
+    seconds:
+      description: For how long the first of them has been in it, or null.
+      returned: always
+      type: int
 stdout:
   description: >-
     The last 2 MiB of the output, without colours. For a workflow, that of at most

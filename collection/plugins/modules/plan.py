@@ -68,8 +68,8 @@ options:
   limit:
     description:
     - >-
-      A host pattern to confine the run to. An empty or null one is refused, and
-      V(all) means every host.
+      A host pattern to confine the run to, or a list of them. An empty or null one
+      is refused, and V(all) means every host.
     type: str
   tags:
     description:
@@ -147,9 +147,9 @@ options:
   outputs_file:
     description:
     - >-
-      A file to append C(id), C(outcome), C(status), C(ui_url) and C(artifacts) to
-      when the task ends, as C(key=value) lines for E(GITHUB_OUTPUT) or GitLab's dotenv
-      report.
+      A file to append C(id), C(outcome), C(status), C(ui_url), C(artifacts) and the
+      host lists to when the task ends, as C(key=value) lines for E(GITHUB_OUTPUT) or
+      GitLab's dotenv report.
     type: path
   commit_status:
     description:

@@ -194,6 +194,10 @@ scm_revision:
     and for a manual project.
   returned: once the run is known
   type: str
+job_type:
+  description: V(run) or V(check) for a job or an ad hoc command, and otherwise null.
+  returned: once the run is known
+  type: str
 ui_url:
   description: Its page in the web interface.
   returned: once the run is known

@@ -139,7 +139,9 @@ impl Variables {
             for (name, it) in
                 Rc::make_mut(&mut all.outer).iter_mut().filter(|(_, it)| is_outer_artifact(it))
             {
-                let inner = artifacts.own.get(name).map(|_| &by_version);
+                let differs =
+                    |inner: &&Variable| inner.doubt.is_some() || !same(&inner.value, &it.value);
+                let inner = artifacts.own.get(name).filter(differs).map(|_| &by_version);
                 it.doubt = artifacts.more.as_ref().or(inner).cloned();
             }
         }

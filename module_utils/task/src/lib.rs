@@ -40,12 +40,10 @@ pub use list::{
     list_templates,
 };
 pub use result::{
-    Answer, ApprovalView, Cause, Details, Event, Failure, JobEntry, Launch, Launchable, NodeTask,
-    NodeView, PendingApproval, PromptView, QuestionView, Redact, Report, RunView, Target,
-    TemplateForm, TemplateView,
-};
-pub use result::{
-    Diff, HostLists, MAX_NAMED_HOSTS, Names, Running, Tally, UsualTimes, check_mark, count_hosts,
+    Answer, ApprovalView, Cause, Details, Diff, Event, Failure, HostLists, JobEntry, Launch,
+    Launchable, Names, NodeTask, NodeView, PendingApproval, PromptView, QuestionView, Redact,
+    Report, RunView, Running, Tally, Target, TemplateForm, TemplateView, UsualTimes, check_mark,
+    count_hosts,
 };
 pub use resume::{Like, relaunch};
 pub use secrets::{hide_in_text, is_secret_entry, is_secret_name, is_secret_text, url_passwords};
@@ -53,10 +51,9 @@ pub use session::{
     Commit, Context, Dispatcher, Environment, Options, Sink, Task, Terminal, filled, filled_path,
     finish_sinks,
 };
-pub use verdict::ToleranceOptions;
 pub use verdict::{
-    FindingKind, FindingView, HasOutcome, Headline, Openings, Outcome, Policy, TaskError, Verdict,
-    VerdictOptions, and_more, duration, is_within, listed,
+    FindingKind, FindingView, HasOutcome, Headline, MAX_NAMED_HOSTS, Openings, Outcome, Policy,
+    TaskError, ToleranceOptions, Verdict, VerdictOptions, and_more, duration, is_within, listed,
 };
 pub use wait::{
     NodeOptions, cancel_and_wait, look_at_run, settle, wait_for_all, wait_for_node, wait_for_run,

@@ -81,6 +81,12 @@ pub const LAUNCHED: &[Returned] = &[
         "Whether the task found its run by the idempotency key, and launched nothing.",
     ),
     Returned::new(
+        "limit",
+        Kind::Str,
+        "once the run is known",
+        "The run's limit. Empty or null for none.",
+    ),
+    Returned::new(
         "candidates",
         Kind::List(&Kind::Dict),
         "with V(launch_unknown), or when an idempotency key is taken",

@@ -7,7 +7,6 @@ pub struct JobSettings {
     pub(super) job_type: Option<String>,
     /// None if it was deleted.
     pub inventory: Option<u64>,
-    pub limit: Option<String>,
     pub diff_mode: Option<bool>,
     /// In seconds. With 0 the controller's own limit applies, if it has one.
     pub timeout: Option<i64>,

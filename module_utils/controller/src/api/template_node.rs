@@ -163,6 +163,11 @@ impl TemplateNode {
         Members(Endpoint::new(format_args!("{collection}/{id}/{}", prompt.field)))
     }
 
+    /// Nodes of templates and nodes of runs count their ids apart.
+    pub fn key(&self) -> (&'static str, u64) {
+        (self.collection(), self.node.id)
+    }
+
     pub(crate) fn collection(&self) -> &'static str {
         if self.raw.get("type").is_some_and(|it| it == "workflow_job_node") {
             "workflow_job_nodes"

@@ -82,6 +82,11 @@ impl<'a> Session<'a> {
         self.busy_until.get()
     }
 
+    /// Whether the last request got no answer.
+    pub fn is_failing(&self) -> bool {
+        self.is_failing.get()
+    }
+
     /// How long the controller takes to answer.
     pub fn answer_time(&self) -> Duration {
         self.load.get().answer_time()

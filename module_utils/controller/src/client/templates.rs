@@ -57,7 +57,7 @@ impl Client<'_> {
             let rows: Vec<Named> = self.list_by_id(&list, &Vec::from_iter(ids))?;
             found.extend(rows.iter().map(|row| (collection, row.id)));
         }
-        Ok(nodes.iter().map(|it| found.contains(&(it.collection(), it.node.id))).collect())
+        Ok(nodes.iter().map(|it| found.contains(&it.key())).collect())
     }
 
     /// Whether a node's list has more than `ids`. The list leaves out what the user may not read, but a filter sees it.

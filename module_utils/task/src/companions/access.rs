@@ -7,10 +7,9 @@ use bide_controller::{Error, Visible};
 
 use super::writer::Writer;
 use crate::session::Context;
-use crate::verdict::listed;
+use crate::verdict::{MAX_NAMED, listed};
 
 const MAX_ROUNDS: usize = 4;
-const MAX_NAMED: usize = 10;
 
 /// A role on the companion, and the roles on the original whose holders are to have it.
 #[derive(Clone, Copy)]

@@ -1,5 +1,6 @@
 //! What was under way in a run that has not ended, or was stopped.
 
+use bide_controller::Error;
 use bide_controller::api::{Resource, Run, Status};
 
 use super::cause::MAX_TEXT;
@@ -60,10 +61,11 @@ impl DetailsFetcher<'_> {
         read.reduce(|all, more| [all, more].concat())
     }
 
-    /// One short try, and none after one has failed: a task that has timed out must not be held up by this.
+    /// One short try, and none after a request has failed: a task that has timed out must not be held up by this.
     fn read_activity(&mut self, job: &Run) -> Option<Activity> {
         let read = match self.activity_fault.clone() {
             Some(fault) => Err(fault),
+            None if self.cx.client.session.is_failing() => Err(Error::OutOfTime),
             None => Activity::read(self.cx, job.reference()),
         };
         read.inspect_err(|error| {

@@ -6,9 +6,9 @@ use bide_controller::{Error, Visible};
 use super::hosts::Grace;
 use super::recap::Recap;
 use super::subject::{MAX_UNCHECKED_NAMED, Subject, named};
-use crate::result::{MAX_NAMED_HOSTS, count_hosts};
+use crate::result::count_hosts;
 use crate::session::Context;
-use crate::verdict::{Finding, FindingKind, Headline, listed};
+use crate::verdict::{Finding, FindingKind, Headline, MAX_NAMED_HOSTS, listed};
 
 const KIND: FindingKind = FindingKind::Changed;
 

@@ -8,9 +8,9 @@ use bide_protocol::{Message, message};
 use super::hosts::Grace;
 use super::recap::Recap;
 use crate::hosts::{Inventories, Reach, Stop};
-use crate::result::{MAX_NAMED_HOSTS, count_hosts};
+use crate::result::count_hosts;
 use crate::session::Context;
-use crate::verdict::listed;
+use crate::verdict::{MAX_NAMED_HOSTS, listed};
 
 pub enum Tolerated {
     Yes,

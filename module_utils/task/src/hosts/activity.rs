@@ -32,8 +32,7 @@ impl Activity {
         let limit = (cx.client.session.answer_time() * 4).clamp(PROGRESS_TIME, MAX_PAGE_TIME);
         for _ in 0..MAX_PAGES {
             let before = activity.events.last().map(|event| event.counter);
-            let page = match cx.for_progress_within(limit).client.recent_steps(job, 0, before, size)
-            {
+            let page = match cx.for_one_short_try(limit).client.recent_steps(job, 0, before, size) {
                 Err(_) if before.is_some() => break,
                 page => page?,
             };

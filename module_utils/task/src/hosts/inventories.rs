@@ -27,7 +27,7 @@ impl Inventories {
         job: &Run,
         patterns: &BTreeSet<&str>,
     ) -> Result<Result<Targets<'_>, String>, Error> {
-        let Some((id, limit)) = job.settings.inventory.zip(job.settings.limit.as_deref()) else {
+        let Some((id, limit)) = job.settings.inventory.zip(job.limit.as_deref()) else {
             return Ok(Err(
                 "its inventory was deleted, or the controller does not show it or the limit".into(),
             ));

@@ -53,5 +53,3 @@ pub use updates::{InventorySourceUpdate, ProjectUpdate};
 pub use values::Values;
 
 pub(crate) use error::advice as no_match_advice;
-
-pub(crate) use crate::verdict::MAX_NAMED;

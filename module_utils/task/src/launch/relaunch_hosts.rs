@@ -5,9 +5,9 @@ use bide_controller::{Error, Visible};
 use bide_protocol::{Message, message};
 
 use crate::hosts::{Inventories, Reach, Stop};
-use crate::result::{MAX_NAMED_HOSTS, Names, count_hosts};
+use crate::result::{Names, count_hosts};
 use crate::session::Context;
-use crate::verdict::{Finding, FindingKind, Headline, listed};
+use crate::verdict::{Finding, FindingKind, Headline, MAX_NAMED_HOSTS, listed};
 
 const KIND: FindingKind = FindingKind::HostsLeftOut;
 const MAX_FAILED_HOSTS: usize = 10_000;

@@ -71,6 +71,7 @@ pub(crate) fn report_launch(task: &mut Task<'_>, launched: &Launched) {
     report.resumed_from = *resumed_from;
     report.launch.adopted = Some(matches!(origin, Origin::Adopted { .. }));
     report.launch.attached = Some(*origin == Origin::Attached);
+    report.launch.limit = Some(run.limit.clone());
     if *origin == Origin::Attached {
         report.msg = Some(message!("{}. {}", attachment(run), cx.ui_url(run.reference())));
     }

@@ -4,10 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::verdict::{duration, listed};
+use crate::verdict::{MAX_NAMED_HOSTS, duration, listed};
 
-/// How many hosts a sentence names.
-pub const MAX_NAMED_HOSTS: usize = 5;
 const MAX_TASKS_TOLD: usize = 3;
 
 pub type Names = BTreeSet<String>;

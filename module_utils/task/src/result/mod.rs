@@ -12,7 +12,7 @@ mod view;
 pub use details::{Detail, Details, Incomplete, Stdout};
 pub use event::{Event, Tally, Target, UsualTimes};
 pub use failure::{Cause, Failure, Failures};
-pub use hosts::{Diff, HostLists, MAX_NAMED_HOSTS, Names, Running, count_hosts};
+pub use hosts::{Diff, HostLists, Names, Running, count_hosts};
 pub use redact::Redact;
 pub use report::{Answer, JobEntry, Launch, NodeTask, Report};
 pub use template::{Launchable, PromptView, QuestionView, TemplateForm, TemplateView};

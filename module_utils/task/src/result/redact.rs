@@ -225,7 +225,7 @@ redact_fields! {
         job_data, answer, request_log;
         changed, id, node_task, failed, skipped, outcome, resumed_from, is_look
     }
-    Launch { ignored_fields, errors, candidates, job_info, query, response; adopted, attached, total_results }
+    Launch { limit, ignored_fields, errors, candidates, job_info, query, response; adopted, attached, total_results }
     JobEntry { run, artifacts, msg, details; id, status, outcome }
     RunView {
         name, status, started_at, finished_at, queued_reason, launched_by, scm_revision, job_type, ui_url;

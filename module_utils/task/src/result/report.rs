@@ -112,6 +112,8 @@ pub struct Launch {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attached: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<Option<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub ignored_fields: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub errors: Option<Vec<Message>>,

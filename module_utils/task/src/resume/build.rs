@@ -106,7 +106,7 @@ impl Built {
             self.add_node(writer, node, &fields_of(node, nested))?;
         }
         writer.check_permit()?;
-        self.verify(writer.cx, blueprint, nested)
+        self.verify(writer, blueprint, nested)
     }
 
     /// Lets it run. The purpose comes first, so that any run which starts a job counts as the resume.
@@ -183,7 +183,7 @@ impl Built {
             let shown =
                 client.approval_template(made).if_visible()?.and_then(ApprovalTemplate::fields);
             if shown.as_ref() != Some(approval) {
-                return Err(self.misread());
+                return Err(self.misread(writer));
             }
         }
         for &(parent, edge) in parents.iter().skip(1) {
@@ -206,8 +206,13 @@ impl Built {
     }
 
     /// A missing edge or a stray node could let a job pass a gate, so the whole graph is read back.
-    fn verify(&self, cx: Context<'_>, blueprint: &Blueprint, nested: &[u64]) -> Result<(), Error> {
-        let shown = cx.client.template_nodes(self.template.id)?;
+    fn verify(
+        &self,
+        writer: &Writer<'_>,
+        blueprint: &Blueprint,
+        nested: &[u64],
+    ) -> Result<(), Error> {
+        let shown = writer.cx.client.template_nodes(self.template.id)?;
         let (mut edges, mut wanted) = (BTreeSet::new(), BTreeSet::new());
         for row in shown.iter().map(|it| &it.node) {
             let lists = Edge::ALL.into_iter().zip([
@@ -230,14 +235,17 @@ impl Built {
                     && is_approval == matches!(node.starts, Starts::Approval(_))
             });
         }
-        if is_right && edges == wanted { Ok(()) } else { Err(self.misread()) }
+        if is_right && edges == wanted { Ok(()) } else { Err(self.misread(writer)) }
     }
 
-    fn misread(&self) -> Error {
-        Error::Unreachable(format!(
-            "The nodes of '{}' do not read back as they were written.",
-            self.template.name
-        ))
+    /// A lost lock explains it better, since another task may have written since.
+    fn misread(&self, writer: &Writer<'_>) -> Error {
+        writer.check_permit().err().unwrap_or_else(|| {
+            Error::Unreachable(format!(
+                "The nodes of '{}' do not read back as they were written.",
+                self.template.name
+            ))
+        })
     }
 }
 

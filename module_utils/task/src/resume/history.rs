@@ -10,11 +10,10 @@ use bide_protocol::{Message, closest, message};
 use super::graph::Vertex;
 use super::workflow::Artifacts;
 use crate::details::Subtree;
-use crate::launch::MAX_NAMED;
 use crate::launch::error::LaunchError;
 use crate::launch::resumes::has_passed;
 use crate::session::Context;
-use crate::verdict::{is_within, listed};
+use crate::verdict::{MAX_NAMED, is_within, listed};
 
 pub(super) const NOTHING_FAILED: &str =
     "None of its nodes failed: to run them all again, use nodes: all";

@@ -13,9 +13,9 @@ use super::whole;
 use crate::launch::error::LaunchError;
 use crate::launch::labels::names::ALL as OWN_LABELS;
 use crate::launch::start::fail;
-use crate::launch::{KEY_VARIABLE, MAX_NAMED, TemplateLaunch, Values};
+use crate::launch::{KEY_VARIABLE, TemplateLaunch, Values};
 use crate::session::{Context, Task};
-use crate::verdict::{TaskError, listed};
+use crate::verdict::{MAX_NAMED, TaskError, listed};
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]

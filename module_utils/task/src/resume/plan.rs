@@ -12,8 +12,7 @@ use serde_json::Value;
 use super::graph::{self, Fate};
 use super::workflow::{Artifacts, Fields, INHERITED, Launch, Step, Target, Workflow};
 use crate::companions::access::Rule;
-use crate::launch::MAX_NAMED;
-use crate::verdict::listed;
+use crate::verdict::{MAX_NAMED, listed};
 
 pub(super) struct Plan {
     /// Each before those that start it.

@@ -14,7 +14,6 @@ use super::slices::{self, Slices};
 use super::{companion, leftovers, native, preview, unfinished, whole};
 use crate::cancel::cancel_after_wait;
 use crate::details::{Effort, describe_slices};
-use crate::launch::MAX_NAMED;
 use crate::launch::error::LaunchError;
 use crate::launch::prepared::{Launched, Origin, PreparedLaunch, ownership};
 use crate::launch::relaunch::{Relaunch, RelaunchHosts, RelaunchNodes};
@@ -23,7 +22,7 @@ use crate::launch::start::{
 };
 use crate::result::{Event, RunView};
 use crate::session::{Goal, Task};
-use crate::verdict::{Openings, Outcome, TaskError, Verdict, listed, sentences};
+use crate::verdict::{MAX_NAMED, Openings, Outcome, TaskError, Verdict, listed, sentences};
 use crate::wait::wait_for_launched;
 
 pub fn relaunch(task: &mut Task<'_>, request: &Relaunch) -> Verdict {

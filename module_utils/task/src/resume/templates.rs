@@ -55,8 +55,8 @@ pub(super) struct Templates<'a> {
     cx: Context<'a>,
     is_superuser: bool,
     pub graph: TemplateGraph,
-    /// The lists that have members, each with the id of its node.
-    lists: Vec<(u64, Prompt)>,
+    /// The lists that have members, each with the key of its node.
+    lists: Vec<((&'static str, u64), Prompt)>,
 }
 
 impl<'a> Templates<'a> {
@@ -96,11 +96,12 @@ impl<'a> Templates<'a> {
         let (ids, kinds): (Vec<u64>, Vec<RunKind>) = templates.map(|it| (it.id, it.kind)).unzip();
         self.graph.read(self.cx.client, ids.iter().copied().zip(kinds))?;
         self.graph.read_surveys(self.cx.client, &ids, MAX_NODES)?;
-        self.lists.retain(|(id, _)| nodes.iter().all(|it| it.node.id != *id));
+        self.lists.retain(|(key, _)| nodes.iter().all(|it| it.key() != *key));
         for prompt in Prompt::LISTS {
             let takes_it = |node: &&TemplateNode| {
                 let asks = self.graph.template_of(node).known().and_then(|it| it.asks(prompt));
-                let kind = node.node.kind();
+                // Not the kind of its job, which for a sliced one is a workflow job.
+                let kind = node.node.template().map(|it| it.kind);
                 asks != Some(false)
                     && (kind == Some(RunKind::Job)
                         || kind == Some(RunKind::WorkflowJob) && prompt == Prompt::LABELS)
@@ -110,7 +111,7 @@ impl<'a> Templates<'a> {
                 .iter()
                 .zip(self.cx.client.nodes_with(&asked, prompt)?)
                 .filter(|(_, has)| *has);
-            self.lists.extend(having.map(|(it, _)| (it.node.id, prompt)));
+            self.lists.extend(having.map(|(it, _)| (it.key(), prompt)));
         }
         Ok(())
     }
@@ -145,7 +146,7 @@ impl<'a> Templates<'a> {
     }
 
     fn lists_of(&self, node: &TemplateNode) -> impl Iterator<Item = Prompt> {
-        self.lists.iter().filter(|(id, _)| *id == node.node.id).map(|(_, prompt)| *prompt)
+        self.lists.iter().filter(|(key, _)| *key == node.key()).map(|(_, prompt)| *prompt)
     }
 
     pub fn target(&self, node: &TemplateNode, path: &str) -> Result<Target, Problem> {

@@ -12,12 +12,11 @@ use bide_protocol::{Message, message};
 use super::changes::{self, Source, changed, in_words, is_alike, unknown};
 use super::history::{self, History};
 use super::record::Record;
-use crate::launch::MAX_NAMED;
 use crate::launch::error::LaunchError;
 use crate::launch::prepared::PreparedLaunch;
 use crate::launch::relaunch::{Relaunch, RelaunchHosts};
 use crate::session::Context;
-use crate::verdict::listed;
+use crate::verdict::{MAX_NAMED, listed};
 
 pub(super) fn prepare(
     cx: Context<'_>,

@@ -149,6 +149,12 @@ impl<'a> Context<'a> {
         self.with(Budget { cut_off, retry_until, is_essential: false, ..short })
     }
 
+    /// The same, and cut off at `limit` even while the controller is answering.
+    pub(crate) fn for_one_short_try(self, limit: Duration) -> Self {
+        let budget = self.for_progress_within(limit).client.budget;
+        self.with(Budget { cut_off: budget.cut_off.min(self.after(limit)), ..budget })
+    }
+
     /// For finding out what became of a write. It goes on past the task's deadline and an interrupt.
     pub(crate) fn for_read_back(self, limit: Duration) -> Self {
         let has_ended = self.clock.interrupted() || self.deadlines.timeout.has_passed(self.now());

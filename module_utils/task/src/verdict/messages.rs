@@ -100,8 +100,10 @@ macro_rules! sentences {
 }
 pub(crate) use sentences;
 
-/// How many nodes, hosts or variables a message names.
+/// How many nodes, roles or variables a message names.
 pub const MAX_NAMED: usize = 20;
+/// How many hosts a message names.
+pub const MAX_NAMED_HOSTS: usize = 5;
 /// How many runs a message names.
 pub const MAX_NAMED_RUNS: usize = 5;
 

@@ -13,8 +13,8 @@ pub use error::{TaskError, Verdict};
 pub use finding::{Finding, FindingKind, FindingView, Headline, Level};
 pub(crate) use messages::sentences;
 pub use messages::{
-    MAX_NAMED, MAX_NAMED_RUNS, Openings, and_more, duration, explain, explain_refusal,
-    explain_step, listed,
+    MAX_NAMED, MAX_NAMED_HOSTS, MAX_NAMED_RUNS, Openings, and_more, duration, explain,
+    explain_refusal, explain_step, listed,
 };
 pub use outcome::{HasOutcome, Outcome};
 pub use policy::{Policy, VerdictOptions, is_within};

@@ -4,9 +4,7 @@ use bide_controller::api::{HostCounts, Hosts};
 use bide_protocol::{Invalid, Message, message};
 use serde::Deserialize;
 
-use super::messages::listed;
-
-const MAX_NAMED: usize = 10;
+use super::messages::{MAX_NAMED_HOSTS, listed};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -90,7 +88,7 @@ impl Tolerance {
                     hosts.len(),
                     recap.len(),
                     word,
-                    listed(&hosts, MAX_NAMED),
+                    listed(&hosts, MAX_NAMED_HOSTS),
                     Message::option(option, option),
                     allowed
                 )

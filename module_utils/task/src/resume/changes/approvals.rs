@@ -8,9 +8,8 @@ use bide_protocol::message;
 use serde_json::Value;
 
 use super::{Comparison, Pair, Side, changed, fate_of, in_order, is_approval};
-use crate::launch::MAX_NAMED;
 use crate::resume::graph::Fate;
-use crate::verdict::{self, listed};
+use crate::verdict::{self, MAX_NAMED, listed};
 
 impl<'a> Comparison<'a> {
     pub(super) fn carried_gate_inside(&self, path: &str) -> Option<String> {

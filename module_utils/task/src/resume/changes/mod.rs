@@ -16,12 +16,11 @@ use bide_plan::Step;
 use bide_protocol::Message;
 use serde_json::Value;
 
-use crate::launch::MAX_NAMED;
 use crate::resume::graph::Fate;
 use crate::resume::history::History;
 use crate::resume::record::{Level, Record};
 use crate::resume::workflow::{Fields, INHERITED};
-use crate::verdict::{self, Finding, FindingKind, Headline, listed};
+use crate::verdict::{self, Finding, FindingKind, Headline, MAX_NAMED, listed};
 
 const KIND: FindingKind = FindingKind::ChangedSince;
 const SAME_SCOPE: &str = "the same inventory and limit";

@@ -6,9 +6,8 @@ use bide_plan::takes_variable;
 use serde_json::Value;
 
 use super::{Comparison, Pair, SAME_SCOPE, Side, Source, changed, in_words, is_alike, is_set};
-use crate::launch::MAX_NAMED;
 use crate::resume::record::Record;
-use crate::verdict::{self, listed};
+use crate::verdict::{self, MAX_NAMED, listed};
 
 /// They say which hosts a job touches.
 const SCOPE: [Prompt; 2] = [Prompt::INVENTORY, Prompt::LIMIT];
