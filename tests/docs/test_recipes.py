@@ -56,7 +56,7 @@ def test_announce_approval(ansible, simulate, action, jobs):
     wait_until(lambda: "needs a decision: http" in play.stdout)
     sim.decide(action)
     play.wait(check=False)
-    assert re.search(r"deploy, after .*: limit '' in Demo Inventory, hosts: 1", play["Tell the approvers"]["msg"])
+    assert re.search(r"deploy, after .*: limit '' in prod, hosts: 2", play["Tell the approvers"]["msg"])
     assert [job["status"] for job in sim.runs(type="job")] == jobs
     assert (play.returncode != 0) == ("The release is off: denied." in play.stdout) == (action == "deny")
     assert action == "approve" or "denied by admin" in play[-1]["msg"]

@@ -529,8 +529,8 @@ host_lists:
       elements: str
     not_reached:
       description: >-
-        Those that match the limit and a play that started, and are not in the recap.
-        Null without the Read role on the inventory.
+        Those that match the limit and a play that started, and had no part in it. Null
+        without the Read role on the inventory.
       returned: always
       type: list
       elements: str

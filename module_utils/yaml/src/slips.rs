@@ -28,15 +28,12 @@ pub fn syntax_error(text: &str, line: usize) -> Error {
     slips.find(is_cause).unwrap_or(Error { line, problem: Problem::Syntax })
 }
 
-/// Those that the parser takes as part of a text without quotes, so that a variable would get another name.
+/// Those that the parser takes as part of a text without quotes, so that a variable would get another name or value.
 pub fn slip_in_plain_text(text: &str, spans_lines: bool) -> Option<Problem> {
-    let is_indented = text
-        .strip_prefix(NO_BREAK_SPACE)
-        .is_some_and(|rest| rest.starts_with([NO_BREAK_SPACE, ' ']));
-    if is_indented {
+    if text.starts_with(NO_BREAK_SPACE) {
         Some(Problem::NoBreakSpace)
     } else {
-        (spans_lines && text.starts_with("//") && text.ends_with('"'))
+        (spans_lines && text.starts_with("//") && text.contains('"'))
             .then_some(Problem::SlashComment)
     }
 }

@@ -88,6 +88,8 @@ fn errors_give_the_line_and_quote_nothing() {
         ("a:\u{a0}hunter2\nb: 2\n".into(), 1, Problem::NoBreakSpace),
         ("a:\u{a0}hunter2\n".into(), 1, Problem::NoBreakSpace),
         ("a:\n\u{a0}\u{a0}b: hunter2\n".into(), 2, Problem::NoBreakSpace),
+        ("{\"a\":\u{a0}hunter2}".into(), 1, Problem::NoBreakSpace),
+        ("{\n// hunter2\n\"a\":1}".into(), 2, Problem::SlashComment),
         ("// hunter2\n{\"a\": 1}".into(), 1, Problem::SlashComment),
         ("{\n  // hunter2\n  \"a\": 1\n}".into(), 2, Problem::SlashComment),
         ("{\n  \"a\": \"b\" // hunter2\n}".into(), 2, Problem::SlashComment),

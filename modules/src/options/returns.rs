@@ -238,7 +238,7 @@ Returned::new("hosts", Kind::Dict, INCLUDED, "Each host's line of the play recap
         Returned::new("changed", NAMES, "always", "Those that changed, or would have in a check. They are in another list too."),
         Returned::new("failed", NAMES, "always", "Those on which a task failed."),
         Returned::new("unreachable", NAMES, "always", "Those that were unreachable."),
-        Returned::new("not_reached", NAMES, "always", "Those that match the limit and a play that started, and are not in the recap. Null without the Read role on the inventory."),
+        Returned::new("not_reached", NAMES, "always", "Those that match the limit and a play that started, and had no part in it. Null without the Read role on the inventory."),
     ]),
     Returned::new("diffs", Kind::List(&Kind::Dict), INCLUDED, "What jobs in diff mode changed, or would have. Hosts with the same diff share an entry.").contains(&[
         Returned::new("path", Kind::Str, "always", "The node, or null for the run itself."),

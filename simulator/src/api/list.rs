@@ -39,6 +39,14 @@ pub fn page(view: View, call: &Call, model: Model, among: Option<Vec<Id>>, hides
     ids.retain(|&id| (!hides || view.is_listed(model, id)) && filter.passes(&view, model, id));
     let order = call.param("order_by").or(call.param("order")).unwrap_or(default_order(model));
     sort(&view, model, &mut ids, order)?;
+    // Its query is DISTINCT ON the name, with which PostgreSQL takes no other order.
+    let inventory = call.path.strip_prefix("inventories/").and_then(|it| it.strip_suffix("/hosts"));
+    let inventory = view.world.catalog.inventory(inventory.and_then(|id| id.parse().ok()));
+    if inventory.is_some_and(|it| it.is_smart)
+        && call.param("order_by").is_some_and(|it| it != "name")
+    {
+        return Err(Response::detail(500, "A server error has occurred."));
+    }
 
     let count = match controller.unfiltered_counts && model == Model::Run(None) {
         true => view.candidates(model).into_iter().filter(|id| view.is_listed(model, *id)).count(),

@@ -64,6 +64,9 @@ fn edited(
     let keeps_others = texts.is_empty() || it.kind == Kind::Job;
     it.values.fields.retain(|prompt, _| keeps_others || !TEXTS.contains(prompt));
     it.values.fields.extend(texts.into_iter().chain(inventory.fields.clone()));
+    if it.kind == Kind::Job {
+        it.values.fields.extend(body.values(&view, &[Prompt::JobType]).fields);
+    }
     if let Some(vars) = body.take("extra_vars", body::variables) {
         it.values.vars = vars;
         it.vars_text = body.take("extra_vars", body::text);

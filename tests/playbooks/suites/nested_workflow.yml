@@ -7,7 +7,6 @@
   module_defaults:
     bide.awx.workflow_launch:
       name: "{{ prefix }}release"
-      extra_vars: {ticket: 7}
       idempotency_key: "{{ prefix }}nested"
       timeout: "{{ patience }}"
   tasks:

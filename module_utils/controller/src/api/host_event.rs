@@ -58,6 +58,7 @@ pub struct StepEvent {
 #[derive(Clone, Debug, Deserialize)]
 pub struct Place {
     pub play: Option<String>,
+    play_uuid: Option<String>,
     /// The play's `hosts`.
     pub play_pattern: Option<String>,
     #[serde(default, deserialize_with = "or_default")]
@@ -66,6 +67,13 @@ pub struct Place {
     pub task_uuid: Option<String>,
     #[serde(default, deserialize_with = "or_default")]
     pub host: String,
+}
+
+impl Place {
+    /// The same in each batch of a `serial` play, whose UUIDs end in `_2`, `_3` and so on.
+    pub fn play_id(&self) -> Option<&str> {
+        self.play_uuid.as_deref()?.split('_').next()
+    }
 }
 
 impl StepEvent {

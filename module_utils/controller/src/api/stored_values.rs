@@ -86,7 +86,7 @@ pub struct InventorySummary {
     pub name: String,
     pub organization_id: Option<u64>,
     pub total_hosts: Option<u64>,
-    pub has_inventory_sources: Option<bool>,
+    has_inventory_sources: Option<bool>,
     kind: Option<String>,
 }
 
@@ -98,6 +98,11 @@ impl Object {
 }
 
 impl InventorySummary {
+    /// A constructed inventory has one, which the controller counts only after its first sync.
+    pub fn may_have_sources(&self) -> bool {
+        self.has_inventory_sources != Some(false) || self.kind.as_deref() == Some("constructed")
+    }
+
     /// Whether its hosts are those of other inventories that pass a filter.
     pub fn is_smart(&self) -> bool {
         self.kind.as_deref() == Some("smart")

@@ -13,7 +13,7 @@ use crate::error::Error;
 
 /// Each batch of a `serial` play starts it again.
 const MAX_PLAYS: usize = 2000;
-const STARTS_PER_PAGE: usize = 50;
+const FAILURES: &str = "runner_on_failed,runner_on_unreachable";
 
 impl Client<'_> {
     /// The newest `size` steps whose numbers are above `after`, and below `before`.
@@ -51,6 +51,17 @@ impl Client<'_> {
         )
     }
 
+    /// The start of a job's last task, if a host failed or was unreachable after it and no play followed.
+    pub fn last_task_if_failed(&self, job: RunRef) -> Result<Option<StepEvent>, Error> {
+        let newest =
+            |list: Endpoint| self.first_row::<StepEvent>(&list.with("order_by", "-counter"));
+        let names = [Step::PlayStart.names(), Step::TaskStart.names(), FAILURES];
+        match newest(events(job).with_any("event__in", names))? {
+            Some(last) if last.step == Step::HostEnd => newest(steps(job, &[Step::TaskStart])),
+            _ => Ok(None),
+        }
+    }
+
     /// Hands `visit` the events in which a host starts a task, from the one after `counter` on.
     pub fn host_starts(
         &self,
@@ -60,7 +71,7 @@ impl Client<'_> {
     ) -> Result<(), Error> {
         let list =
             steps(job, &[Step::HostStart]).with("counter__gt", counter).with("order_by", "counter");
-        self.pages(&list, STARTS_PER_PAGE, |page| visit(page.results))
+        self.pages(&list, Endpoint::MAX_PAGE_SIZE, |page| visit(page.results))
     }
 
     /// Hands `visit` the diffs that a run printed, page by page and in order.

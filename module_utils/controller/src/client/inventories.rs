@@ -19,18 +19,15 @@ impl Client<'_> {
 
     /// The inventory's hosts that have one of these names, disabled ones too.
     pub fn hosts_named(&self, inventory: u64, names: &[&str]) -> Result<Vec<Host>, Error> {
-        self.named(below(inventory, "hosts"), names)
+        self.named(members(inventory, "hosts"), names)
     }
 
     pub fn disabled_hosts(&self, inventory: u64) -> Result<Vec<Host>, Error> {
-        self.list(
-            below(inventory, "hosts").with("enabled", false).with("order_by", "id"),
-            MAX_NODES,
-        )
+        self.list(members(inventory, "hosts").with("enabled", false), MAX_NODES)
     }
 
     pub fn groups_named(&self, inventory: u64, names: &[&str]) -> Result<Vec<Named>, Error> {
-        self.named(below(inventory, "groups"), names)
+        self.named(members(inventory, "groups"), names)
     }
 
     fn named<T: DeserializeOwned>(&self, list: Endpoint, names: &[&str]) -> Result<Vec<T>, Error> {
@@ -43,7 +40,7 @@ impl Client<'_> {
             };
             let count = rest.iter().take(MAX_NAMES).take_while(fits).count().max(1);
             let (now, later) = rest.split_at(count);
-            let list = list.clone().with_any("name__in", now).with("order_by", "id");
+            let list = list.clone().with_any("name__in", now);
             rows.extend(self.list(list, MAX_BELOW)?);
             rest = later;
         }
@@ -74,6 +71,11 @@ impl Client<'_> {
     pub fn sources_in(&self, inventory: u64) -> Result<Vec<Object>, Error> {
         self.list(below(inventory, "inventory_sources").with("order_by", "id"), MAX_BELOW)
     }
+}
+
+/// The hosts of a smart inventory answer 500 to any other order.
+fn members(inventory: u64, kind: &str) -> Endpoint {
+    below(inventory, kind).with("order_by", "name")
 }
 
 fn below(inventory: u64, name: &str) -> Endpoint {

@@ -73,7 +73,12 @@ fn verdict(report: &Report, target: Option<&str>) -> Vec<String> {
         (count, _) => format!("{count} runs: "),
     };
     let headline = report.headline.as_ref().map(|headline| code(&headline.in_full()));
-    let headline = headline.unwrap_or_else(|| content::outcome_words(report.outcome));
+    // A plan by itself says nothing of how a run went.
+    let is_plan = report.plan.is_some()
+        && report.run.as_ref().is_none_or(|run| run.outcome != Outcome::Successful)
+        && report.outcome == Outcome::Successful;
+    let words = if is_plan { "planned".to_owned() } else { content::outcome_words(report.outcome) };
+    let headline = headline.unwrap_or(words);
     // The blank line ends a list or an HTML block that the file may end with.
     let mut parts = vec![format!("\n### {} {subject}{headline}\n\n", outcome_mark(report.outcome))];
     if let Some(run) = report.run.as_ref().filter(|_| runs == 0) {

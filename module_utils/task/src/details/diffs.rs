@@ -91,9 +91,11 @@ impl DetailsFetcher<'_> {
 /// A printed diff without colors or secrets, and whether that is all of it.
 fn text_of(printed: &str, secrets: &Secrets) -> (String, bool) {
     let (masked, mut text) = (Masked::new(printed, secrets), String::new());
-    let mut lines = masked.as_str().trim_matches('\n').lines();
+    // Under the `free` strategy, Ansible prints a task's banner with the first output of each host.
+    let is_banner =
+        |line: &&str| line.starts_with("TASK [") || line.starts_with("RUNNING HANDLER [");
     let mut follows_header = false;
-    for line in lines.by_ref() {
+    for line in masked.as_str().trim_matches('\n').lines().skip_while(is_banner) {
         let header =
             line.strip_prefix("+++ after: ").filter(|_| follows_header).and_then(stable_header);
         follows_header = line.starts_with("--- before");
@@ -143,6 +145,12 @@ mod tests {
             );
             assert_eq!(text_of(&printed(source, "key=hunter2"), &test_secrets()), (text, true));
         }
+    }
+
+    #[test]
+    fn a_banner_is_no_part_of_a_diff() {
+        let printed = "\r\nTASK [Motd] ****\r\n--- before\r\n+++ after\r\n";
+        assert_eq!(text_of(printed, &test_secrets()).0, "--- before\n+++ after\n");
     }
 
     #[test]

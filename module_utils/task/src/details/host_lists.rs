@@ -9,8 +9,10 @@ impl HostLists {
         let with = |has: fn(&HostCounts) -> bool| -> Names {
             recap.iter().filter(|(_, counts)| has(counts)).map(|(host, _)| host.clone()).collect()
         };
+        let mut passed = with(|counts| counts.failures() == 0);
+        not_reached.iter().flatten().for_each(|host| _ = passed.remove(host));
         Self {
-            passed: Some(with(|counts| counts.failures() == 0)),
+            passed: Some(passed),
             changed: with(|counts| counts.changed > 0),
             failed: with(|counts| counts.failed > 0),
             unreachable: with(|counts| counts.unreachable > 0),

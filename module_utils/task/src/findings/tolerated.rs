@@ -85,9 +85,10 @@ pub fn tolerate(cx: Context<'_>, run: &Run, grace: Grace) -> Result<Tolerated, E
         }
         match stop {
             Stop::None => {}
-            Stop::BatchFailed => doubts
-                .push(format!("The whole last batch of {named} failed, so no later play ran.")),
-            Stop::Early => {
+            Stop::AtFailure => doubts.push(format!(
+                "No task started after the last failure in {named}. If its playbook sets any_errors_fatal, the other hosts are unfinished."
+            )),
+            Stop::BatchFailed | Stop::Early => {
                 return no(format!(
                     "{named}: Ansible ended its playbook early, so other hosts may be unfinished"
                 ));

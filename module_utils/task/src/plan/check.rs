@@ -69,8 +69,10 @@ impl Draft {
 
         let (out_of_scope, mut is_local) =
             (scope::out_of_scope(&self.nodes, &self.usual, &self.given), BTreeMap::new());
-        for (finding, template) in
-            out_of_scope.iter().map(|it| (it.finding(&forecast), it.job.template))
+        for (finding, template) in out_of_scope
+            .iter()
+            .filter(|it| !it.is_harmless(&forecast))
+            .map(|it| (it.finding(&forecast), it.job.template))
         {
             let Some(id) = template.filter(|_| policy.level(&finding) != Level::Silent) else {
                 continue;

@@ -20,7 +20,7 @@ pub fn read_inventories(
     }
     let mut unread = Vec::from_iter(facts.inventories.values_mut());
     unread.retain(|it| it.content.is_none() && ids.contains(&it.summary.id));
-    let with_sources = unread.iter().filter(|it| it.summary.has_inventory_sources != Some(false));
+    let with_sources = unread.iter().filter(|it| it.summary.may_have_sources());
     let sources = client.sources_of(&Vec::from_iter(with_sources.map(|it| it.summary.id)))?;
     for InventoryFacts { summary, content } in unread {
         let own = sources.iter().filter(|it| it.inventory_id().is_none_or(|id| id == summary.id));

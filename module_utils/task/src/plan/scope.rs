@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bide_controller::api::{Prompt, RunKind};
 use bide_controller::variables::is_secret;
-use bide_plan::{Forecast, Given, Nodes, PlannedNode, Source};
+use bide_plan::{Forecast, Given, Nodes, PlannedNode, Source, is_localhost};
 use serde_json::Value;
 
 use crate::verdict::{Finding, FindingKind, Headline, Level, MAX_NAMED, Policy, listed};
@@ -59,6 +59,7 @@ pub fn untaken<'g>(nodes: &Nodes, given: &'g Given) -> (Vec<Prompt>, Vec<&'g str
 /// A job that would run on hosts which the launch ruled out.
 pub struct OutOfScope<'a> {
     pub job: &'a PlannedNode,
+    at: usize,
     prompt: Prompt,
     inventory: u64,
 }
@@ -78,10 +79,10 @@ pub fn out_of_scope<'a>(nodes: &'a Nodes, usual: &Nodes, given: &Given) -> Vec<O
             }
             _ => continue,
         };
-        for (_, job) in nodes.jobs().filter(|(_, job)| misses(job, prompt, value)) {
+        for (at, job) in nodes.jobs().filter(|(_, job)| misses(job, prompt, value)) {
             let is_unlimited = prompt != Prompt::LIMIT || job.text(prompt) == Ok("");
             let inventory = inventory(job).filter(|id| is_unlimited && narrowed.contains(id));
-            found.extend(inventory.map(|inventory| OutOfScope { job, prompt, inventory }));
+            found.extend(inventory.map(|inventory| OutOfScope { job, at, prompt, inventory }));
         }
     }
     found
@@ -89,14 +90,15 @@ pub fn out_of_scope<'a>(nodes: &'a Nodes, usual: &Nodes, given: &Given) -> Vec<O
 
 impl OutOfScope<'_> {
     pub fn finding(&self, forecast: &Forecast<'_>) -> Finding {
-        let Self { job, prompt, inventory } = *self;
+        let Self { job, prompt, inventory, .. } = *self;
         let (path, field, inventory) =
             (&job.path, prompt.field, forecast.facts.inventory_name(inventory));
         let hosts =
             if prompt == Prompt::LIMIT { format!("all hosts of {inventory}") } else { inventory };
         let template = refuser(forecast.nodes, job, prompt).name.as_deref().unwrap_or_default();
         let text = format!(
-            "The {field} does not reach {path}, which would run on {hosts}. Let '{template}' prompt for it."
+            "The {field} does not reach {path}, which would run on {hosts}. Let '{template}' prompt for it. \
+             If its playbook uses only localhost, allow this instead: after one run, that is known."
         );
         Finding::new(
             FindingKind::IgnoredScope,
@@ -104,6 +106,11 @@ impl OutOfScope<'_> {
             text,
         )
         .at(Some(path))
+    }
+
+    /// Whether its inventory will have no host but localhost, as before a first provisioning.
+    pub fn is_harmless(&self, forecast: &Forecast<'_>) -> bool {
+        forecast.inventory(self.at, self.inventory).is_ok_and(|it| it.hosts().all(is_localhost))
     }
 
     pub fn is_about(&self, job: &PlannedNode, prompt: Prompt) -> bool {

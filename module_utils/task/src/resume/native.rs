@@ -7,7 +7,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bide_controller::api::{LaunchType, Node, TemplateKind, TemplateNode, run_lists};
 use bide_controller::variables::is_secret;
-use bide_protocol::message;
 
 use super::changes::{changed, unknown};
 use super::graph::{self, Fate};
@@ -190,7 +189,6 @@ pub(super) fn prepare(
         if let Some(problem) = not_secrets(given, is_hidden) {
             return Err(history.refusal(vec![problem]));
         }
-        cx.warn(message!("This controller resumes with the old run's secrets, so those in <extra_vars> are not used."));
     }
     let mut launch = request.prepare(cx, &history.run)?;
     launch.body.only_failed_nodes();

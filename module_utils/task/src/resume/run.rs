@@ -135,6 +135,7 @@ fn choose(
 ) -> Result<(Way, BTreeMap<String, Fate>), LaunchError> {
     let cx = task.cx;
     native::check_not_resumed(cx, history, request)?;
+    cx.emit(Event::Preparing(format!("comparing {} with its templates", history.run.reference())));
     let record = Record::read(cx, history)?;
     let shortfalls = native::is_possible(history).then(|| native::shortfalls(history, &record));
     let has_native = shortfalls.is_some();
@@ -176,6 +177,9 @@ fn choose(
     shortfalls.into_iter().flatten().for_each(|finding| cx.raise(finding));
     compare(&fates, Source::Templates)?;
     if cx.events.failing().is_empty() {
+        if !request.extra_vars.0.is_empty() {
+            cx.warn(message!("This controller resumes with the old run's secrets, so those in <extra_vars> are not used."));
+        }
         return Ok((Way::Native(Box::new(launch)), fates));
     }
     let opening = message!(

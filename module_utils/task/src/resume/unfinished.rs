@@ -14,6 +14,7 @@ use crate::launch::relaunch::Relaunch;
 use crate::launch::relaunch_hosts::Unfinished;
 use crate::result::Names;
 use crate::session::Context;
+use crate::verdict::{MAX_NAMED, listed};
 
 /// `run` is a job or a sliced one.
 pub(super) fn prepare(
@@ -59,6 +60,15 @@ pub(super) fn prepare(
         } else if config.own(Prompt::SLICES).as_u64().is_some_and(|slices| slices > 1) {
             problems.push(message!(
                 "'{}' is sliced, and must prompt for its number of slices to run these hosts as one job: turn that on, or use `nodes: failed`",
+                template.name
+            ));
+        }
+        let untaken =
+            Vec::from_iter(launch.extra_vars.keys().filter(|it| !config.takes_variable(it)));
+        if !untaken.is_empty() {
+            problems.push(message!(
+                "The job was given {}, for which '{}' does not prompt: turn that on, or resume its workflow if it has one",
+                listed(untaken, MAX_NAMED),
                 template.name
             ));
         }

@@ -89,9 +89,8 @@ pub(super) fn check_job(
         return Ok(Vec::new());
     };
     let keeps_limit = request.hosts == RelaunchHosts::All;
-    for (prompt, old) in
-        [(Prompt::INVENTORY, run)].into_iter().chain(keeps_limit.then_some((Prompt::LIMIT, &job)))
-    {
+    for prompt in changes::compared().filter(|it| keeps_limit || *it != Prompt::LIMIT) {
+        let old = if prompt == Prompt::INVENTORY { run } else { &job };
         // The controller refuses a run whose inventory was deleted.
         let before = old.launch.value(prompt).filter(|it| !it.is_null());
         if let Some((before, now)) = before
@@ -101,6 +100,7 @@ pub(super) fn check_job(
             let named = |stored: StoredValues| {
                 stored.related.inventory.map(|it| it.name).filter(|_| prompt == Prompt::INVENTORY)
             };
+            let level = changes::level_of_own(prompt, before);
             let (before, now) = (
                 in_words(prompt, before, named(old.stored_values()).as_deref()),
                 in_words(prompt, now, named(template.stored.clone()).as_deref()),
@@ -110,7 +110,7 @@ pub(super) fn check_job(
                 template.object.name,
                 run.reference()
             );
-            cx.raise(changed(None, &format!("the {}", prompt.field), text));
+            cx.raise(changed(None, &format!("the {}", prompt.field), text).at_most(level));
         }
     }
     let mut obstacles = Vec::<String>::from_iter(other_slices(run, &template, slices));
@@ -179,7 +179,7 @@ fn refused_prompts(
             .unless_refused()?;
         if held.is_none_or(|it| it.is_empty()) {
             refused.push(format!(
-                "It was given {}, for which its template does not prompt now",
+                "It was given {}, for which its template does not prompt now: turn that on again",
                 listed(unprompted, MAX_NAMED)
             ));
         }

@@ -37,4 +37,6 @@ fn an_approver_sees_the_target() {
         let text = world.transcript(line);
         assert!(text.contains("2 of 3 hosts in Prod (web1, web2), if ship fails"), "{text}");
     }
+    run(&mut world.bide("plan 2 --summary-file summary"));
+    assert!(world.read("summary").contains(": planned\n"), "{}", world.read("summary"));
 }

@@ -105,6 +105,11 @@ impl<'a> Comparison<'a> {
             _ if project.scm_update_on_launch != Some(false) => {
                 self.doubt(path, WHAT, format!("the project '{name}' updates on launch"))
             }
+            (before, now)
+                if self.syncs.contains(&project.id) && before.is_none_or(|it| Some(it) == now) =>
+            {
+                self.doubt(path, WHAT, format!("an earlier node syncs the project '{name}' again"))
+            }
             (Some(before), Some(now)) if before == now => {}
             (Some(before), Some(now)) => {
                 let text = message!(

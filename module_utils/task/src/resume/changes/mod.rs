@@ -16,6 +16,7 @@ use bide_plan::Step;
 use bide_protocol::Message;
 use serde_json::Value;
 
+pub(super) use self::values::{compared, level_of_own};
 use crate::resume::graph::Fate;
 use crate::resume::history::History;
 use crate::resume::record::{Level, Record};
@@ -51,7 +52,7 @@ pub(super) fn compare(
     source: Source,
 ) -> Vec<Finding> {
     let entries = history.tree.entries();
-    let (findings, doubts, around, seen) = Default::default();
+    let (findings, doubts, syncs, around, seen) = Default::default();
     let since = record.since(history);
     let mut it = Comparison {
         record,
@@ -62,6 +63,7 @@ pub(super) fn compare(
         has_lost_inventory: false,
         findings,
         doubts,
+        syncs,
         around,
         seen,
     };
@@ -169,6 +171,8 @@ struct Comparison<'a> {
     findings: Vec<Finding>,
     /// The paths for which something is not known, by what that is and why.
     doubts: BTreeMap<(&'static str, String), Vec<String>>,
+    /// The projects that a remaining node syncs.
+    syncs: BTreeSet<u64>,
     /// The workflows that are being compared, since one may hold itself.
     around: Vec<u64>,
     seen: usize,
@@ -218,6 +222,8 @@ impl<'a> Comparison<'a> {
                 .entry(old, &new.node)
                 .map_or_else(|| format!("{prefix}{label}"), |it| it.path.clone());
             let fate = self.fates.get(&path).copied().unwrap_or(Fate::Remaining);
+            let synced = new.node.template().filter(|it| it.kind == RunKind::ProjectUpdate);
+            self.syncs.extend(synced.filter(|_| fate == Fate::Remaining).map(|it| it.id));
             let is_first = !children.contains(&new.node.id);
             let gate = gates.remove(&new.node.id).or(gate.filter(|_| is_first).map(str::to_owned));
             let hands_on = match (fate, is_approval(&new.node)) {

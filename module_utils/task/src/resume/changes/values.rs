@@ -11,8 +11,21 @@ use crate::verdict::{self, MAX_NAMED, listed};
 
 /// They say which hosts a job touches.
 const SCOPE: [Prompt; 2] = [Prompt::INVENTORY, Prompt::LIMIT];
-/// A template's own value of these may be what was fixed, so another only warns.
 const WORK: [Prompt; 4] = [Prompt::JOB_TYPE, Prompt::BRANCH, Prompt::TAGS, Prompt::SKIP_TAGS];
+
+/// The values that a job's row shows, and that are held against its template's.
+pub(in crate::resume) fn compared() -> impl Iterator<Item = Prompt> {
+    SCOPE.into_iter().chain(WORK)
+}
+
+/// Another branch or tag of a template's own may be the fix, and only warns. A check must not become a real run.
+pub(in crate::resume) fn level_of_own(prompt: Prompt, before: &Value) -> verdict::Level {
+    if SCOPE.contains(&prompt) || prompt == Prompt::JOB_TYPE && before == "check" {
+        verdict::Level::Fails
+    } else {
+        verdict::Level::Warns
+    }
+}
 
 impl<'a> Comparison<'a> {
     /// The controller's relaunch has the values that were prompted for, and the template's own as they are now.
@@ -29,9 +42,11 @@ impl<'a> Comparison<'a> {
             match before.zip(own) {
                 Some((before, own)) if before == own => {}
                 Some((before, own)) if before.is_null() || template.asks(prompt) == Some(false) => {
+                    // A value that was prompted for is kept, and the run does not say whether it was.
+                    let verb = if before.is_null() { "would" } else { "may" };
                     let (before, own) = (self.words(prompt, before), self.words(prompt, own));
                     let text =
-                        format!("'{name}' would run with {own}, where the old run had {before}.");
+                        format!("'{name}' {verb} run with {own}, where the old run had {before}.");
                     self.findings.push(changed(None, &format!("the {}", prompt.field), text));
                 }
                 _ => self.doubt("the new run", SAME_SCOPE, format!("'{name}' was changed since")),
@@ -81,10 +96,10 @@ impl<'a> Comparison<'a> {
             }
             _ => format!("{path} would run with {now}, where the old run had {then}."),
         };
-        let level = if is_scope || given == Some(before) {
+        let level = if given == Some(before) {
             verdict::Level::Fails
         } else {
-            verdict::Level::Warns
+            level_of_own(prompt, before)
         };
         self.findings.push(
             changed(Some(path), &format!("the {} of {path}", prompt.field), text).at_most(level),

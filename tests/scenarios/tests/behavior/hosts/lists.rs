@@ -18,6 +18,30 @@ fn of_patch() -> Value {
 }
 
 #[test]
+fn a_host_of_an_earlier_play_is_not_reached_if_its_batch_never_came() {
+    let world = controller();
+    let id = run(&world, "Rolling", json!({"limit": "web1,web2,web3"})).id();
+    // A first play has gathered facts on all three.
+    let with_first_play = |request: &bide_transport::Request, body: &mut serde_json::Value| {
+        let Some(rows) = body.get_mut("results").and_then(|it| it.as_array_mut()) else { return };
+        if request.url.contains("no_hosts_remaining") {
+            let place = json!({"play_uuid": "facts", "play_pattern": "all"});
+            rows.insert(
+                0,
+                json!({"counter": 0, "event": "playbook_on_play_start", "event_data": place}),
+            );
+        } else if request.url.contains("playbook_on_stats") {
+            rows[0]["event_data"]["ok"]["web3"] = 1.into();
+        }
+    };
+    let wait = world.plan("job_wait", json!({"job_id": id, "include": ["host_lists", "hosts"]}));
+    let ran = wait.wrap_network(move |it| bide_scenarios::rewriting(it, with_first_play)).run();
+    let lists = &ran.result["host_lists"];
+    assert_eq!(ran.result["hosts"]["web3"]["ok"], 1);
+    assert_eq!([&lists["passed"], &lists["not_reached"]], [&json!(["web1"]), &json!(["web3"])]);
+}
+
+#[test]
 fn a_job_its_slices_and_a_workflow_give_the_same_lists() {
     for ran in [
         run(&controller(), "Patch", lists(json!({}))),

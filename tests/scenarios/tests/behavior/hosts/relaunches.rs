@@ -115,3 +115,16 @@ fn a_secret_must_be_given_again() {
         "a,b"
     );
 }
+
+#[test]
+fn a_workflows_variable_that_the_template_does_not_take_is_named() {
+    let world = World::new(
+        "job_templates: [{name: A, ask: [limit], run: {tasks: [{result: failed}]}}]\n\
+         workflows: [{name: W, extra_vars: {version: 9}, nodes: [{job_template: A}]}]",
+    );
+    let ran = world.task("workflow_launch", json!({"name": "W"}));
+    let id = ran.result["nodes"][0]["job_id"].as_u64().unwrap();
+    again(&world, id, "unfinished", json!({}))
+        .fails_as("refused")
+        .says("was given version, for which 'A' does not prompt");
+}

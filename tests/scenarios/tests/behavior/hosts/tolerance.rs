@@ -1,6 +1,8 @@
 //! `max_unreachable` and `max_failed`.
 
-use serde_json::json;
+use bide_scenarios::{World, rewriting};
+use bide_transport::Request;
+use serde_json::{Value, json};
 
 use super::{controller, run, start};
 use crate::support::{as_user, with};
@@ -74,10 +76,26 @@ fn an_outage_is_no_pass_and_a_late_recap_is_waited_for() {
 
 #[test]
 fn hosts_that_cannot_be_known_only_warn() {
-    let ran = run(&controller(), "Rolling", as_user("runner", json!({"max_failed": 1})));
-    ran.passes_as("successful")
-        .warns("needs the Read role on its inventory")
-        .warns("whole last batch");
+    let ran = run(&controller(), "Patch", as_user("runner", json!({"max_unreachable": 2})));
+    ran.passes_as("successful").warns("needs the Read role on its inventory");
+}
+
+#[test]
+fn a_wholly_failed_batch_is_covered_only_if_no_other_host_is_left() {
+    let rolling = |limit: &str| json!({"max_failed": 1, "limit": limit});
+    for args in [rolling("web1,web2"), as_user("runner", rolling("all"))] {
+        run(&controller(), "Rolling", args).fails_as("failed").says("ended its playbook early");
+    }
+    assert_eq!(
+        run(&controller(), "Rolling", rolling("web2")).passes_as("successful").warnings().len(),
+        1
+    );
+}
+
+#[test]
+fn a_failure_after_which_nothing_started_is_covered_with_a_doubt() {
+    let ran = run(&controller(), "Added", json!({"max_failed": 2, "limit": "web1,web2"}));
+    ran.passes_as("successful").warns("If its playbook sets any_errors_fatal");
 }
 
 #[test]
@@ -118,4 +136,22 @@ fn a_tolerance_that_cannot_work_is_invalid() {
     run(&controller(), "Patch", json!({"max_failed": 1, "wait": false}))
         .fails_as("invalid")
         .says("max_failed would have no effect");
+}
+
+#[test]
+fn a_failed_task_that_ran_once_for_all_is_not_covered() {
+    let world = World::new(
+        "inventories: [{name: I, hosts: [a, b]}]\n\
+         job_templates: [{name: A, run: {tasks: [{name: First}, {name: Once, result: failed, hosts: [a]}]}}]",
+    );
+    let only_on_a = |_: &Request, body: &mut Value| {
+        let rows = body.get_mut("results").and_then(Value::as_array_mut);
+        rows.into_iter()
+            .for_each(|rows| rows.retain(|it| it["task"] != "Once" || it["host_name"] != "b"));
+    };
+    let wait = world.plan("job_launch", json!({"name": "A", "wait": true, "max_failed": 1}));
+    wait.wrap_network(move |it| rewriting(it, only_on_a))
+        .run()
+        .fails_as("failed")
+        .says("ended its playbook early");
 }

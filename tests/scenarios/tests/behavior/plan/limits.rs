@@ -120,3 +120,36 @@ fn a_rerun_attaches_though_a_host_of_its_limit_is_gone() {
     assert_eq!(world.task("job_launch", args.clone()).passes_as("unfinished").id(), first.id());
     world.plan("job_launch", args).check_mode().run().passes_as("check_mode").says("Would attach");
 }
+
+#[test]
+fn a_limit_on_a_smart_inventory_is_checked() {
+    let world = World::new(
+        "inventories: [{name: Found, smart: true, hosts: [web1]}]\njob_templates: [{name: A, ask: [limit]}]",
+    );
+    world.task("job_launch", json!({"name": "A", "limit": "web1"})).passes_as("unfinished");
+    refused(
+        &world,
+        "job_launch",
+        &json!({"name": "A", "limit": "web1,wbe2"}),
+        &["unmatched_limit"],
+    );
+}
+
+#[test]
+fn a_constructed_inventory_has_its_source_before_the_controller_counts_it() {
+    let world = World::new(
+        "inventories: [{name: Made, constructed: [Web]}, {name: Web}]\njob_templates: [{name: A, ask: [limit]}]",
+    );
+    let never_synced = |_: &bide_transport::Request, body: &mut Value| {
+        let text = body
+            .to_string()
+            .replace(r#""has_inventory_sources":true"#, r#""has_inventory_sources":false"#);
+        *body = text
+            .replace(r#""update_on_launch":false"#, r#""update_on_launch":true"#)
+            .parse()
+            .unwrap();
+    };
+    let plan = world.plan("plan", json!({"name": "A", "limit": "made"}));
+    let ran = plan.wrap_network(move |it| bide_scenarios::rewriting(it, never_synced)).run();
+    assert_eq!(reason(node(&ran.result["plan"], "A"), "hosts"), "the inventory syncs on launch");
+}

@@ -113,3 +113,22 @@ fn a_nested_workflows_cleared_limit_is_found() {
     );
     refused(&world, "workflow_launch", &json!({"name": "Around"}), &["empty_limit:inner/deploy"]);
 }
+
+#[test]
+fn a_first_provisioning_needs_no_allow() {
+    let world = World::new(
+        "
+inventories: [{name: New, hosts: [], sources: [{name: Cloud}]}]
+job_templates: [{name: Provision, run: {hosts: [localhost]}}, {name: Configure, ask: [limit]}]
+workflows:
+  - name: Grow
+    ask: [limit]
+    nodes:
+      - {job_template: Provision, success: [sync]}
+      - {identifier: sync, inventory_source: Cloud, success: [configure]}
+      - {identifier: configure, job_template: Configure}",
+    );
+    world
+        .task("workflow_launch", json!({"name": "Grow", "limit": "web", "wait": false}))
+        .passes_as("unfinished");
+}

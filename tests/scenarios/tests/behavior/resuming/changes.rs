@@ -119,6 +119,20 @@ fn another_commit_needs_its_approval_again() {
 }
 
 #[test]
+fn a_remaining_sync_makes_the_commit_unknown() {
+    let scenario = SCENARIO.replace(
+        "success: [smoke]}",
+        "success: [sync]}\n      - {identifier: sync, project: Code, success: [smoke]}",
+    );
+    for mode in MODES {
+        let world = World::new(&format!("controller: {{mode: {mode}}}{scenario}"));
+        let old = world.task("workflow_launch", json!({"name": "Release"})).fails_as("failed").id();
+        let doubt = "whether smoke will get the commit that was approved: an earlier node syncs";
+        refuses(&world, &args(old, json!({"fail_on": "changed_since"})), doubt);
+    }
+}
+
+#[test]
 fn an_approval_that_was_added_is_not_skipped() {
     for mode in MODES {
         let (world, old) = released(mode);
@@ -253,4 +267,15 @@ fn check_mode_returns_the_plan_that_the_resume_then_follows() {
         [&nodes[0]["path"], &nodes[0]["inventory"], &nodes[1]["job_type"]],
         ["deploy", "Staging", "check"]
     );
+}
+
+#[test]
+fn a_relaunch_does_not_turn_a_check_into_a_real_run_and_warns_of_other_tags() {
+    let world = World::new("job_templates: [{name: Audit, job_type: check, job_tags: files}]");
+    let old = world.task("job_launch", json!({"name": "Audit", "wait": true})).id();
+    patch(&world, "job_templates", "Audit", &json!({"job_tags": ""}));
+    world.task("job_relaunch", json!({"job_id": old})).passes_as("unfinished").warns("no job_tags");
+    patch(&world, "job_templates", "Audit", &json!({"job_type": "run"}));
+    let ran = refuses(&world, &json!({"job_id": old}), "had the job_type 'check'");
+    assert_eq!(ran.failing_findings(), ["changed_since"]);
 }
