@@ -78,7 +78,7 @@ impl Holders {
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub(crate) struct RoleDefinition {
     pub id: u64,
     permissions: Vec<String>,

@@ -98,7 +98,7 @@ impl Object {
 }
 
 impl InventorySummary {
-    /// A constructed inventory has one, which the controller counts only after its first sync.
+    /// A constructed inventory has one, which the controller does not count.
     pub fn may_have_sources(&self) -> bool {
         self.has_inventory_sources != Some(false) || self.kind.as_deref() == Some("constructed")
     }

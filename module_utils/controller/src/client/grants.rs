@@ -52,8 +52,13 @@ impl Client<'_> {
     fn assignments(&self, workflows: &[u64]) -> Result<Grants, Error> {
         let on_workflows =
             |list: &str| Endpoint::new(list).with("content_type__model", "workflowjobtemplate");
-        let definitions: Vec<RoleDefinition> =
-            self.list(on_workflows("role_definitions").with("order_by", "id"), MAX_GRANTS)?;
+        let definitions: Vec<RoleDefinition> = match self.session.role_definitions.get() {
+            Some(known) => known.clone(),
+            None => {
+                self.list(on_workflows("role_definitions").with("order_by", "id"), MAX_GRANTS)?
+            }
+        };
+        self.session.role_definitions.get_or_init(|| definitions.clone());
         let mut all = Vec::new();
         for holders in Holders::ALL {
             let list = on_workflows(&holders.assignments());

@@ -13,6 +13,7 @@ use super::load::Load;
 use super::paths::Api;
 use super::settings::Settings;
 use crate::api::Endpoint;
+use crate::api::grant::RoleDefinition;
 use crate::credentials::Credentials;
 
 /// Is notified of what a session does.
@@ -44,6 +45,7 @@ pub struct Session<'a> {
     pub(super) takes_include: Cell<Option<bool>>,
     /// Whether the controller keeps roles as assignments. None until that is asked.
     pub(super) has_assignments: Cell<Option<bool>>,
+    pub(super) role_definitions: OnceCell<Vec<RoleDefinition>>,
     pub(super) load: Cell<Load>,
     /// Whether any request was retried or left in doubt, and whether the last attempt failed.
     pub(super) has_faulted: Cell<bool>,
@@ -70,6 +72,7 @@ impl<'a> Session<'a> {
             has_authenticated: Cell::new(false),
             takes_include: Cell::new(None),
             has_assignments: Cell::new(None),
+            role_definitions: OnceCell::new(),
             load: Cell::default(),
             has_faulted: Cell::new(false),
             is_failing: Cell::new(false),

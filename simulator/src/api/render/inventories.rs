@@ -25,6 +25,8 @@ impl View<'_> {
     pub(super) fn inventory_counts(&self, json: &mut Json, id: Id) {
         let inventory = self.world.catalog.inventory(Some(id));
         let sources = self.related(Model::Named(Family::Inventory), id, "inventory_sources").len();
+        // The counts leave out a constructed inventory's own source.
+        let sources = if inventory.is_some_and(|it| it.is_constructed) { 0 } else { sources };
         json.put("kind", self.inventory_kind(id));
         json.put("total_hosts", inventory.map_or(0, |it| it.total_hosts()));
         json.put("total_groups", inventory.map_or(0, |it| it.groups.len()));

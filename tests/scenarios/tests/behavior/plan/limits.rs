@@ -136,20 +136,18 @@ fn a_limit_on_a_smart_inventory_is_checked() {
 }
 
 #[test]
-fn a_constructed_inventory_has_its_source_before_the_controller_counts_it() {
+fn a_constructed_inventory_has_a_source_that_the_controller_does_not_count() {
     let world = World::new(
         "inventories: [{name: Made, constructed: [Web]}, {name: Web}]\njob_templates: [{name: A, ask: [limit]}]",
     );
-    let never_synced = |_: &bide_transport::Request, body: &mut Value| {
-        let text = body
+    let by_default = |_: &bide_transport::Request, body: &mut Value| {
+        *body = body
             .to_string()
-            .replace(r#""has_inventory_sources":true"#, r#""has_inventory_sources":false"#);
-        *body = text
             .replace(r#""update_on_launch":false"#, r#""update_on_launch":true"#)
             .parse()
             .unwrap();
     };
     let plan = world.plan("plan", json!({"name": "A", "limit": "made"}));
-    let ran = plan.wrap_network(move |it| bide_scenarios::rewriting(it, never_synced)).run();
+    let ran = plan.wrap_network(move |it| bide_scenarios::rewriting(it, by_default)).run();
     assert_eq!(reason(node(&ran.result["plan"], "A"), "hosts"), "the inventory syncs on launch");
 }
