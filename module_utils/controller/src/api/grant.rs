@@ -108,7 +108,7 @@ pub(crate) struct Holder {
 #[derive(Deserialize)]
 pub(crate) struct Assignment {
     id: u64,
-    role_definition: u64,
+    pub role_definition: u64,
     object_id: String,
     #[serde(alias = "team")]
     user: u64,

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::session::Client;
 use super::visible::Visible;
-use crate::api::grant::{Assignment, Holder, RoleDefinition};
+use crate::api::grant::{Assignment, Holder};
 use crate::api::{Endpoint, Grant, Grants, Holders, Members, Named, Object, Role};
 use crate::error::Error;
 
@@ -52,20 +52,24 @@ impl Client<'_> {
     fn assignments(&self, workflows: &[u64]) -> Result<Grants, Error> {
         let on_workflows =
             |list: &str| Endpoint::new(list).with("content_type__model", "workflowjobtemplate");
-        let definitions: Vec<RoleDefinition> = match self.session.role_definitions.get() {
-            Some(known) => known.clone(),
-            None => {
-                self.list(on_workflows("role_definitions").with("order_by", "id"), MAX_GRANTS)?
-            }
-        };
-        self.session.role_definitions.get_or_init(|| definitions.clone());
-        let mut all = Vec::new();
+        let mut rows = Vec::new();
         for holders in Holders::ALL {
             let list = on_workflows(&holders.assignments());
-            let rows: Vec<Assignment> =
+            let found: Vec<Assignment> =
                 self.list_by_field(&list, "object_id", workflows, MAX_GRANTS)?;
-            all.extend(rows.into_iter().filter_map(|it| it.grant(holders, &definitions)));
+            rows.extend(found.into_iter().map(|it| (holders, it)));
         }
+        // The controller makes some definitions only when their role is first given.
+        let mut definitions = self.session.role_definitions.take();
+        let is_defined =
+            |row: &Assignment| definitions.iter().any(|it| it.id == row.role_definition);
+        if !rows.iter().all(|(_, row)| is_defined(row)) {
+            definitions =
+                self.list(on_workflows("role_definitions").with("order_by", "id"), MAX_GRANTS)?;
+        }
+        self.session.role_definitions.replace(definitions.clone());
+        let all =
+            rows.into_iter().filter_map(|(holders, it)| it.grant(holders, &definitions)).collect();
         Ok(Grants { all, definitions })
     }
 

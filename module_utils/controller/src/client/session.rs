@@ -45,7 +45,7 @@ pub struct Session<'a> {
     pub(super) takes_include: Cell<Option<bool>>,
     /// Whether the controller keeps roles as assignments. None until that is asked.
     pub(super) has_assignments: Cell<Option<bool>>,
-    pub(super) role_definitions: OnceCell<Vec<RoleDefinition>>,
+    pub(super) role_definitions: RefCell<Vec<RoleDefinition>>,
     pub(super) load: Cell<Load>,
     /// Whether any request was retried or left in doubt, and whether the last attempt failed.
     pub(super) has_faulted: Cell<bool>,
@@ -72,7 +72,7 @@ impl<'a> Session<'a> {
             has_authenticated: Cell::new(false),
             takes_include: Cell::new(None),
             has_assignments: Cell::new(None),
-            role_definitions: OnceCell::new(),
+            role_definitions: RefCell::default(),
             load: Cell::default(),
             has_faulted: Cell::new(false),
             is_failing: Cell::new(false),

@@ -11,14 +11,15 @@ use crate::session::Context;
 
 const MAX_ATTEMPTS: usize = 200;
 
-/// The newest run of a companion of the workflow `original` that resumes `old`. One that ended without starting a
-/// job does not count, nor does one that has none to start.
+/// The first run of a companion of the workflow `original` that resumes `old`. One that ended without starting a
+/// job does not count, nor does one that has none to start. Any later one was launched past bide.awx.
 pub(crate) fn companion_run(
     cx: Context<'_>,
     original: u64,
     old: u64,
 ) -> Result<Option<Run>, Error> {
-    for run in cx.client.list_start::<Run>(Companion::runs(original, old), MAX_ATTEMPTS)?.rows {
+    let runs = cx.client.list_start::<Run>(Companion::runs(original, old), MAX_ATTEMPTS)?.rows;
+    for run in runs.into_iter().rev() {
         let nodes = cx.client.nodes::<Node>(run.id)?;
         if nodes.iter().any(|node| node.job().is_some() || !run.status.is_final()) {
             return Ok(Some(run));

@@ -11,7 +11,7 @@ use super::graph::Vertex;
 use super::workflow::Artifacts;
 use crate::details::Subtree;
 use crate::launch::error::LaunchError;
-use crate::launch::resumes::has_passed;
+use crate::launch::resumes::{companion_run, has_passed};
 use crate::session::Context;
 use crate::verdict::{MAX_NAMED, is_within, listed};
 
@@ -56,6 +56,19 @@ impl History {
             None => return Ok(history),
         };
         Err(history.refusal(vec![problem]))
+    }
+
+    /// Fails if the run is a second launch of a companion, whose first is the resume.
+    pub fn check_not_a_double(&self, cx: Context<'_>) -> Result<(), LaunchError> {
+        let resumed = self.run.companion().and_then(|it| Some((it.original, it.resumes?)));
+        let first = resumed.map(|(original, old)| companion_run(cx, original, old)).transpose()?;
+        match first.flatten().filter(|first| first.id < self.run.id) {
+            Some(first) => Err(self.refusal(vec![format!(
+                "It is a direct launch of a companion. The resume is {}",
+                first.reference()
+            )])),
+            None => Ok(()),
+        }
     }
 
     /// Has the node at `path` count as one that failed.

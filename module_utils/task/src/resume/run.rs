@@ -134,6 +134,7 @@ fn choose(
     request: &Relaunch,
 ) -> Result<(Way, BTreeMap<String, Fate>), LaunchError> {
     let cx = task.cx;
+    history.check_not_a_double(cx)?;
     native::check_not_resumed(cx, history, request)?;
     cx.emit(Event::Preparing(format!("comparing {} with its templates", history.run.reference())));
     let record = Record::read(cx, history)?;

@@ -163,6 +163,20 @@ fn killed_after_launch() -> (World, u64, u64) {
 }
 
 #[test]
+fn a_direct_launch_after_a_kill_does_not_take_the_place_of_the_resume() {
+    let (world, old, id) = killed_after_launch();
+    world.pass(200.0);
+    let launch = format!("{}launch/", world.path_of(WORKFLOWS, "Release (resumed)").unwrap());
+    let stray = world.call("POST", &launch, &json!({}))["id"].as_u64().unwrap();
+    world.pass(30.0);
+    world.call("POST", &format!("workflow_jobs/{stray}/cancel/"), &json!({}));
+    world.pass(30.0);
+    for run in [old, stray] {
+        resume(&world, run).fails_as("refused").says(&format!("workflow job {id}"));
+    }
+}
+
+#[test]
 fn any_attempt_or_wait_clears_what_a_kill_left_if_its_user_may() {
     type Args = fn(u64, u64) -> Value;
     let tasks: [(&str, Args); 5] = [
