@@ -167,6 +167,9 @@ impl<'a> Forecast<'a> {
         self.no_sync(at, |sync| sync.template == Some(project.id))?;
         match (project.status.as_deref(), project.scm_revision.clone()) {
             (Some("successful"), Some(revision)) if !revision.is_empty() => Ok(Some(revision)),
+            (Some("new" | "pending" | "waiting" | "running"), _) => {
+                Err(Unknown::because("the project is being synced"))
+            }
             _ => Err(Unknown::because("the project's last update has not succeeded")),
         }
     }

@@ -175,3 +175,11 @@ fn what_cannot_be_planned_says_why() {
         .fails_as("invalid")
         .says("limit is for a launch");
 }
+
+#[test]
+fn a_sync_that_is_under_way_is_not_called_a_failure() {
+    let world = controller("");
+    world.task("project_update", json!({"name": "Site", "wait": false}));
+    let plan = &world.task("plan", json!({"name": "Restart"})).result["plan"];
+    assert_eq!(reason(node(plan, "Restart"), "scm_revision"), "the project is being synced");
+}
