@@ -2,8 +2,8 @@
 - name: Find that one host lacks a file
   hosts: all
   gather_facts: false
-  strategy: "{{ play_strategy }}"
-  serial: "{{ batch_size }}"
+  strategy: "{{ play_strategy | default('linear') }}"
+  serial: "{{ batch_size | default(0) }}"
   tasks:
     - name: Motd
       ansible.builtin.copy:

@@ -2,8 +2,8 @@
 - name: Hang on one host
   hosts: all
   gather_facts: false
-  strategy: "{{ play_strategy }}"
-  serial: "{{ batch_size }}"
+  strategy: "{{ play_strategy | default('linear') }}"
+  serial: "{{ batch_size | default(0) }}"
   tasks:
     - name: Migrate
       ansible.builtin.wait_for:

@@ -11,6 +11,7 @@ use crate::api::rows::Model;
 use crate::model::output::PLAYBOOK;
 use crate::model::run::Status;
 use crate::scenario::catalog::{Family, Node, Role, Template, by_id};
+use crate::scenario::format::LaunchType;
 use crate::scenario::survey::ENCRYPTED;
 use crate::scenario::values::Prompt::{self, *};
 use crate::text::python_json;
@@ -53,7 +54,17 @@ impl View<'_> {
             _ => "never updated",
         };
         json.put("name", &it.object.name);
-        json.put("status", last_status.map_or(idle, Status::name));
+        // A project shows the update that is under way, unless that is a job's own.
+        let updates = (it.kind == Kind::ProjectUpdate).then(|| world.runs.values());
+        let current = updates.into_iter().flatten().find(|run| {
+            run.launch.template == Some(id)
+                && run.is_active()
+                && run.launch.launch_type != LaunchType::Sync
+        });
+        json.put(
+            "status",
+            current.map(|run| run.status).or(last_status).map_or(idle, Status::name),
+        );
         json.put("last_job_run", &last_end);
         json.put("last_job_failed", last_failed);
         json.put("description", &it.description);
