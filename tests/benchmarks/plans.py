@@ -22,7 +22,7 @@ def cost_of(bench: Bench, hosts: int) -> tuple[int, float, float]:
     names = [f"step{number}" for number in range(NODES)]
     nodes = [{"identifier": it, "job_template": it, "limit": f"all:!host{at + 1}"} for at, it in enumerate(names)]
     scenario = {
-        "inventories": [{"name": "Fleet", "hosts": [], "host_count": hosts}],
+        "inventories": [{"name": "Fleet", "hosts": [f"host{at + 1}" for at in range(hosts)]}],
         "job_templates": [{"name": name, "ask": ["limit"]} for name in names],
         "workflows": [{"name": "Patch", "nodes": nodes}],
     }

@@ -123,7 +123,7 @@ impl Plan {
             hide,
             host_room,
             variable_room,
-            hosts: HashSet::new(),
+            hosts: Vec::new(),
             counted: HashSet::new(),
         };
         let wanted = forecast.nodes.ahead().filter(|(at, _)| is_wanted(*at));
@@ -146,7 +146,8 @@ struct Writer<'a, 'f> {
     hide: Hide<'f>,
     host_room: usize,
     variable_room: usize,
-    hosts: HashSet<&'a str>,
+    /// Sorted.
+    hosts: Vec<&'a str>,
     /// The inventories and limits whose hosts are in `hosts`.
     counted: HashSet<(Option<u64>, &'a str)>,
 }
@@ -193,7 +194,10 @@ impl<'a> Writer<'a, '_> {
         if let Ok(hosts) = &hosts
             && self.counted.insert((inventory, node.text(Prompt::LIMIT).unwrap_or_default()))
         {
+            // Both are sorted, so this is one merge.
             self.hosts.extend(hosts.iter());
+            self.hosts.sort();
+            self.hosts.dedup();
         }
         let content = inventory.and_then(|id| self.forecast.inventory(at, id).ok());
         view.inventory_size = content.map(|it| it.hosts().len());

@@ -17,6 +17,8 @@ pub fn is_localhost(name: &str) -> bool {
 #[derive(Clone, Debug)]
 pub struct Inventory {
     pub(super) hosts: IndexSet<String, RandomState>,
+    /// The positions of the hosts, in the order of their names.
+    pub(super) by_name: Vec<usize>,
     pub(super) groups: IndexMap<String, Group, RandomState>,
     pub(super) are_names_ascii: bool,
     /// A group of the user's is called `ungrouped` and is nested, which Ansible takes apart in ways of its own.
@@ -28,6 +30,24 @@ pub struct Inventory {
 pub(super) struct Group {
     hosts: Vec<usize>,
     children: Vec<usize>,
+}
+
+/// A flag for each host's position. A plan selects hosts for every node, and hashing would be most of that work.
+pub(super) struct HostSet(Vec<bool>);
+
+impl HostSet {
+    pub fn new(hosts: usize, is_full: bool) -> Self {
+        Self(vec![is_full; hosts])
+    }
+
+    pub fn has(&self, host: usize) -> bool {
+        self.0.get(host) == Some(&true)
+    }
+
+    /// Says whether it had the host before.
+    pub fn set(&mut self, host: usize, is_member: bool) -> bool {
+        self.0.get_mut(host).is_some_and(|flag| std::mem::replace(flag, is_member))
+    }
 }
 
 impl From<InventoryScript> for Inventory {
@@ -63,7 +83,9 @@ impl From<InventoryScript> for Inventory {
             ungrouped.hosts.retain(|host| !grouped.contains(host));
         }
         let are_names_ascii = hosts.iter().chain(groups.keys()).all(|name| name.is_ascii());
-        Self { hosts, groups, are_names_ascii, is_irregular }
+        let mut by_name = Vec::from_iter(0..hosts.len());
+        by_name.sort_unstable_by_key(|at| hosts.get_index(*at));
+        Self { hosts, by_name, groups, are_names_ascii, is_irregular }
     }
 }
 
@@ -92,6 +114,7 @@ impl Inventory {
             level = lists.into_iter().flatten().filter(|child| found.insert(*child)).collect();
         }
         let hosts = found.iter().filter_map(group_at).flat_map(|group| &group.hosts).copied();
-        (IndexSet::<usize, RandomState>::from_iter(hosts).into_iter().collect(), is_ordered)
+        let mut seen = HostSet::new(self.hosts.len(), false);
+        (hosts.filter(|host| !seen.set(*host, true)).collect(), is_ordered)
     }
 }

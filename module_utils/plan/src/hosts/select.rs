@@ -1,9 +1,8 @@
 //! The hosts that a pattern selects.
 
-use std::collections::HashSet;
 use std::fmt;
 
-use super::inventory::{Inventory, is_localhost};
+use super::inventory::{HostSet, Inventory, is_localhost};
 use super::matcher;
 use super::pattern::{Operator, Pattern, Subscript, Term};
 
@@ -33,29 +32,29 @@ impl Inventory {
         let mut terms = pattern.terms.clone();
         terms.sort_by_key(|term| term.operator);
         let adds_none = terms.first().is_none_or(|term| term.operator != Operator::Add);
-        let mut selected: HashSet<usize> = (0..self.hosts.len()).filter(|_| adds_none).collect();
+        let mut selected = HostSet::new(self.hosts.len(), adds_none);
         for term in &terms {
             if term.text.starts_with('@') {
                 return Err(inexact(term, "names a file that only the job has"));
             }
             // A host's exact name counts before any other meaning.
             if let Some(host) = self.hosts.get_index_of(term.text) {
-                selected.insert(host);
+                selected.set(host, true);
                 continue;
             }
             let hosts = self.hosts_of(term)?;
-            match term.operator {
-                Operator::Add => selected.extend(hosts),
-                Operator::Intersect => {
-                    selected = hosts.into_iter().filter(|it| selected.contains(it)).collect();
-                }
-                Operator::Exclude => hosts.iter().for_each(|host| _ = selected.remove(host)),
+            if term.operator == Operator::Intersect {
+                let before =
+                    std::mem::replace(&mut selected, HostSet::new(self.hosts.len(), false));
+                hosts.into_iter().for_each(|host| _ = selected.set(host, before.has(host)));
+            } else {
+                hosts
+                    .into_iter()
+                    .for_each(|host| _ = selected.set(host, term.operator == Operator::Add));
             }
         }
-        let names = selected.into_iter().filter_map(|at| self.hosts.get_index(at));
-        let mut names = Vec::from_iter(names.map(String::as_str));
-        names.sort_unstable();
-        Ok(names)
+        let selected = self.by_name.iter().filter(|at| selected.has(**at));
+        Ok(selected.filter_map(|at| self.hosts.get_index(*at)).map(String::as_str).collect())
     }
 
     /// Whether `term` matches a host or a group, even an empty one. If not, Ansible warns and goes on.
