@@ -142,7 +142,8 @@ def test_hostile_text_stays_text(act, simulate, tmp_path):
     ended = act(workflow(step(workflow_template=name, junit_file=f"{tmp_path}/junit.xml")), sim).wait(passes=False)
 
     assert not (tmp_path / "ran").exists()
-    assert [command["command"] for command in ended.commands()] == ["error", *["set-output"] * 5, "summary"]
+    # One for each output in action.yml.
+    assert [command["command"] for command in ended.commands()] == ["error", *["set-output"] * 11, "summary"]
     assert ended.commands("error")[0]["arg"].startswith(f"{HOSTILE[1]} (job 3): ")
     assert (ended.outputs["id"], json.loads(ended.outputs["artifacts"])) == ("1", run["artifacts"])
 
