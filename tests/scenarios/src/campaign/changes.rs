@@ -386,6 +386,10 @@ impl Judge<'_> {
             }
             let variables =
                 right.values.get("extra_vars").and_then(Value::as_object).into_iter().flatten();
+            // No companion can give these to a template that does not prompt for variables, and the task must say so.
+            let lacks_stats = self.was_told(&["ascender_stats", "do not reach", node]);
+            let variables =
+                variables.filter(|(name, _)| !(lacks_stats && name.starts_with("ascender_stats_")));
             differing.insert(
                 "variables",
                 variables.into_iter().any(|(name, value)| {

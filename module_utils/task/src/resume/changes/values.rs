@@ -142,13 +142,19 @@ impl<'a> Comparison<'a> {
                 SAME_SCOPE,
                 "the old run never started it, and the node was changed since",
             );
-        } else if may_have_lost && is_own {
+        } else if may_have_lost && (is_own || self.launch_may_have_had_inventory()) {
             let why = format!(
                 "the old run never started it, and an inventory that was deleted leaves no trace. It has {} now",
                 self.words(prompt, now)
             );
             self.doubt(path, "the same inventory", why);
         }
+    }
+
+    /// That would have replaced a node's own.
+    fn launch_may_have_had_inventory(&self) -> bool {
+        let workflow = self.around.first().and_then(|id| self.record.graph.template(*id).known());
+        workflow.is_none_or(|it| it.asks(Prompt::INVENTORY) != Some(false) || self.is_changed(it))
     }
 
     /// The variables and lists that the old run has recorded must still be taken.

@@ -279,3 +279,16 @@ fn a_relaunch_does_not_turn_a_check_into_a_real_run_and_warns_of_other_tags() {
     let ran = refuses(&world, &json!({"job_id": old}), "had the job_type 'check'");
     assert_eq!(ran.failing_findings(), ["changed_since"]);
 }
+
+#[test]
+fn a_deleted_inventory_may_have_replaced_a_nodes_own() {
+    let scenario = SCENARIO.replace("{after: 1}", "{after: 1, action: deny}");
+    let world = World::new(
+        &scenario.replace("job_template: Deploy,", "job_template: Deploy, inventory: Tools,"),
+    );
+    let old =
+        world.task("workflow_launch", json!({"name": "Release", "inventory": "Staging"})).id();
+    delete(&world, "inventories", "Staging");
+    let ran = world.plan("job_relaunch", args(old, json!({}))).check_mode().run();
+    ran.warns("an inventory that was deleted leaves no trace. It has the inventory 'Tools'");
+}
