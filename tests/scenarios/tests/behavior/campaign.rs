@@ -71,7 +71,8 @@ fn a_failure_that_a_conditional_edge_took_up_must_fail_the_task() {
 fn resumes_after_changes_and_kills_do_what_the_old_run_would_have_done() {
     let seeds = std::env::var("BIDE_CHANGES").map_or(40, |count| count.parse().unwrap());
     let (mut outcomes, mut wrong) = (std::collections::BTreeMap::<String, u64>::new(), Vec::new());
-    for seed in 0..seeds {
+    // These have a node's own inventory under a deleted one, and automatic artifacts that miss a node.
+    for seed in (0..seeds).chain([1443, 3107, 4211, 5323, 7979, 8787, 9355, 9739]) {
         let played = changes::play(seed, Control::None);
         played.outcomes().for_each(|it| *outcomes.entry(it.to_owned()).or_default() += 1);
         let story = || {

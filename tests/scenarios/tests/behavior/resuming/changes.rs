@@ -286,8 +286,12 @@ fn a_deleted_inventory_may_have_replaced_a_nodes_own() {
     let world = World::new(
         &scenario.replace("job_template: Deploy,", "job_template: Deploy, inventory: Tools,"),
     );
-    let old =
-        world.task("workflow_launch", json!({"name": "Release", "inventory": "Staging"})).id();
+    let old = world
+        .task(
+            "workflow_launch",
+            json!({"name": "Release", "inventory": "Staging", "allow": "ignored_scope"}),
+        )
+        .id();
     delete(&world, "inventories", "Staging");
     let ran = world.plan("job_relaunch", args(old, json!({}))).check_mode().run();
     ran.warns("an inventory that was deleted leaves no trace. It has the inventory 'Tools'");
