@@ -1,15 +1,15 @@
 //! Variables as the controller stores them: JSON or YAML in a string.
 
 use bide_json::{Dict, Json, Level};
-use serde_json::{Map, Number, Value};
+use serde_json::{Number, Value};
 
 const FIELD: &str = "extra_vars";
 /// What the controller shows in place of a password, and takes to mean "the default".
 pub const ENCRYPTED: &str = "$encrypted$";
 
 /// Whether the controller shows this in place of a variable's value.
-pub fn is_secret(value: &Value) -> bool {
-    value.as_str().is_some_and(|text| text.starts_with(ENCRYPTED))
+pub fn is_secret(value: &Json) -> bool {
+    value.text().is_some_and(|text| text.starts_with(ENCRYPTED))
 }
 
 /// None if they cannot be read.
@@ -19,11 +19,6 @@ pub fn read(stored: &Value) -> Option<Dict> {
         other => other.into(),
     };
     json.dict().or_else(|| json.scalar()?.is_null().then(Dict::default))
-}
-
-/// The same as a tree, for code that looks inside the values.
-pub fn parse(stored: &Value) -> Option<Map<String, Value>> {
-    Some(read(stored)?.to_map())
 }
 
 /// Those in a run's row. None if it does not show them, or they cannot be read.
@@ -89,7 +84,7 @@ mod tests {
     fn reads_a_template_as_the_controller_does() {
         let own = "---\nmode: 0644\nsure: y\nwindow: 22:30\nrate: 1e3\non: push\nn: 1\nn: 2\n";
         let theirs = json!({"mode": 420, "sure": "y", "window": 1350, "rate": "1e3", "true": "push", "n": 2});
-        assert_eq!(parse(&json!(own)).map(Value::Object), Some(theirs));
+        assert_eq!(read(&json!(own)).map(Json::from), Some(theirs.into()));
     }
 
     #[test]
@@ -113,9 +108,9 @@ mod tests {
     #[test]
     fn nothing_is_no_variables_and_nonsense_is_unknown() {
         for empty in [json!(""), json!("---"), json!("---\n# none\n"), json!("{}"), json!(null)] {
-            assert_eq!(parse(&empty), Some(Map::new()), "{empty}");
+            assert_eq!(read(&empty), Some(Dict::default()), "{empty}");
         }
-        assert_eq!(parse(&json!("[1]")), None);
-        assert_eq!(parse(&json!("a: [")), None);
+        assert_eq!(read(&json!("[1]")), None);
+        assert_eq!(read(&json!("a: [")), None);
     }
 }

@@ -48,7 +48,7 @@ fn record(
         )));
     }
     // Its jobs may repeat these secrets in their errors.
-    let variables = run.launch.variables();
+    let variables = run.launch.variables().map(|it| it.to_map());
     register_secrets(&variables.unwrap_or_default(), &reader.snapshot, reader.cx.secrets());
     let (status, elapsed) = (run.status.clone(), run.elapsed);
     let queued = seconds_until(&run, run.started.as_deref());

@@ -140,7 +140,8 @@ impl<'a> Reader<'a> {
         template.asks = asked.map(Prompt::ask_name).collect();
         template.allow_simultaneous = row.allows_simultaneous().unwrap_or(true);
         let survey = row.is_survey_enabled().and(self.graph.questions(it.id).known());
-        let variables = row.value(Prompt::VARIABLES).and_then(variables::parse);
+        let variables =
+            row.value(Prompt::VARIABLES).and_then(variables::read).map(|it| it.to_map());
         for (what, is_read) in [
             ("prompts", row.asks(Prompt::VARIABLES).is_some()),
             ("concurrency setting", row.allows_simultaneous().is_some()),
@@ -240,7 +241,8 @@ impl<'a> Reader<'a> {
     fn read_node(&mut self, row: &TemplateNode) -> Result<Node, Error> {
         let (node, conditions) = (&row.node, row.conditions());
         let has_conditions = conditions.is_some() || node.condition_nodes().is_empty();
-        let Some(variables) = row.variables().filter(|_| row.shows_place() && has_conditions)
+        let Some(variables) =
+            row.variables().filter(|_| row.shows_place() && has_conditions).map(|it| it.to_map())
         else {
             return Err(Error::Unreachable(format!(
                 "The controller does not show all edges and variables of node {}.",

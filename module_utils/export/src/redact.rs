@@ -17,7 +17,7 @@ use serde_json::{Number, Value};
 
 use crate::snapshot::{Content, Hosts, Notes, Snapshot, Variables};
 
-const MAX_NAMED: usize = 50;
+const MAX_HIDDEN_NAMES: usize = 50;
 /// A shorter secret is hidden only where it is set: elsewhere it would match by chance.
 const MIN_SEARCHED: usize = 6;
 
@@ -140,7 +140,7 @@ impl<'a> Redactor<'a> {
         let values = (!names.is_empty()).then(|| {
             format!(
                 "Values are hidden, since they could be secrets: {}. Name those that are not in --keep.",
-                listed(names, MAX_NAMED)
+                listed(names, MAX_HIDDEN_NAMES)
             )
         });
         let messages = "Messages and comments are hidden, since they could quote secrets. --keep-messages writes them.";

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use bide_controller::api::{Credential, InventorySummary, Project, Prompt, RunKind};
+use bide_controller::api::{Credential, InventorySummary, Project, Prompt, RunKind, Status};
 use bide_controller::graph::TemplateGraph;
 
 use crate::hosts::{Inventory, Pattern};
@@ -165,9 +165,12 @@ impl<'a> Forecast<'a> {
             return Err(Unknown::because("the project updates on launch"));
         }
         self.no_sync(at, |sync| sync.template == Some(project.id))?;
-        match (project.status.as_deref(), project.scm_revision.clone()) {
-            (Some("successful"), Some(revision)) if !revision.is_empty() => Ok(Some(revision)),
-            (Some("new" | "pending" | "waiting" | "running"), _) => {
+        let status = project.status.as_deref().and_then(|it| it.parse::<Status>().ok());
+        match (status, project.scm_revision.clone()) {
+            (Some(Status::Successful), Some(revision)) if !revision.is_empty() => {
+                Ok(Some(revision))
+            }
+            (Some(status), _) if status.is_queued() || status == Status::Running => {
                 Err(Unknown::because("the project is being synced"))
             }
             _ => Err(Unknown::because("the project's last update has not succeeded")),

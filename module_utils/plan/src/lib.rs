@@ -24,6 +24,6 @@ pub use known::{Known, Setting, Source, Unknown};
 pub use nodes::{Nodes, PlannedNode};
 pub use planner::{Given, Planner, Progress, StartedWorkflow};
 pub use step::Step;
-pub use variables::{Variable, VariableSources, Variables, takes_variable};
+pub use variables::{Variable, VariableSources, Variables, takes_stored_variable, takes_variable};
 pub use view::{Hide, Plan, PlanNode, PlanValue, PlanVariable, UnknownKey};
 pub use walk::{Reached, follow};

@@ -351,7 +351,7 @@ impl<'a> Planner<'a> {
                     template.and_then(|_| count(step.value(Prompt::SLICES, Some(&Value::Null))));
             }
             let (config, own) = &*self.config(id, &name, own_source);
-            let given = row.variables_dict().map(|it| Variables::of(it, Source::Node));
+            let given = row.variables().map(|it| Variables::of(it, Source::Node));
             let given = given.unwrap_or_else(|| Variables::unknown(Unknown::not_shown()));
             node.variables =
                 own.for_node(kind, config.as_ref(), [&given, artifacts, &scope.variables]);

@@ -8,7 +8,6 @@ use bide_controller::api::{LaunchConfig, Prompt, RunKind};
 use bide_controller::variables::{is_secret, same};
 use bide_json::{Dict, Json};
 use indexmap::IndexMap;
-use serde_json::{Map, Value};
 
 use crate::known::{Source, Unknown};
 
@@ -53,8 +52,8 @@ impl Variables {
 
     /// A template's own, and over them its survey's defaults.
     pub(crate) fn of_template(config: &LaunchConfig, source: Source) -> Self {
-        let Some(own) = config.own_dict() else { return Self::unknown(Unknown::not_shown()) };
-        let defaults = Self::of(config.survey_defaults().into(), Source::Survey);
+        let Some(own) = config.own_variables() else { return Self::unknown(Unknown::not_shown()) };
+        let defaults = Self::of(config.survey_defaults(), Source::Survey);
         let all = Self::of(own, source).under(&defaults);
         if config.shows_variable_prompts() {
             all
@@ -100,13 +99,7 @@ impl Variables {
         [node, artifacts, workflow]: [&Self; 3],
     ) -> Self {
         let takes = |name: &str, it: &Variable| {
-            config.is_some_and(|config| match config.question(name) {
-                Some(question) => {
-                    let value = it.value.to_value();
-                    is_secret(&value) || question.fault(&value).is_none()
-                }
-                None => config.asks(Prompt::VARIABLES),
-            })
+            config.is_some_and(|config| takes_stored_variable(config, name, &it.value))
         };
         let is_job = kind != RunKind::WorkflowJob;
         let takes_any =
@@ -176,17 +169,18 @@ impl Variable {
 
 pub struct VariableSources<'a> {
     /// The template's own, with its survey's defaults.
-    pub template: &'a Map<String, Value>,
-    pub node: &'a Map<String, Value>,
+    pub template: &'a Dict,
+    pub node: &'a Dict,
     /// Those of the nodes before it.
-    pub artifacts: &'a Map<String, Value>,
-    pub workflow: &'a Map<String, Value>,
+    pub artifacts: &'a Dict,
+    pub workflow: &'a Dict,
 }
 
 impl<'a> VariableSources<'a> {
     /// What a run of this kind gets. Of two with one name, the later wins.
-    pub fn ranked(&self, kind: RunKind, config: &LaunchConfig) -> Vec<(&'a String, &'a Value)> {
-        let sources = [self.template, self.node, self.artifacts, self.workflow].map(Vec::from_iter);
+    pub fn ranked(&self, kind: RunKind, config: &LaunchConfig) -> Vec<(&'a String, &'a Json)> {
+        let sources = [self.template, self.node, self.artifacts, self.workflow]
+            .map(|it| Vec::from_iter(it.iter()));
         ranked(kind, sources, |name, value| takes_variable(config, name, value))
     }
 }
@@ -210,9 +204,14 @@ fn ranked<'a, V>(
 }
 
 /// Whether a node can give this variable to its template.
-pub fn takes_variable(config: &LaunchConfig, name: &str, value: &Value) -> bool {
+pub fn takes_variable(config: &LaunchConfig, name: &str, value: &Json) -> bool {
     match config.question(name) {
-        Some(question) => question.fault(value).is_none(),
+        Some(question) => question.fault(&value.to_value()).is_none(),
         None => config.asks(Prompt::VARIABLES),
     }
+}
+
+/// The same for a value that the controller has stored, and may hide.
+pub fn takes_stored_variable(config: &LaunchConfig, name: &str, value: &Json) -> bool {
+    if is_secret(value) { config.takes_variable(name) } else { takes_variable(config, name, value) }
 }

@@ -1,6 +1,8 @@
 //! The writes that build a workflow template, and take it apart.
 
+use bide_json::{Dict, Json};
 use bide_transport::Method;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::companion::Companion;
@@ -17,7 +19,7 @@ use crate::variables::{self, is_secret, same};
 pub struct Edit {
     pub(crate) method: Method,
     pub endpoint: Endpoint,
-    pub(crate) body: Option<Value>,
+    pub(crate) body: Option<Json>,
 }
 
 impl Edit {
@@ -25,8 +27,8 @@ impl Edit {
         Self { method: Method::Delete, endpoint, body: None }
     }
 
-    pub(super) fn post(endpoint: Endpoint, body: Value) -> Self {
-        Self { method: Method::Post, endpoint, body: Some(body) }
+    pub(super) fn post(endpoint: Endpoint, body: impl Into<Json>) -> Self {
+        Self { method: Method::Post, endpoint, body: Some(body.into()) }
     }
 
     pub fn create_workflow(name: &str, organization: Option<u64>, purpose: Companion) -> Self {
@@ -51,11 +53,11 @@ impl Edit {
     pub fn create_node(workflow: u64, parent: Option<(u64, Edge)>, node: &Written) -> Self {
         let list =
             parent.map_or_else(|| nodes_of(workflow), |(id, edge)| below_node(id, edge.list()));
-        Self::post(list, node.0.clone().into())
+        Self::post(list, node.0.clone())
     }
 
     pub fn create_approval(node: u64, template: &Map<String, Value>) -> Self {
-        Self::post(below_node(node, "create_approval_template"), template.clone().into())
+        Self::post(below_node(node, "create_approval_template"), template.clone())
     }
 
     pub fn delete_node(id: u64) -> Self {
@@ -76,11 +78,11 @@ impl Edit {
 
 /// Fields to write to a workflow template or to a node.
 #[derive(Default)]
-pub struct Written(Map<String, Value>);
+pub struct Written(Dict);
 
 impl Written {
-    fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
-        self.0.insert(name.to_owned(), value.into());
+    fn with(mut self, name: &str, value: impl Serialize) -> Self {
+        self.0.insert(name.to_owned(), Json::of(&value));
         self
     }
 
@@ -93,8 +95,8 @@ impl Written {
     }
 
     #[must_use]
-    pub fn with_variables(self, variables: &Map<String, Value>) -> Self {
-        self.with("extra_vars", Value::from(variables.clone()).to_string())
+    pub fn with_variables(self, variables: &Dict) -> Self {
+        self.with("extra_vars", variables.to_string())
     }
 
     /// Says what a launch may give, and lets any number of runs be active.
@@ -109,21 +111,22 @@ impl Written {
     }
 
     pub fn node(identifier: &str, needs_all_parents: bool, values: &Map<String, Value>) -> Self {
-        Self(values.clone())
+        Self(values.clone().into())
             .with("identifier", identifier)
             .with("all_parents_must_converge", needs_all_parents)
     }
 
     /// Says what a node starts.
     #[must_use]
-    pub fn with_template(self, id: u64, variables: &Map<String, Value>) -> Self {
-        self.with("unified_job_template", id).with("extra_data", variables.clone())
+    pub fn with_template(self, id: u64, variables: &Dict) -> Self {
+        self.with("unified_job_template", id).with("extra_data", variables)
     }
 
     /// Whether an object has them all. A secret that the controller hides counts as the one that was sent.
     pub fn are_shown_in(&self, shown: &Value) -> bool {
-        let has_variables = |shown: &Value, wanted: &Value| {
-            variables::parse(shown).zip(variables::parse(wanted)).is_some_and(|(shown, wanted)| {
+        let has_variables = |shown: &Value, wanted: &Json| {
+            let wanted = wanted.dict().or_else(|| variables::read(&wanted.scalar()?));
+            variables::read(shown).zip(wanted).is_some_and(|(shown, wanted)| {
                 let has = |(name, value)| {
                     shown.get(name).is_some_and(|it| is_secret(it) || same(it, value))
                 };
@@ -132,7 +135,9 @@ impl Written {
         };
         self.0.iter().all(|(name, value)| {
             shown.get(name).is_some_and(|shown| match name.as_str() {
-                "extra_vars" | "extra_data" => shown == value || has_variables(shown, value),
+                "extra_vars" | "extra_data" => {
+                    Json::from(shown) == *value || has_variables(shown, value)
+                }
                 _ => same(shown, value),
             })
         })

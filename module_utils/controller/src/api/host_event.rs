@@ -93,12 +93,10 @@ fn seconds_between(start: &str, end: &str) -> Option<f64> {
 }
 
 /// Some of a run's newest steps, the latest first.
-#[derive(Debug, Deserialize)]
+#[derive(Debug)]
 pub struct RecentSteps {
-    #[serde(rename = "results")]
     pub events: Vec<StepEvent>,
     /// The controller's time when it answered.
-    #[serde(skip)]
     pub now: Option<String>,
 }
 

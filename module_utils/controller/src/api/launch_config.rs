@@ -135,20 +135,16 @@ impl LaunchConfig {
     }
 
     /// None if they cannot be read.
-    pub fn own_variables(&self) -> Option<Map<String, Value>> {
-        Some(self.own_dict()?.to_map())
-    }
-
-    pub fn own_dict(&self) -> Option<Dict> {
+    pub fn own_variables(&self) -> Option<Dict> {
         variables::read(self.form.defaults.plain.get(Prompt::VARIABLES.field)?)
     }
 
     /// The variables of a run that is given none: the template's own, and over them the survey's valid defaults.
-    pub fn default_variables(&self) -> Option<Map<String, Value>> {
+    pub fn default_variables(&self) -> Option<Dict> {
         Some(self.own_variables()?.into_iter().chain(self.survey_defaults()).collect())
     }
 
-    pub fn survey_defaults(&self) -> Map<String, Value> {
+    pub fn survey_defaults(&self) -> Dict {
         let is_valid =
             |one: &&Question| !one.default.is_null() && one.fault(&one.default).is_none();
         self.questions

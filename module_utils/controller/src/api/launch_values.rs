@@ -1,5 +1,6 @@
 //! What a run was launched with, or what a node will launch its job with.
 
+use bide_json::Dict;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -73,8 +74,17 @@ impl LaunchValues {
         ["inventory", "limit", "scm_branch", "job_tags", "skip_tags", Self::DESCRIPTION];
     pub const NAME: &str = "name";
     pub const DESCRIPTION: &str = "description";
+    pub const IDENTIFIER: &str = "identifier";
+    pub const TEMPLATE: &str = "unified_job_template";
+    /// What a node calls its variables.
+    pub const NODE_VARIABLES: &str = "extra_data";
     const OTHERS: [&str; 5] =
-        [Self::NAME, Self::DESCRIPTION, "identifier", "project", "unified_job_template"];
+        [Self::NAME, Self::DESCRIPTION, Self::IDENTIFIER, "project", Self::TEMPLATE];
+
+    /// Those of [`Self::OF_WORKFLOW`].
+    pub fn workflow_prompts() -> impl Iterator<Item = Prompt> {
+        Prompt::ALL.into_iter().filter(|it| Self::OF_WORKFLOW.contains(&it.field))
+    }
 
     pub fn of(row: &Value) -> Self {
         let summary = |name: &str| row.get("summary_fields")?.get(name);
@@ -109,8 +119,8 @@ impl LaunchValues {
     }
 
     /// None if they are not shown, or cannot be read.
-    pub fn variables(&self) -> Option<Map<String, Value>> {
-        variables::parse(self.stored_variables.as_ref()?)
+    pub fn variables(&self) -> Option<Dict> {
+        variables::read(self.stored_variables.as_ref()?)
     }
 
     pub fn value(&self, prompt: Prompt) -> Option<&Value> {

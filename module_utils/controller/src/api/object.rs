@@ -101,8 +101,12 @@ impl Object {
     }
 
     /// A related object. Its summary shows even to a user who may not read the object itself.
-    pub fn related(&self, name: &str) -> Option<Named> {
+    pub(crate) fn related(&self, name: &str) -> Option<Named> {
         Named::deserialize(self.raw.get("summary_fields")?.get(name)?).ok()
+    }
+
+    pub fn inventory(&self) -> Option<Named> {
+        self.related("inventory")
     }
 
     /// What the row says that it is, if that is a template or an inventory.

@@ -1,6 +1,7 @@
 //! The values that a run's launch was given, as opposed to those of its template.
 
-use serde_json::{Map, Value};
+use bide_json::Dict;
+use serde_json::Value;
 
 use super::launch_config::LaunchConfig;
 use super::launch_values::LaunchValues;
@@ -12,7 +13,7 @@ pub struct SavedPrompts {
     /// With objects as their ids. Only the first ten labels are shown.
     pub values: Vec<(Prompt, Value)>,
     /// Secrets are as the controller shows them.
-    pub variables: Map<String, Value>,
+    pub variables: Dict,
 }
 
 impl SavedPrompts {
@@ -34,7 +35,7 @@ impl SavedPrompts {
                 .collect::<Option<_>>()?,
             variables: prompts
                 .get(Prompt::VARIABLES.field)
-                .map_or(Some(Map::new()), variables::parse)?,
+                .map_or(Some(Dict::default()), variables::read)?,
         })
     }
 
@@ -42,9 +43,7 @@ impl SavedPrompts {
     /// now. None if the run does not show them all.
     pub fn of_workflow(run: &LaunchValues, config: &LaunchConfig) -> Option<Self> {
         let mut values = Vec::new();
-        for prompt in
-            Prompt::ALL.into_iter().filter(|it| LaunchValues::OF_WORKFLOW.contains(&it.field))
-        {
+        for prompt in LaunchValues::workflow_prompts() {
             let value = run.value(prompt)?;
             values.extend(
                 (!is_blank(value) && !config.is_own(prompt, value))

@@ -81,11 +81,7 @@ impl TemplateNode {
     }
 
     /// None if they cannot be read.
-    pub fn variables(&self) -> Option<Map<String, Value>> {
-        Some(self.variables_dict()?.to_map())
-    }
-
-    pub fn variables_dict(&self) -> Option<Dict> {
+    pub fn variables(&self) -> Option<Dict> {
         variables::read(self.raw.get("extra_data")?)
     }
 

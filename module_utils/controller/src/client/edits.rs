@@ -6,15 +6,27 @@ use crate::api::{
 };
 use crate::error::Error;
 
-const MAX_COMPANIONS: usize = 1000;
+const MAX_COMPANIONS: usize = 10_000;
 
 /// The reads that show whether an edit had its effect.
 impl Client<'_> {
     /// The workflows of one of [`Companion`]'s lists whose name and description both say that they are companions.
     pub fn companions(&self, list: Endpoint) -> Result<Vec<(Object, Companion)>, Error> {
+        let mut all = self.described_companions(list)?;
+        all.retain(|(row, _)| Companion::original_name(&row.name).is_some());
+        Ok(all)
+    }
+
+    /// Those whose description says so. That is enough to wait for their runs, but not to write to them.
+    pub(crate) fn described_companions(
+        &self,
+        list: Endpoint,
+    ) -> Result<Vec<(Object, Companion)>, Error> {
         let rows: Vec<Object> = self.list(list, MAX_COMPANIONS)?;
-        let rows = rows.into_iter().filter(|row| Companion::original_name(&row.name).is_some());
-        Ok(rows.filter_map(|row| row.companion().map(|purpose| (row, purpose))).collect())
+        Ok(rows
+            .into_iter()
+            .filter_map(|row| row.companion().map(|purpose| (row, purpose)))
+            .collect())
     }
 
     pub fn node_named(&self, workflow: u64, identifier: &str) -> Result<Option<Node>, Error> {

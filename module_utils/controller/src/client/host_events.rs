@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use chrono::DateTime;
+use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::events::events;
@@ -14,6 +15,12 @@ use crate::error::Error;
 /// Each batch of a `serial` play starts it again.
 const MAX_PLAYS: usize = 2000;
 const FAILURES: &str = "runner_on_failed,runner_on_unreachable";
+
+/// The answer to a read with `limit`, which has no links to other pages.
+#[derive(Deserialize)]
+struct Uncounted {
+    results: Vec<StepEvent>,
+}
 
 impl Client<'_> {
     /// The newest `size` steps whose numbers are above `after`, and below `before`.
@@ -30,9 +37,9 @@ impl Client<'_> {
         let list = before.into_iter().fold(list, |list, before| list.with("counter__lt", before));
         // With `limit`, the controller does not count the events.
         let list = list.with("order_by", "-counter").with("page_size", size).with("limit", size);
-        let (recent, date): (RecentSteps, _) = self.get_dated(&list)?;
+        let (page, date): (Uncounted, _) = self.get_dated(&list)?;
         let now = date.and_then(|date| DateTime::parse_from_rfc2822(&date).ok());
-        Ok(RecentSteps { now: now.map(|now| now.to_rfc3339()), ..recent })
+        Ok(RecentSteps { events: page.results, now: now.map(|now| now.to_rfc3339()) })
     }
 
     /// How many hosts have finished a task. An ad hoc command has only the one.

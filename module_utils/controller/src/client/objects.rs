@@ -40,7 +40,7 @@ impl Client<'_> {
     /// The name of each source's inventory, as far as the user may read it.
     pub fn inventories_of_sources(&self, ids: &[u64]) -> Result<BTreeMap<u64, String>, Error> {
         let rows: Vec<Object> = self.list_by_id(&Endpoint::new("inventory_sources"), ids)?;
-        let names = rows.iter().filter_map(|row| Some((row.id, row.related("inventory")?.name)));
+        let names = rows.iter().filter_map(|row| Some((row.id, row.inventory()?.name)));
         Ok(names.filter(|(_, name)| !name.is_empty()).collect())
     }
 

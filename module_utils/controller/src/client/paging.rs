@@ -167,6 +167,18 @@ impl Client<'_> {
         Ok((results, has_more))
     }
 
+    /// In a list that has the newest first: the next runs before the id `last`, and whether more may follow.
+    pub fn previous_runs(
+        &self,
+        list: &Endpoint,
+        last: Option<u64>,
+    ) -> Result<(Vec<Run>, bool), Error> {
+        let list = last.into_iter().fold(list.clone(), Endpoint::before);
+        let Page { results, next, .. } = self.first_page::<Run>(&list, RUNS_PER_PAGE)?;
+        let has_more = next.is_some() && !results.is_empty();
+        Ok((results, has_more))
+    }
+
     /// All runs of `list` after the id `last`. Paged by id: a run that leaves the list meanwhile would
     /// shift numbered pages, and hide another. More than `most` is an error.
     pub fn runs_after(&self, list: &Endpoint, last: u64, most: usize) -> Result<Vec<Run>, Error> {

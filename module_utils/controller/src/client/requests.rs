@@ -73,7 +73,7 @@ impl Client<'_> {
         prepare: impl FnMut() -> Result<ControlFlow<S>, Error>,
     ) -> Result<ControlFlow<S, WriteResult>, Error> {
         let request = self.request(edit.method, &edit.endpoint)?;
-        self.write(Request { body: edit.body.clone().map(Into::into), ..request }, prepare)
+        self.write(Request { body: edit.body.clone(), ..request }, prepare)
     }
 
     /// Opens the controller's websocket with the present login, and subscribes to all statuses. None before the first request.

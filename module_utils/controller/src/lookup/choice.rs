@@ -121,7 +121,7 @@ fn qualifies(row: &Object, rest: &str) -> bool {
     let middle = rest.strip_suffix(&owner).and_then(|start| start.strip_suffix(SEPARATOR));
     let is_its_middle = |middle: &str| {
         let kind = middle.rsplit_once('+').map(|(kind, _)| kind);
-        row.related("inventory").is_some_and(|inventory| inventory.name == middle)
+        row.inventory().is_some_and(|inventory| inventory.name == middle)
             || row.related("credential_type").is_some_and(|own| Some(own.name.as_str()) == kind)
     };
     rest == owner || middle.is_some_and(is_its_middle)

@@ -4,17 +4,11 @@ use crate::api::{Companion, Object};
 use crate::client::Client;
 use crate::error::Error;
 
-const MAX_COMPANIONS: usize = 10_000;
-
-/// Ids of other kinds of template may be among `originals`.
+/// Ids of other kinds of template may be among `originals`. A companion that was renamed still counts.
 pub fn companions(client: &Client<'_>, originals: &[u64]) -> Result<Vec<Object>, Error> {
     if originals.is_empty() {
         return Ok(Vec::new());
     }
-    let mut companions: Vec<Object> = client.list(Companion::list(), MAX_COMPANIONS)?;
-    companions.retain(|it| {
-        let companion = it.text("description").and_then(Companion::from_description);
-        companion.is_some_and(|companion| originals.contains(&companion.original))
-    });
-    Ok(companions)
+    let all = client.described_companions(Companion::list())?.into_iter();
+    Ok(all.filter(|(_, it)| originals.contains(&it.original)).map(|(row, _)| row).collect())
 }

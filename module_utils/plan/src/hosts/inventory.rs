@@ -99,8 +99,23 @@ impl Inventory {
         self.groups.keys().map(String::as_str).chain(self.hosts())
     }
 
-    /// A group's hosts with those of its descendants, and whether Ansible always has them in this order.
-    pub(super) fn hosts_below(&self, group: usize) -> (Vec<usize>, bool) {
+    /// Each group's hosts with those of its descendants, and whether Ansible always has them in this order.
+    /// A host is listed once for each of `groups` that it is in.
+    pub(super) fn hosts_below(&self, groups: &[usize]) -> (Vec<usize>, bool) {
+        let (mut hosts, mut is_ordered) = (Vec::new(), true);
+        let mut seen = HostSet::new(self.hosts.len(), false);
+        for group in groups {
+            let (descendants, are_ordered) = self.with_descendants(*group);
+            is_ordered &= are_ordered;
+            let members = descendants.into_iter().flat_map(|group| &group.hosts).copied();
+            let members = Vec::from_iter(members.filter(|host| !seen.set(*host, true)));
+            members.iter().for_each(|host| _ = seen.set(*host, false));
+            hosts.extend(members);
+        }
+        (hosts, is_ordered)
+    }
+
+    fn with_descendants(&self, group: usize) -> (Vec<&Group>, bool) {
         let group_at = |at: &usize| self.groups.get_index(*at).map(|(_, group)| group);
         let mut found = IndexSet::<usize, RandomState>::from_iter([group]);
         let (mut level, mut is_ordered) = (vec![group], true);
@@ -113,8 +128,6 @@ impl Inventory {
             is_ordered &= lists.iter().filter(|list| !list.is_empty()).count() < 2;
             level = lists.into_iter().flatten().filter(|child| found.insert(*child)).collect();
         }
-        let hosts = found.iter().filter_map(group_at).flat_map(|group| &group.hosts).copied();
-        let mut seen = HostSet::new(self.hosts.len(), false);
-        (hosts.filter(|host| !seen.set(*host, true)).collect(), is_ordered)
+        (found.iter().filter_map(group_at).collect(), is_ordered)
     }
 }

@@ -89,11 +89,7 @@ impl Inventory {
         if self.is_irregular && !groups.is_empty() {
             return Err(inexact(term, "depends on a nested group that is called ungrouped"));
         }
-        let (mut hosts, mut is_ordered) = (Vec::new(), true);
-        for (members, are_ordered) in groups.into_iter().map(|group| self.hosts_below(group)) {
-            hosts.extend(members);
-            is_ordered &= are_ordered;
-        }
+        let (mut hosts, is_ordered) = self.hosts_below(&groups);
         hosts.extend(named);
         if hosts.is_empty() && is_localhost(term.expression) {
             let own = self.hosts.get_index_of(term.expression);

@@ -27,7 +27,7 @@ pub(crate) fn note(cx: Context<'_>, options: &Options, run: &Run) {
 }
 
 /// For between two polls. What fails is left to the next time.
-pub(crate) fn take_turn(cx: Context<'_>) {
+pub(crate) fn clear_due(cx: Context<'_>) {
     for outermost in due(cx, cx.now()) {
         let _ = look_after(cx.for_progress_within(PERIOD), outermost);
     }

@@ -378,10 +378,10 @@ pub(super) fn expected_node(node: &LaunchValues) -> Expected {
     let (job, variables) = (&node.fields, node.variables().unwrap_or_default());
     let lists = [Prompt::CREDENTIALS, Prompt::LABELS, Prompt::INSTANCE_GROUPS];
     let shown = Prompt::ALL.into_iter().filter(|prompt| !lists.contains(prompt));
-    let shown = shown.map(|prompt| prompt.field).chain(["unified_job_template"]);
-    let chosen = job.contains_key("identifier").then_some("identifier");
+    let shown = shown.map(|prompt| prompt.field).chain([LaunchValues::TEMPLATE]);
+    let chosen = Some(LaunchValues::IDENTIFIER).filter(|it| job.contains_key(*it));
     let expected = Expected::like(job, &shown.chain(chosen).collect::<Vec<_>>())
-        .with_variables("extra_data", variables.into());
+        .with_variables(LaunchValues::NODE_VARIABLES, variables);
     lists
         .iter()
         .fold(expected, |all, list| all.with_hidden(list.field, job.contains_key(list.field)))

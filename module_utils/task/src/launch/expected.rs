@@ -190,7 +190,8 @@ impl Variables {
         let own = self.config.as_ref().and_then(LaunchConfig::own_variables);
         let names: BTreeSet<_> = self.given.keys().chain(shown.keys()).collect();
         // A run has all of the template's variables, so one that it lacks may have been renamed.
-        let is_misread = own.iter().flat_map(Map::keys).any(|name| !shown.contains_key(name));
+        let is_misread =
+            own.iter().flat_map(|own| own.keys()).any(|name| !shown.contains_key(name));
         let find = |name: &String| {
             let may_be_own = !self.given.contains_key(name)
                 && own.as_ref().is_some_and(|own| is_misread || own.contains_key(name));
@@ -203,12 +204,7 @@ impl Variables {
         names.into_iter().filter(|name| !key_names.contains(&name.as_str())).map(find).collect()
     }
 
-    fn find_one(
-        &self,
-        name: &str,
-        shown: Option<&Json>,
-        own: Option<&Map<String, Value>>,
-    ) -> Finding {
+    fn find_one(&self, name: &str, shown: Option<&Json>, own: Option<&Dict>) -> Finding {
         let question = self.config.as_ref().and_then(|config| config.question(name));
         let is_placeholder =
             |value: &&Json| question.is_some_and(|one| one.is_placeholder(&value.to_value()));
@@ -221,7 +217,10 @@ impl Variables {
             (None, Some(_), Some(config)) if !config.takes_variable(name) => Finding::Same,
             (None, Some(shown), Some(_)) => {
                 let default = question.map(|one| &one.default).filter(|value| !value.is_null());
-                let mut fallbacks = default.into_iter().chain(own.and_then(|own| own.get(name)));
+                let mut fallbacks = default
+                    .map(Json::from)
+                    .into_iter()
+                    .chain(own.and_then(|own| own.get(name)).cloned());
                 match fallbacks.any(|value| shown == ENCRYPTED || same(value, shown)) {
                     false if own.is_none() => Finding::Unreadable,
                     is_same => Finding::of(is_same),

@@ -225,7 +225,7 @@ fn copy_of(run: &Run, fields: &[&'static str]) -> Expected {
     let expected = Expected::like(original, &shown);
     let expected = hidden.into_iter().fold(expected, |all, field| all.with_hidden(field, true));
     match run.launch.variables() {
-        Some(variables) => expected.with_variables(Prompt::VARIABLES.field, variables.into()),
+        Some(variables) => expected.with_variables(Prompt::VARIABLES.field, variables),
         None => expected.with_hidden(Prompt::VARIABLES.field, true),
     }
 }

@@ -39,7 +39,10 @@ impl Entry {
             id: object.id,
             kind,
             name: object.name.clone(),
-            organization: object.related("organization").map(|owner| owner.name),
+            organization: object
+                .organization()
+                .map(|owner| owner.name)
+                .filter(|name| !name.is_empty()),
             description: object.description().map(str::to_owned),
             can_launch,
             last_run: None,
@@ -77,7 +80,7 @@ fn entries_of(cx: Context<'_>, kind: Launchable, owner: Option<u64>) -> Result<V
     if kind == Launchable::Inventory {
         let sources = cx.client.all_templates(Resource::InventorySource)?;
         for source in sources.into_iter().filter(|source| !source.is_imported_source()) {
-            if let Some(inventory) = source.related("inventory") {
+            if let Some(inventory) = source.inventory() {
                 starters.entry(inventory.id).or_default().push(source);
             }
         }

@@ -3,19 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bide_controller::api::{Prompt, RunKind};
+use bide_controller::api::{LaunchValues, Prompt, RunKind};
 use bide_controller::variables::is_secret;
 use bide_plan::{Forecast, Given, Nodes, PlannedNode, Source, is_localhost};
 use serde_json::Value;
 
 use crate::verdict::{Finding, FindingKind, Headline, Level, MAX_NAMED, Policy, listed};
 
-/// Those that a workflow hands to its nodes.
-const HANDED_DOWN: [Prompt; 5] =
-    [Prompt::INVENTORY, Prompt::LIMIT, Prompt::BRANCH, Prompt::TAGS, Prompt::SKIP_TAGS];
-
 fn handed_down(given: &Given) -> impl Iterator<Item = (Prompt, &Value)> {
-    HANDED_DOWN.into_iter().filter_map(|prompt| Some((prompt, given.value(prompt)?)))
+    LaunchValues::workflow_prompts().filter_map(|prompt| Some((prompt, given.value(prompt)?)))
 }
 
 fn misses(job: &PlannedNode, prompt: Prompt, value: &Value) -> bool {
@@ -46,10 +42,7 @@ pub fn untaken<'g>(nodes: &Nodes, given: &'g Given) -> (Vec<Prompt>, Vec<&'g str
             _ => it.parent.is_some(),
         })
     };
-    let variables = given
-        .variables
-        .iter()
-        .filter(|(_, value)| !value.scalar().is_some_and(|it| is_secret(&it)));
+    let variables = given.variables.iter().filter(|(_, value)| !is_secret(value));
     (
         values.map(|(prompt, _)| prompt).collect(),
         variables.map(|(name, _)| name.as_str()).filter(is_untaken).collect(),
@@ -220,5 +213,5 @@ pub fn wiped_values(nodes: &Nodes, policy: &Policy) -> Vec<Finding> {
             Finding::new(kind, Headline::new(format!("the workflow's {field} is empty")), text)
         })
     };
-    HANDED_DOWN.into_iter().filter_map(finding).collect()
+    LaunchValues::workflow_prompts().filter_map(finding).collect()
 }

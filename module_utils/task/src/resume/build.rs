@@ -9,6 +9,7 @@ use bide_controller::api::{
     TemplateKind, Written,
 };
 use bide_controller::{Error, Visible};
+use bide_json::Dict;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -122,7 +123,7 @@ impl Built {
     pub fn set_idle(&self, writer: &Writer<'_>) -> Result<(), Error> {
         self.set(
             writer,
-            Written::purpose(Companion::idle(self.original)).with_variables(&Fields::new()),
+            Written::purpose(Companion::idle(self.original)).with_variables(&Dict::default()),
         )
     }
 
@@ -133,7 +134,7 @@ impl Built {
         })
     }
 
-    fn set_survey(&self, writer: &Writer<'_>, secrets: &Fields) -> Result<(), Error> {
+    fn set_survey(&self, writer: &Writer<'_>, secrets: &Dict) -> Result<(), Error> {
         if secrets.is_empty() {
             return Ok(());
         }

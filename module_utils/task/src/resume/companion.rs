@@ -294,7 +294,7 @@ impl Resume {
         // The nodes have these values already. They are given again so that the run shows them.
         let mut body = LaunchBody::from(self.workflow.values.clone());
         self.labels.iter().for_each(|id| body.add_label(*id));
-        body.add_variables(self.plan.outermost.secrets.clone().into());
+        body.add_variables(self.plan.outermost.secrets.clone());
         let start = Start::Template(TemplateKind::Workflow, companion);
         let subject = format!("the companion of '{}'", self.workflow.template.name);
         PreparedLaunch { body, ..PreparedLaunch::new(subject, "resume workflow", start, search) }

@@ -136,7 +136,7 @@ impl History {
 
     /// What a job that passed gives to later nodes, or why that is not known.
     pub fn artifacts(&self, path: &str, job: &NodeJob) -> Artifacts {
-        let artifacts = Subtree::output_of(&self.tree, job).map(|known| known.to_map());
+        let artifacts = Subtree::output_of(&self.tree, job);
         artifacts.map_err(|why| match job.kind == RunKind::Job && self.tree.run(job).is_none() {
             true => format!(
                 "This user needs the Read role on '{}', for the artifacts of {path}",

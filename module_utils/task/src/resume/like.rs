@@ -99,7 +99,7 @@ pub(super) fn fill(
         let job = whole::one_job(cx, &run)?.0.and_then(|job| job.launch.credentials.clone());
         old.credentials = job.map_or(old.credentials, |all| all.iter().map(|it| it.id).collect());
     }
-    old.extra_vars = prompts.variables.into();
+    old.extra_vars = prompts.variables;
     (request.name, request.template) = (template.name.clone(), Some(template));
     put_under(request, old);
     Ok(())

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use bide_controller::api::merged_artifacts::is_automatic;
 use bide_controller::api::{Companion, Edge, LaunchConfig, Object, Prompt, Question, RunKind};
 use bide_controller::variables::{is_secret, same};
+use bide_json::{Dict, Json};
 use bide_plan::{VariableSources, takes_variable};
 use bide_protocol::{Message, message};
-use serde_json::Value;
 
 use super::graph::{self, Fate};
 use super::workflow::{Artifacts, Fields, INHERITED, Launch, Step, Target, Workflow};
@@ -29,9 +29,9 @@ pub(super) struct Blueprint {
     /// Which of the original's companions it takes, counted from 1.
     pub number: usize,
     pub resumes: Option<u64>,
-    pub variables: Fields,
+    pub variables: Dict,
     /// The answers to a survey of password questions, so that the controller hides them.
-    pub secrets: Fields,
+    pub secrets: Dict,
     /// Each after its parents.
     pub nodes: Vec<PlannedNode>,
 }
@@ -43,7 +43,7 @@ pub(super) struct PlannedNode {
     pub needs_all_parents: bool,
     pub starts: Starts,
     pub values: Fields,
-    pub variables: Fields,
+    pub variables: Dict,
     pub lists: Vec<(Prompt, Vec<u64>)>,
 }
 
@@ -64,7 +64,7 @@ impl Plan {
             workflow,
             &workflow.values,
             workflow.variables.clone(),
-            &Fields::new(),
+            &Dict::default(),
         );
         let Planner { nested, warnings, mut problems, missing, used, .. } = planner;
         let mut seen = BTreeSet::new();
@@ -119,9 +119,9 @@ struct Planner<'a> {
 /// What a workflow job hands to each of its nodes.
 struct Scope<'a> {
     values: &'a Fields,
-    variables: &'a Fields,
+    variables: &'a Dict,
     /// The carried values that become its variables.
-    pinned: &'a Fields,
+    pinned: &'a Dict,
 }
 
 impl<'a> Planner<'a> {
@@ -135,15 +135,15 @@ impl<'a> Planner<'a> {
         &mut self,
         workflow: &Workflow,
         values: &Fields,
-        variables: Fields,
-        outer: &Fields,
+        variables: Dict,
+        outer: &Dict,
     ) -> Blueprint {
         self.problems.extend(workflow.problems.iter().cloned());
         let carried = self.carried_values(workflow, outer);
         let pinned = self.pin(workflow, &carried, &variables);
         let scope = Scope { values, variables: &variables, pinned: &pinned };
         let nodes = self.nodes(workflow, &carried, &scope);
-        let (secrets, plain): (Fields, Fields) =
+        let (secrets, plain): (Vec<_>, Vec<_>) =
             variables.into_iter().partition(|(_, value)| is_secret(value));
         let original = workflow.template.clone();
         let earlier = self.nested.iter().filter(|it| it.original.id == original.id).count();
@@ -152,13 +152,13 @@ impl<'a> Planner<'a> {
             original,
             resumes: workflow.run,
             variables: plain.into_iter().chain(pinned).collect(),
-            secrets: self.reveal(secrets),
+            secrets: self.reveal(secrets.into_iter().collect()),
             nodes,
         }
     }
 
     /// For each node, the artifacts of the carried nodes before it. Empty for one that takes no variables.
-    fn carried_values(&mut self, workflow: &Workflow, outer: &Fields) -> Vec<Fields> {
+    fn carried_values(&mut self, workflow: &Workflow, outer: &Dict) -> Vec<Dict> {
         let mut inherited: Vec<Artifacts> = Vec::new();
         for step in &workflow.steps {
             let parents = step.vertex.parents.iter();
@@ -172,29 +172,29 @@ impl<'a> Planner<'a> {
             let is_needed = step
                 .launch()
                 .is_some_and(|launch| matches!(launch.kind, RunKind::Job | RunKind::WorkflowJob));
-            let inherited = if is_needed { inherited } else { Ok(Fields::new()) };
+            let inherited = if is_needed { inherited } else { Ok(Dict::default()) };
             inherited.map_err(|why| self.problems.push(why)).unwrap_or_default()
         };
         workflow.steps.iter().zip(inherited).map(values).collect()
     }
 
     /// The carried values that a job gets only as variables of the workflow, since its template does not take them.
-    fn pin(&mut self, workflow: &Workflow, carried: &[Fields], variables: &Fields) -> Fields {
+    fn pin(&mut self, workflow: &Workflow, carried: &[Dict], variables: &Dict) -> Dict {
         let jobs = workflow.steps.iter().zip(carried).filter_map(|(step, carried)| {
             let launch = step.launch().filter(|launch| launch.kind == RunKind::Job)?;
             Some((step, launch.config.as_ref()?, carried))
         });
         let (mut pinned, mut paths, mut without_stats) =
-            (Fields::new(), BTreeSet::new(), BTreeSet::new());
+            (Dict::default(), BTreeSet::new(), BTreeSet::new());
         for (step, config, carried) in jobs.clone() {
-            for (name, value) in carried {
+            for (name, value) in carried.iter() {
                 if !variables.contains_key(name) && !takes_variable(config, name, value) {
                     // As a workflow variable, it would tell every later job of the wrong hosts.
                     if is_automatic(name) {
                         without_stats.insert(&step.path);
                         continue;
                     }
-                    pinned.entry(name).or_insert_with(|| value.clone());
+                    pinned.entry(name.clone()).or_insert_with(|| value.clone());
                     paths.insert(&step.path);
                 }
             }
@@ -227,7 +227,7 @@ impl<'a> Planner<'a> {
     fn nodes(
         &mut self,
         workflow: &Workflow,
-        carried: &[Fields],
+        carried: &[Dict],
         scope: &Scope<'_>,
     ) -> Vec<PlannedNode> {
         let fates: Vec<Fate> = workflow.steps.iter().map(|step| step.fate).collect();
@@ -268,7 +268,7 @@ impl<'a> Planner<'a> {
         &mut self,
         step: &Step,
         launch: &Launch,
-        carried: &Fields,
+        carried: &Dict,
         scope: &Scope<'_>,
     ) -> PlannedNode {
         let mut node = PlannedNode::new(&step.identifier, Starts::Template(launch.template));
@@ -315,7 +315,7 @@ impl<'a> Planner<'a> {
         step: &Step,
         nested: &Workflow,
         config: &LaunchConfig,
-        carried: &Fields,
+        carried: &Dict,
         scope: &Scope<'_>,
         prompted: &Fields,
     ) -> PlannedNode {
@@ -348,12 +348,11 @@ impl<'a> Planner<'a> {
     }
 
     /// The same variables, with the given value for each that the controller hides.
-    fn reveal(&mut self, mut variables: Fields) -> Fields {
+    fn reveal(&mut self, mut variables: Dict) -> Dict {
         for (name, value) in variables.iter_mut().filter(|(_, value)| is_secret(value)) {
-            match self.given.get(name).filter(|given| !is_secret(given)) {
+            match self.given.get(name).map(Json::from).filter(|given| !is_secret(given)) {
                 Some(secret) => {
-                    *value =
-                        secret.as_str().map_or_else(|| secret.to_string(), str::to_owned).into();
+                    *value = secret.text().unwrap_or_else(|| secret.to_string()).into();
                     self.used.insert(name.clone())
                 }
                 None => self.missing.insert(name.clone()),
@@ -424,10 +423,10 @@ fn merged(parts: impl Iterator<Item = Artifacts>) -> Artifacts {
 fn overridden<'p>(
     step: &Step,
     config: &LaunchConfig,
-    carried: &Fields,
-    pinned: &'p Fields,
+    carried: &Dict,
+    pinned: &'p Dict,
 ) -> Vec<&'p String> {
-    let (template, none) = (config.default_variables().unwrap_or_default(), Fields::new());
+    let (template, none) = (config.default_variables().unwrap_or_default(), Dict::default());
     let sources = VariableSources {
         template: &template,
         node: &step.variables,
@@ -436,13 +435,13 @@ fn overridden<'p>(
     };
     let own = BTreeMap::from_iter(sources.ranked(RunKind::Job, config));
     let differs =
-        |&(name, value): &(&String, &Value)| own.get(name).is_some_and(|own| !same(*own, value));
+        |&(name, value): &(&String, &Json)| own.get(name).is_some_and(|own| !same(*own, value));
     pinned.iter().filter(differs).map(|(name, _)| name).collect()
 }
 
 /// Whether a nested workflow's own template can be started with the right variables.
-fn fits(step: &Step, config: &LaunchConfig, carried: &Fields, scope: &Scope<'_>) -> bool {
-    let arrives = |(name, value): (&String, &Value)| {
+fn fits(step: &Step, config: &LaunchConfig, carried: &Dict, scope: &Scope<'_>) -> bool {
+    let arrives = |(name, value): (&String, &Json)| {
         takes_variable(config, name, value)
             && scope.variables.get(name).is_none_or(|outer| same(outer, value))
     };

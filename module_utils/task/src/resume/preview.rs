@@ -98,7 +98,7 @@ pub(super) fn plan(
             if fate == Fate::Carried {
                 progress.artifacts.insert(
                     row.node.id,
-                    history.artifacts(path, job).map(Into::into).map_err(Unknown::because),
+                    history.artifacts(path, job).map_err(Unknown::because),
                 );
             } else if entries.iter().any(|it| it.workflow == job.id && fates.contains_key(&it.path))
             {

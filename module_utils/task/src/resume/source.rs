@@ -8,11 +8,12 @@ use std::collections::BTreeMap;
 use bide_controller::Error;
 use bide_controller::api::{LaunchConfig, Node, Object, Run, RunKind, TemplateNode};
 use bide_controller::tree::{NodeRef, in_running_order, labels};
+use bide_json::Dict;
 
 use super::graph::{self, Fate};
 use super::history::{self, History};
 use super::templates::{Problem, Templates, graph_problems, inherited};
-use super::workflow::{Fields, Launch, Step, Target, Workflow};
+use super::workflow::{Launch, Step, Target, Workflow};
 use crate::launch::error::LaunchError;
 use crate::verdict::is_within;
 
@@ -125,7 +126,7 @@ impl Reader<'_> {
                 identifier: definition.node.identifier.clone(),
                 artifacts: match job.filter(|_| fate == Fate::Carried) {
                     Some(job) => history.artifacts(&path, job),
-                    None => Ok(Fields::new()),
+                    None => Ok(Dict::default()),
                 },
                 variables: definition.variables().unwrap_or_default(),
                 target: None,

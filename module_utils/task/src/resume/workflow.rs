@@ -1,6 +1,7 @@
 //! All that a plan needs to know of a workflow.
 
 use bide_controller::api::{LaunchConfig, LaunchValues, Object, Prompt, RunKind};
+use bide_json::Dict;
 use serde_json::{Map, Value};
 
 use super::graph::{Fate, Vertex};
@@ -8,7 +9,7 @@ use super::graph::{Fate, Vertex};
 pub(super) type Fields = Map<String, Value>;
 
 /// What carried nodes gave to `set_stats`, or why that is not known.
-pub(super) type Artifacts = Result<Fields, String>;
+pub(super) type Artifacts = Result<Dict, String>;
 
 /// The prompts that a workflow hands to its nodes, where they win over the nodes' own.
 pub(super) const INHERITED: [&str; 5] = LaunchValues::OF_WORKFLOW;
@@ -21,7 +22,7 @@ pub(super) struct Workflow {
     /// Those of [`INHERITED`] that are set.
     pub values: Fields,
     /// Secrets are as the controller shows them.
-    pub variables: Fields,
+    pub variables: Dict,
     /// Each after its parents.
     pub steps: Vec<Step>,
     /// Why it cannot have a companion.
@@ -36,7 +37,7 @@ pub(super) struct Step {
     /// Its job's, if it is carried over.
     pub artifacts: Artifacts,
     /// The node's own variables.
-    pub variables: Fields,
+    pub variables: Dict,
     /// None unless the node remains, and its template could be read.
     pub target: Option<Target>,
 }

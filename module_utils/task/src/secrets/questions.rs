@@ -47,14 +47,14 @@ pub fn register_node_passwords(
     config: &LaunchConfig,
     given: &Dict,
 ) -> Result<(), Error> {
-    let own = Dict::from(config.own_variables().unwrap_or_default());
+    let own = config.own_variables().unwrap_or_default();
     if given.is_empty() && own.is_empty() {
         return Ok(());
     }
     read_surveys(cx.client, graph, &[workflow])?;
     let (names, _) = password_variables(graph, workflow);
     let answers = names.into_iter().filter_map(|name| given.get(name).or(own.get(name)));
-    let answers = answers.map(Json::to_value).filter(|it| !is_secret(it));
+    let answers = answers.filter(|it| !is_secret(it)).map(Json::to_value);
     answers.for_each(|answer| cx.events.secrets.add_all(&answer));
     Ok(())
 }

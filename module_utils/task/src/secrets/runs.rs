@@ -80,11 +80,9 @@ fn hide(row: &mut Value, is_password: impl Fn(&str) -> bool) {
     let Some(mut variables) = variables::of_row(row) else { return };
     let mut is_changed = false;
     for (name, value) in variables.iter_mut().filter(|(_, value)| *value != ENCRYPTED) {
-        let scalar = value.scalar();
-        let is_empty =
-            scalar.as_ref().is_some_and(|it| it.is_null() || it.is_boolean() || it == "");
+        let is_empty = value.scalar().is_some_and(|it| it.is_null() || it.is_boolean() || it == "");
         // A password that was handed down to a nested workflow can show as its ciphertext.
-        if scalar.as_ref().is_some_and(is_secret) || !is_empty && is_password(name) {
+        if is_secret(value) || !is_empty && is_password(name) {
             (*value, is_changed) = (ENCRYPTED.into(), true);
         }
     }

@@ -76,6 +76,62 @@ pub fn max_age(cue: &Cue, is_out_of_time: bool) -> Duration {
     if cue.trusts_socket { FULL_READ_WITH_SOCKET } else { FULL_READ_WHEN_POLLING }
 }
 
+/// Where [`Step::ReadRun`] looks. A list is cheaper than the detail, which is read if the list shows a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunRead {
+    Detail,
+    /// The run's row, which also shows whether the list holds it.
+    Row,
+    /// Its row only if the status has changed.
+    ChangedRow,
+}
+
+/// `is_steady` if the next change can only be an end. `is_listed` is None until a list was asked.
+pub fn run_read(
+    age: Option<Duration>,
+    max_age: Duration,
+    is_steady: bool,
+    is_listed: Option<bool>,
+) -> RunRead {
+    match is_listed {
+        _ if !is_steady || age.is_none_or(|age| age >= max_age) => RunRead::Detail,
+        Some(false) => RunRead::Detail,
+        Some(true) => RunRead::ChangedRow,
+        None => RunRead::Row,
+    }
+}
+
+/// How [`Step::ReadNodes`] reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeRead {
+    All,
+    Changes,
+    /// The same within a short time limit, and a failure is no error.
+    ChangesForProgress,
+    /// Nothing, and they are up to date: nothing spawns while a workflow is queued.
+    Unchanged,
+    /// Nothing, and they may be out of date.
+    Skipped,
+}
+
+/// `wants_progress` if progress is shown, and no slow read has paused it.
+pub fn node_read(
+    status: &Status,
+    needs_nodes: bool,
+    is_read: bool,
+    wants_progress: bool,
+) -> NodeRead {
+    match needs_nodes {
+        true if status.is_final() => NodeRead::All,
+        true if status.is_queued() && is_read => NodeRead::Unchanged,
+        true => NodeRead::Changes,
+        false if wants_progress && !status.is_queued() && !status.is_final() => {
+            NodeRead::ChangesForProgress
+        }
+        false => NodeRead::Skipped,
+    }
+}
+
 /// What a poll of many runs reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BatchStep {
@@ -204,6 +260,37 @@ mod tests {
         let last = |run| unchanged(&frame(8), Known { is_out_of_time: true, ..run });
         assert_eq!(last(BUSY), [ReadNodes, TryToReadRun]);
         assert_eq!(last(IDLE), [ReadNodes, ReadRun]);
+    }
+
+    #[test]
+    fn a_list_is_asked_only_about_a_steady_run_that_was_read_lately() {
+        let max_age = Duration::from_secs(30);
+        for (age, is_steady, is_listed, expected) in [
+            (aged(29), true, None, RunRead::Row),
+            (aged(29), true, Some(true), RunRead::ChangedRow),
+            (aged(29), true, Some(false), RunRead::Detail),
+            (aged(29), false, Some(true), RunRead::Detail),
+            (aged(30), true, Some(true), RunRead::Detail),
+            (None, true, Some(true), RunRead::Detail),
+        ] {
+            assert_eq!(run_read(age, max_age, is_steady, is_listed), expected);
+        }
+    }
+
+    #[test]
+    fn nodes_are_read_for_the_verdict_always_and_for_progress_only_while_the_workflow_runs() {
+        for (status, needs_nodes, is_read, wants_progress, expected) in [
+            (Status::Failed, true, true, false, NodeRead::All),
+            (Status::Running, true, true, false, NodeRead::Changes),
+            (Status::Pending, true, false, false, NodeRead::Changes),
+            (Status::Pending, true, true, true, NodeRead::Unchanged),
+            (Status::Running, false, true, true, NodeRead::ChangesForProgress),
+            (Status::Running, false, true, false, NodeRead::Skipped),
+            (Status::Pending, false, false, true, NodeRead::Skipped),
+            (Status::Failed, false, true, true, NodeRead::Skipped),
+        ] {
+            assert_eq!(node_read(&status, needs_nodes, is_read, wants_progress), expected);
+        }
     }
 
     #[test]

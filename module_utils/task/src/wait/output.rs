@@ -17,8 +17,8 @@ use crate::verdict::explain;
 const PERIOD: Duration = Duration::from_secs(1);
 const QUIET_PERIOD: Duration = Duration::from_secs(2);
 /// With more jobs running side by side they take turns, so the load on the controller stays level.
-const JOBS_PER_TURN: usize = 5;
-const TIME_PER_TURN: Duration = Duration::from_secs(1);
+const JOBS_PER_POLL: usize = 5;
+const TIME_PER_POLL: Duration = Duration::from_secs(1);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(10);
 /// How long a job that ended during the wait gets to have its events saved.
 const SAVING_TIME: Duration = Duration::from_secs(30);
@@ -77,7 +77,7 @@ impl OutputTailer {
     }
 
     /// Emits what is due, within a short time limit. Jobs that are over go first, so that they come before their successors.
-    pub fn take_turn(&mut self, cx: Context<'_>) {
+    pub fn read_due(&mut self, cx: Context<'_>) {
         let now = cx.now();
         let due =
             self.sources.iter().filter(|(_, source)| source.due_at.max(self.resumes_at) <= now);
@@ -85,8 +85,8 @@ impl OutputTailer {
             .map(|(id, source)| (source.ended_at.is_none().then_some(source.due_at), *id))
             .collect();
         due.sort_unstable();
-        let until = Deadline::at(now).plus(TIME_PER_TURN);
-        for (_, id) in due.into_iter().take(JOBS_PER_TURN) {
+        let until = Deadline::at(now).plus(TIME_PER_POLL);
+        for (_, id) in due.into_iter().take(JOBS_PER_POLL) {
             let give_up_at =
                 self.sources.get(&id).and_then(|source| source.ended_at).map(|at| at + SAVING_TIME);
             let is_last_chance = give_up_at.is_some_and(|at| now >= at);

@@ -8,7 +8,7 @@ use bide_controller::tree::{NodeRef, Tree};
 use bide_polling::Pace;
 
 use super::activity::ActiveJob;
-use super::next_read::{Known, Step, max_age, next_step};
+use super::next_read::{Known, NodeRead, RunRead, Step, max_age, next_step, node_read, run_read};
 use super::queue::explain_queue;
 use super::schedule::{Cue, PollSchedule};
 use super::socket::Hint;
@@ -117,52 +117,42 @@ impl<'c> RunPoller<'c> {
     }
 
     fn read_run(&mut self, max_age: Duration) -> Result<(), Error> {
-        if !self.is_run_unchanged(max_age)? {
-            self.run = self.cx.client.run(self.run.reference())?;
+        let (client, run, status) = (&self.cx.client, self.run.reference(), &self.run.status);
+        let age = self.run_read_at.map(|then| self.cx.now().saturating_sub(then));
+        let is_unchanged = match run_read(age, max_age, self.is_steady(), self.is_listed) {
+            RunRead::Detail => false,
+            RunRead::ChangedRow => client.listed_status(run, Some(status))?.is_none(),
+            RunRead::Row => {
+                let listed = client.listed_status(run, None)?;
+                self.is_listed = Some(listed.is_some());
+                listed.as_ref() == Some(status)
+            }
+        };
+        if !is_unchanged {
+            self.run = client.run(run)?;
             self.run_read_at = Some(self.cx.now());
         }
         Ok(())
     }
 
-    /// Asks the run's list, where that is the cheaper way. False also if it was not asked.
-    fn is_run_unchanged(&mut self, max_age: Duration) -> Result<bool, Error> {
-        let is_recent = self.run_read_at.is_some_and(|then| self.cx.now() < then + max_age);
-        if !is_recent || !self.is_steady() {
-            return Ok(false);
-        }
-        let (client, run, status) = (&self.cx.client, self.run.reference(), &self.run.status);
-        match self.is_listed {
-            Some(true) => Ok(client.listed_status(run, Some(status))?.is_none()),
-            Some(false) => Ok(false),
-            None => {
-                let listed = client.listed_status(run, None)?;
-                self.is_listed = Some(listed.is_some());
-                Ok(listed.as_ref() == Some(status))
-            }
-        }
-    }
-
     /// Says whether the nodes are now up to date.
     fn read_nodes(&mut self, max_age: Duration) -> Result<bool, Error> {
-        let (cx, status) = (self.cx, &self.run.status);
+        let cx = self.cx;
         let Some(tree) = &mut self.tree else { return Ok(false) };
-        if self.needs_nodes {
-            // Nothing spawns while a workflow is queued.
-            if status.is_final() {
-                tree.refresh(&cx.client, cx.now(), true)?;
-            } else if !(status.is_queued() && tree.is_read()) {
-                tree.poll(&cx.client, cx.now(), max_age)?;
-            }
-            return Ok(true);
+        let is_shown = cx.events.wants_progress() || cx.events.wants_output();
+        let wants_progress = is_shown && cx.now() >= self.progress_resumes_at;
+        match node_read(&self.run.status, self.needs_nodes, tree.is_read(), wants_progress) {
+            NodeRead::All => tree.refresh(&cx.client, cx.now(), true)?,
+            NodeRead::Changes => tree.poll(&cx.client, cx.now(), max_age)?,
+            NodeRead::ChangesForProgress => return Ok(self.read_nodes_for_progress(max_age)),
+            NodeRead::Unchanged => {}
+            NodeRead::Skipped => return Ok(false),
         }
-        let is_wanted = cx.events.wants_progress() || cx.events.wants_output();
-        if !is_wanted
-            || status.is_queued()
-            || status.is_final()
-            || cx.now() < self.progress_resumes_at
-        {
-            return Ok(false);
-        }
+        Ok(true)
+    }
+
+    fn read_nodes_for_progress(&mut self, max_age: Duration) -> bool {
+        let (cx, Some(tree)) = (self.cx, &mut self.tree) else { return false };
         // A pending approval must be announced however slow the controller is. So it gets more time, and fewer reads.
         let began = cx.now();
         let limit =
@@ -175,7 +165,7 @@ impl<'c> RunPoller<'c> {
         if is_slow || !is_read {
             self.progress_resumes_at = cx.now() + PROGRESS_PAUSE;
         }
-        Ok(is_read)
+        is_read
     }
 
     fn note_statuses(&self, Watcher { schedule, changes, .. }: &mut Watcher<'_>) {

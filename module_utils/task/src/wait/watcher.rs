@@ -130,8 +130,8 @@ where
 
     fn cued(&mut self) -> bool {
         let Watcher { cx, socket, activity, schedule, changes, tailer } = self.watcher;
-        tailer.take_turn(*cx);
-        upkeep::take_turn(*cx);
+        tailer.read_due(*cx);
+        upkeep::clear_due(*cx);
         if activity.is_live_read_due(*cx) {
             activity.update_live_view(*cx, self.watched.active_jobs(), self.watched.only_job());
         }

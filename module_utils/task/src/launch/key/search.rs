@@ -1,7 +1,7 @@
 //! Finding the runs that have a key. The controller filters on labels, but not on variables.
 
 use bide_controller::Error;
-use bide_controller::api::{Endpoint, LaunchType, Page, Run, run_lists};
+use bide_controller::api::{Endpoint, LaunchType, Run, run_lists};
 use bide_controller::variables;
 use bide_protocol::message;
 use serde_json::Value;
@@ -109,23 +109,20 @@ impl IdempotencyKey {
         search: &mut VariableSearch,
     ) -> Result<(), Error> {
         let list = list.not_labelled(&names::KEYS);
-        let mut endpoint = list.clone();
-        let mut searched = 0;
+        let (mut oldest, mut searched) = (None, 0);
         while searched < MAX_SEARCHED {
-            let page: Page<Run> = cx.client.first_page(&endpoint, PAGE_SIZE)?;
-            searched += page.results.len();
-            let oldest = page.results.iter().map(|run| run.id).min();
-            for run in cx.client.with_variables(page.results)? {
+            let (runs, has_more) = cx.client.previous_runs(&list, oldest)?;
+            searched += runs.len();
+            oldest = runs.iter().map(|run| run.id).min();
+            for run in cx.client.with_variables(runs)? {
                 match holds(&run, &self.text) {
                     Some(true) => search.runs.push(run),
                     Some(false) => {}
                     None => search.gap = Some(unreadable(&run)),
                 }
             }
-            match oldest.filter(|_| page.next.is_some() && search.runs.is_empty()) {
-                // Paged by id: a run deleted meanwhile would shift numbered pages past one that is unread.
-                Some(id) => endpoint = list.clone().before(id),
-                None => return Ok(()),
+            if !has_more || !search.runs.is_empty() {
+                break;
             }
         }
         Ok(())

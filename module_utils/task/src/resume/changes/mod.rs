@@ -9,9 +9,10 @@ mod values;
 use std::collections::{BTreeMap, BTreeSet};
 
 use bide_controller::MAX_NODES;
-use bide_controller::api::{Node, Prompt, Run, RunKind, Template, TemplateNode};
+use bide_controller::api::{LaunchValues, Node, Prompt, Run, RunKind, Template, TemplateNode};
 use bide_controller::tree::{MAX_DEPTH, NodeRef, in_running_order, labels};
 use bide_controller::variables::is_blank;
+use bide_json::Dict;
 use bide_plan::Step;
 use bide_protocol::Message;
 use serde_json::Value;
@@ -20,7 +21,6 @@ pub(super) use self::values::{compared, level_of_own};
 use crate::resume::graph::Fate;
 use crate::resume::history::History;
 use crate::resume::record::{Level, Record};
-use crate::resume::workflow::{Fields, INHERITED};
 use crate::verdict::{self, Finding, FindingKind, Headline, MAX_NAMED, listed};
 
 const KIND: FindingKind = FindingKind::ChangedSince;
@@ -105,7 +105,7 @@ struct Side<'a> {
     run: Option<u64>,
     nodes: &'a [TemplateNode],
     values: Values<'a>,
-    variables: Fields,
+    variables: Dict,
 }
 
 impl<'a> Side<'a> {
@@ -116,11 +116,7 @@ impl<'a> Side<'a> {
 }
 
 fn values<'a>(value: impl Fn(Prompt) -> Option<&'a Value>) -> Values<'a> {
-    Prompt::ALL
-        .into_iter()
-        .filter(|it| INHERITED.contains(&it.field))
-        .map(|it| (it.field, value(it)))
-        .collect()
+    LaunchValues::workflow_prompts().map(|it| (it.field, value(it))).collect()
 }
 
 /// One node, as the old run had it and as the new one would.
@@ -300,7 +296,8 @@ impl<'a> Comparison<'a> {
         }
         if inner.is_none() {
             let is_taken = |it: &Prompt| {
-                pair.new.node.nested_workflow().is_none() || INHERITED.contains(&it.field)
+                pair.new.node.nested_workflow().is_none()
+                    || LaunchValues::OF_WORKFLOW.contains(&it.field)
             };
             let prompts =
                 Prompt::ALL.into_iter().filter(|it| !Prompt::LISTS.contains(it)).filter(is_taken);
@@ -315,7 +312,7 @@ impl<'a> Comparison<'a> {
                 run: None,
                 nodes,
                 values: values(|prompt| pair.then(prompt)),
-                variables: Fields::new(),
+                variables: Dict::default(),
             }
         });
         let now =

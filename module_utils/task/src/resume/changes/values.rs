@@ -1,8 +1,8 @@
 //! Comparing the inventory, the limit and the other values that a node's job would get.
 
 use bide_controller::api::{Prompt, Run, Template};
-use bide_controller::variables::{is_secret, same};
-use bide_plan::takes_variable;
+use bide_controller::variables::same;
+use bide_plan::takes_stored_variable;
 use serde_json::Value;
 
 use super::{Comparison, Pair, SAME_SCOPE, Side, Source, changed, in_words, is_alike, is_set};
@@ -181,12 +181,7 @@ impl<'a> Comparison<'a> {
         }
         let own = config.default_variables().unwrap_or_default();
         given.retain(|name, value| {
-            let is_taken = if is_secret(value) {
-                config.takes_variable(name)
-            } else {
-                takes_variable(&config, name, value)
-            };
-            !is_taken
+            !takes_stored_variable(&config, name, value)
                 && own.get(name).is_none_or(|own| !same(own, &*value))
                 && inner.is_none_or(|it| it.variables.contains_key(name))
         });
