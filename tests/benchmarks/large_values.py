@@ -8,10 +8,20 @@ from benchmarks.bench import run_module
 from benchmarks.table import megabytes, multiple
 
 ITEM = '{"k": 1}, '
+SCENARIO = """
+version: 1
+job_templates:
+  - {name: Takes, ask: [variables], run: {duration: 0.1}}
+  - {name: Fails, run: {duration: 0.1, status: failed}}
+workflows:
+  - name: Release
+    ask: [variables]
+    nodes: [{identifier: build, job_template: Takes, success: [deploy]}, {identifier: deploy, job_template: Fails}]
+"""
 
 
 def measure(bench):
-    sim = bench.simulate({"job_templates": [{"name": "Takes", "ask": ["variables"]}]})
+    sim = bench.simulate(SCENARIO)
     for size in (1_000_000, 10_000_000):
         value = {"a": [{"k": 1}] * (size // len(ITEM))}
         launch = {"_bide_module": "job_launch", "name": "Takes", "extra_vars": value}
@@ -20,6 +30,12 @@ def measure(bench):
             environment = {**sim.environment, "CONTROLLER_HOST": f"http://127.0.0.1:{server.server_port}"}
             yield row("artifacts", size, run_module(bench, {"_bide_module": "job_wait", "job_id": 7}, environment))
             server.shutdown()
+
+    value = {"a": [{"k": 1}] * (1_000_000 // len(ITEM))}
+    launch = {"_bide_module": "workflow_launch", "name": "Release", "extra_vars": value}
+    again = {"_bide_module": "job_relaunch", "job_id": run_module(bench, launch, sim.environment).result["id"]}
+    yield row("variables in a resume", 1_000_000, run_module(bench, {**again, "nodes": "failed"}, sim.environment))
+    yield row("variables in a relaunch", 1_000_000, run_module(bench, again, sim.environment))
 
 
 def row(what, size, ran):
