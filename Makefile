@@ -45,10 +45,12 @@ test-rust: ## Run the Rust tests
 	cargo test --locked --workspace
 
 campaign: ## Play 10,000 fault schedules on a simulated clock
-	cargo run --locked --profile campaign -p bide-scenarios --bin campaign -- simulated 10000
+	$(BUILD) --bin campaign
+	$(TARGET)/debug/campaign simulated 10000
 
 campaign-sockets: ## Play 300 fault schedules over real sockets
-	cargo run --locked --release -p bide-scenarios --bin campaign -- sockets 300
+	$(BUILD) --bin campaign
+	$(TARGET)/debug/campaign sockets 300
 
 test-playbooks: env-dev env-awx ## Run the playbook tests; PYTEST_ARGS="-k NAME" picks some
 	$(PYTEST)
@@ -85,7 +87,7 @@ test-live: env-dev ## Run the playbook suites on the controller in CONTROLLER_HO
 
 bench: PLATFORMS = linux-$(shell uname -m)
 bench: release env-dev env-awx ## Measure bide.awx beside awx.awx, with LIVE=1 on CONTROLLER_HOST; needs Linux
-	cargo build --locked --release -p bide-scenarios --bin pacing
+	$(BUILD) --bin pacing
 	BIDE_TARBALL=$(TARBALL) PYTHONPATH=tests $(DEV)/python -m benchmarks $(if $(LIVE),--live) $(MEASURES)
 
 fuzz: ## Fuzz each parser for FUZZ_SECONDS; needs a C++ compiler
@@ -93,6 +95,8 @@ fuzz: ## Fuzz each parser for FUZZ_SECONDS; needs a C++ compiler
 
 lint: lint-rust lint-python lint-generated ## Check format, lints, types and generated files
 
+# Nothing is linked, so the variable spares the build of libFuzzer.
+lint-rust: export CUSTOM_LIBFUZZER_PATH = /dev/null
 lint-rust:
 	cargo fmt --all --check
 	$(RUSTFMT_MODULES) --check

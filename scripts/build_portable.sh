@@ -46,27 +46,25 @@ fi
 scripts/setup_env.py cross
 PATH=$PWD/.venv/cross/bin:$PATH
 
-# How a platform is built.
-recipe() {
-  if [[ " ${OPTIMIZED:-$1} " == *" $1 "* ]]; then printf optimized; else printf plain; fi
-  has_std "$(triple "$1")" || printf +std
-}
+# Flags for one target, rather than another profile, so that all targets share the build scripts and macros.
+plain="['-Copt-level=0', '-Cdebug-assertions=off', '-Clto=off', '-Clinker-plugin-lto=no', '-Cembed-bitcode=no']"
+# Cargo would take these instead.
+[[ -z ${OPTIMIZED:-} ]] || unset RUSTFLAGS CARGO_ENCODED_RUSTFLAGS
 
-# One run for all targets with the same recipe: it keeps the cores busy while another target links.
-for wanted in optimized plain optimized+std plain+std; do
+# One run for all targets that have a standard library: it keeps the cores busy while another target links.
+for source_of_std in installed built; do
   flags=()
   variables=()
   for platform in "$@"; do
     target=$(triple "$platform")
-    [[ $(recipe "$platform") != "$wanted" ]] || flags+=(--target "${target/%-gnu/-gnu.$glibc}")
+    [[ $(has_std "$target" && echo installed || echo built) == "$source_of_std" ]] || continue
+    flags+=(--target "${target/%-gnu/-gnu.$glibc}")
+    [[ " ${OPTIMIZED:-$platform} " == *" $platform "* ]] || flags+=(--config "target.$target.rustflags=$plain")
   done
   ((${#flags[@]})) || continue
-  if [[ $wanted == plain* ]]; then
-    variables+=(CARGO_PROFILE_PORTABLE_{OPT_LEVEL=0,LTO=false,CODEGEN_UNITS=16})
-  fi
-  if [[ $wanted == *+std ]]; then
+  if [[ $source_of_std == built ]]; then
     variables+=(RUSTC_BOOTSTRAP=1)
-    flags+=(-Zbuild-std -Zprofile-rustflags)
+    flags+=("-Zbuild-std=std,panic_unwind" -Zprofile-rustflags)
     # Rust's own start files for musl come with its standard library. Without them, zig links its own.
     for package in bide bide-sim; do
       flags+=(--config "profile.portable.package.$package.rustflags=['-Clink-self-contained=no']")

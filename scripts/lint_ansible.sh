@@ -9,4 +9,5 @@ trap 'rm -rf "$scratch"' EXIT
 mkdir -p "$scratch/ansible_collections/bide/awx"
 ln -s "$PWD"/{plugins,meta,playbooks,galaxy.yml} "$scratch/ansible_collections/bide/awx/"
 
+export PYTHONPATH=$PWD/tests/support/startup
 PATH=$PWD/.venv/dev/bin:$PATH ANSIBLE_COLLECTIONS_PATH=$scratch:$PWD/.venv/awx ansible-lint --offline "$@"

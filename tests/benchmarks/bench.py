@@ -26,6 +26,8 @@ class Bench(contextlib.ExitStack):
         self.collection = install()
         self.ansible = Ansible(None, self.collection, directory)
         self.ansible.add_awx()
+        # The tests' shortcuts at Python's start would change what a task costs.
+        del self.ansible.environment["PYTHONPATH"]
         self.callback(self.ansible.stop)
         self._simulators = 0
 

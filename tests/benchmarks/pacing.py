@@ -7,7 +7,7 @@ from support.collection import TARGET, run
 
 
 def measure(_):
-    figures = json.loads(run(TARGET / "release/pacing"))
+    figures = json.loads(run(TARGET / "debug/pacing"))
     title, theirs = "Controller time, a quiet 10 minutes", figures["polling"]
     yield fraction(title, milliseconds, max(figures["with_socket"][:-2]), theirs)
     yield fraction(f"{title} at a nested gate", milliseconds, max(figures["with_socket"][-2:]), theirs)

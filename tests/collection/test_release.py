@@ -165,7 +165,7 @@ def test_the_release_branch_installs_on_the_oldest_core_and_needs_no_build(ansib
 
 @pytest.mark.parametrize("core", ["2.16"])
 def test_main_installs_with_ansible_galaxy_and_with_cargo(ansible, sim, repository, tmp_path):
-    rust = {name: value for name, value in os.environ.items() if re.match("CARGO_|RUST|SSL_|PATH$", name)}
+    rust = {name: value for name, value in os.environ.items() if re.match("CARGO_|RUST|SSL_|MALLOC_|PATH$", name)}
     for name, default in {"CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup"}.items():
         rust.setdefault(name, str(Path.home() / default))
     # Both builds share their dependencies, and optimizing them would show nothing more.

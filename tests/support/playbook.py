@@ -103,6 +103,7 @@ class Ansible:
             "PATH": f"{self.bin}:/usr/local/bin:/usr/bin:/bin",
             "HOME": str(directory / "home"),
             "LC_ALL": "C.UTF-8",
+            "PYTHONPATH": str(Path(__file__).with_name("startup")),
             "ANSIBLE_CONFIG": str(directory / "ansible.cfg"),
             "ANSIBLE_COLLECTIONS_PATH": str(collection.collections_path),
             "ANSIBLE_CALLBACK_PLUGINS": str(Path(__file__).with_name("callback_plugins")),

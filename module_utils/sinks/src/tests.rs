@@ -110,14 +110,17 @@ fn file(events: &[Event], secrets: &Secrets, before: &str, mut args: Value) -> S
 }
 
 fn snapshot_file(name: &str, text: &str) {
-    let filters = vec![
+    let filters = [
         (
             r#""time":"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z","task":"[0-9a-f]{16}""#,
             r#""time":"TIME","task":"TASK""#,
         ),
         (r#"(bide |"bide":")\d[^ "]+"#, "${1}VERSION"),
     ];
-    insta::with_settings!({filters => filters}, { insta::assert_snapshot!(name, text) });
+    let text = filters.into_iter().fold(text.to_owned(), |text, (pattern, stable)| {
+        regex_lite::Regex::new(pattern).unwrap().replace_all(&text, stable).into_owned()
+    });
+    insta::assert_snapshot!(name, text);
 }
 
 #[test]

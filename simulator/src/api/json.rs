@@ -1,6 +1,6 @@
 //! Writes JSON objects straight into a string.
 //!
-//! Fault campaigns make hundreds of thousands of requests in unoptimised builds, where building a
+//! Fault campaigns make hundreds of thousands of requests, and building a
 //! `serde_json::Value` for each answer would take most of their time.
 
 use std::fmt::Write;

@@ -22,7 +22,10 @@ pub enum FieldType {
 pub fn field_type(mode: Mode, model: Model, name: &str) -> Option<FieldType> {
     let added = if mode == Mode::Ascender { added_by_ascender(model) } else { &[] };
     let mut groups = own(model).iter().chain(added).chain(inherited(model)).chain(COMMON);
-    let found = groups.find(|(_, names)| names.split_whitespace().any(|it| it == name))?;
+    // `contains` is much the quicker test, and every filter of every request comes here.
+    let has_name =
+        |names: &str| names.contains(name) && names.split_ascii_whitespace().any(|it| it == name);
+    let found = groups.find(|(_, names)| has_name(names))?;
     let is_nameless = !matches!(
         model,
         Model::Named(_) | Model::Template(_) | Model::Run(_) | Model::Host | Model::Group

@@ -96,10 +96,9 @@ pub(super) fn plan(
                 continue;
             };
             if fate == Fate::Carried {
-                progress.artifacts.insert(
-                    row.node.id,
-                    history.artifacts(path, job).map_err(Unknown::because),
-                );
+                progress
+                    .artifacts
+                    .insert(row.node.id, history.artifacts(path, job).map_err(Unknown::because));
             } else if entries.iter().any(|it| it.workflow == job.id && fates.contains_key(&it.path))
             {
                 row.node =

@@ -98,8 +98,12 @@ fn resumes_after_changes_and_kills_do_what_the_old_run_would_have_done() {
 
 #[test]
 fn the_campaign_catches_other_values_a_second_resume_and_a_companion_without_its_guard() {
+    // The last is rare, and the search starts at a seed that shows it.
     let is_caught = |control, is_it: fn(&Breach) -> bool| {
-        (0..2000).any(|seed| changes::play(seed, control).breaches.iter().any(is_it))
+        [1119]
+            .into_iter()
+            .chain(0..2000)
+            .any(|seed| changes::play(seed, control).breaches.iter().any(is_it))
     };
     assert!(is_caught(
         Control::IgnoresChanges,
