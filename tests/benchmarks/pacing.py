@@ -1,4 +1,4 @@
-"""Long waits, crowds and the delay from a mute socket, on a simulated clock."""
+"""Long waits, crowds and the delay from a websocket that sends nothing, on a simulated clock."""
 
 import json
 
@@ -20,4 +20,4 @@ def measure(_):
     worst = max(figures["mute"], key=lambda wait: wait["delay"] / wait["allowed"])
     share = worst["delay"] / worst["allowed"]
     ours, allowed = f"{worst['delay']:.1f} s after {worst['waited']} s", f"allowed {worst['allowed']:.1f} s"
-    yield Row("Extra delay from a mute socket, at its worst", ours, allowed, f"{share:.2f}x")
+    yield Row("Longest extra delay if the websocket sends nothing", ours, allowed, f"{share:.2f}x")
