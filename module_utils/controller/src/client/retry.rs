@@ -53,6 +53,14 @@ impl AttemptError {
     }
 }
 
+/// How one request has fared so far.
+struct Tries {
+    began: Duration,
+    failures: u32,
+    /// The failures that were a 401.
+    rejections: u32,
+}
+
 /// What became of a write that the controller did not refuse.
 #[derive(Clone, Debug)]
 pub enum WriteResult {
@@ -148,9 +156,7 @@ impl Client<'_> {
         access: Access,
         mut attempt: impl FnMut() -> Result<T, AttemptError>,
     ) -> Result<T, Error> {
-        let began = self.session.clock.now();
-        let budget = self.budget;
-        let (mut failures, mut rejections) = (0, 0);
+        let mut tries = Tries { began: self.session.clock.now(), failures: 0, rejections: 0 };
         loop {
             if self.is_interrupted() {
                 return Err(Error::Interrupted);
@@ -158,60 +164,73 @@ impl Client<'_> {
             if self.cut_off().has_passed(self.session.clock.now()) {
                 return Err(Error::OutOfTime);
             }
-            let (cause, retry_after) = match attempt() {
+            match attempt() {
                 Ok(result) => return Ok(result),
-                Err(AttemptError::Final(error)) => return Err(error),
-                Err(AttemptError::Transient { cause, retry_after, .. }) => (cause, retry_after),
-                Err(AttemptError::UnknownPath(cause) | AttemptError::Blocked { cause, .. }) => {
-                    (cause, None)
-                }
-                Err(AttemptError::Unauthorized)
-                    if access == Access::LoggedIn && self.replace_token()? =>
-                {
-                    continue;
-                }
-                Err(AttemptError::Unauthorized) => {
-                    rejections += 1;
-                    let worked_before =
-                        access == Access::LoggedIn && self.session.has_authenticated.get();
-                    if !worked_before || rejections >= TRIES_WITH_REJECTED_CREDENTIALS {
-                        return Err(Error::Unauthorized {
-                            path: path.to_owned(),
-                            credentials: self.session.settings.credentials.clone(),
-                        });
-                    }
-                    (format!("{path} rejected the credentials (HTTP 401)"), None)
-                }
-            };
-            failures += 1;
-            self.session.is_failing.set(true);
-            let now = self.session.clock.now();
-            if self.is_interrupted() {
-                return Err(Error::Interrupted);
+                Err(error) => self.back_off(error, path, access, &mut tries)?,
             }
-            // One failure that runs into the deadline says that time is up, not that the controller is gone.
-            if failures == 1 && budget.deadline.has_passed(now) {
-                return Err(Error::OutOfTime);
-            }
-            let left =
-                Deadline::at(began).plus(self.retry_limit()).min(budget.retry_until).remaining(now);
-            let is_out_of_tries =
-                self.session.settings.max_retries.is_some_and(|most| failures > most);
-            // A maintenance page asks for an hour however short the restart, so a task that is under way
-            // waits as long as it can and tries once more.
-            let is_under_way = budget.is_essential && self.session.has_answered.get();
-            let is_put_off = !is_under_way && retry_after.is_some_and(|asked| asked > left);
-            if left.is_zero() || is_out_of_tries || is_put_off {
-                return Err(self.give_up(&cause, now.saturating_sub(began), retry_after));
-            }
-            let jitter = self.session.clock.jitter();
-            let throttled = self.session.load.get().throttle_pause(jitter);
-            let delay = self.session.settings.backoff.delay(failures, jitter);
-            let delay = delay.max(retry_after.unwrap_or(throttled)).min(left);
-            self.session.has_faulted.set(true);
-            self.session.observer.on_retry(cause, delay);
-            self.pause(delay);
         }
+    }
+
+    /// Pauses before the next attempt, or gives up. It is not generic, so it is compiled once.
+    fn back_off(
+        &self,
+        error: AttemptError,
+        path: &str,
+        access: Access,
+        tries: &mut Tries,
+    ) -> Result<(), Error> {
+        let budget = self.budget;
+        let (cause, retry_after) = match error {
+            AttemptError::Final(error) => return Err(error),
+            AttemptError::Transient { cause, retry_after, .. } => (cause, retry_after),
+            AttemptError::UnknownPath(cause) | AttemptError::Blocked { cause, .. } => (cause, None),
+            AttemptError::Unauthorized if access == Access::LoggedIn && self.replace_token()? => {
+                return Ok(());
+            }
+            AttemptError::Unauthorized => {
+                tries.rejections += 1;
+                let worked_before =
+                    access == Access::LoggedIn && self.session.has_authenticated.get();
+                if !worked_before || tries.rejections >= TRIES_WITH_REJECTED_CREDENTIALS {
+                    return Err(Error::Unauthorized {
+                        path: path.to_owned(),
+                        credentials: self.session.settings.credentials.clone(),
+                    });
+                }
+                (format!("{path} rejected the credentials (HTTP 401)"), None)
+            }
+        };
+        tries.failures += 1;
+        self.session.is_failing.set(true);
+        let now = self.session.clock.now();
+        if self.is_interrupted() {
+            return Err(Error::Interrupted);
+        }
+        // One failure that runs into the deadline says that time is up, not that the controller is gone.
+        if tries.failures == 1 && budget.deadline.has_passed(now) {
+            return Err(Error::OutOfTime);
+        }
+        let left = Deadline::at(tries.began)
+            .plus(self.retry_limit())
+            .min(budget.retry_until)
+            .remaining(now);
+        let is_out_of_tries =
+            self.session.settings.max_retries.is_some_and(|most| tries.failures > most);
+        // A maintenance page asks for an hour however short the restart, so a task that is under way
+        // waits as long as it can and tries once more.
+        let is_under_way = budget.is_essential && self.session.has_answered.get();
+        let is_put_off = !is_under_way && retry_after.is_some_and(|asked| asked > left);
+        if left.is_zero() || is_out_of_tries || is_put_off {
+            return Err(self.give_up(&cause, now.saturating_sub(tries.began), retry_after));
+        }
+        let jitter = self.session.clock.jitter();
+        let throttled = self.session.load.get().throttle_pause(jitter);
+        let delay = self.session.settings.backoff.delay(tries.failures, jitter);
+        let delay = delay.max(retry_after.unwrap_or(throttled)).min(left);
+        self.session.has_faulted.set(true);
+        self.session.observer.on_retry(cause, delay);
+        self.pause(delay);
+        Ok(())
     }
 
     /// Sends once, and passes on only a 2xx.
