@@ -46,8 +46,10 @@ fi
 scripts/setup_env.py cross
 PATH=$PWD/.venv/cross/bin:$PATH
 
+# zig would first build a sanitizer runtime for each target, which nothing calls.
+link="'-Clink-arg=-fno-sanitize=undefined'"
 # Flags for one target, rather than another profile, so that all targets share the build scripts and macros.
-plain="['-Copt-level=0', '-Cdebug-assertions=off', '-Clto=off', '-Clinker-plugin-lto=no', '-Cembed-bitcode=no']"
+plain="'-Copt-level=0', '-Cdebug-assertions=off', '-Clto=off', '-Clinker-plugin-lto=no', '-Cembed-bitcode=no'"
 # Cargo would take these instead.
 [[ -z ${OPTIMIZED:-} ]] || unset RUSTFLAGS CARGO_ENCODED_RUSTFLAGS
 
@@ -58,8 +60,8 @@ for source_of_std in installed built; do
   for platform in "$@"; do
     target=$(triple "$platform")
     [[ $(has_std "$target" && echo installed || echo built) == "$source_of_std" ]] || continue
-    flags+=(--target "${target/%-gnu/-gnu.$glibc}")
-    [[ " ${OPTIMIZED:-$platform} " == *" $platform "* ]] || flags+=(--config "target.$target.rustflags=$plain")
+    flags+=(--target "${target/%-gnu/-gnu.$glibc}" --config "target.$target.rustflags=[$link]")
+    [[ " ${OPTIMIZED:-$platform} " == *" $platform "* ]] || flags+=(--config "target.$target.rustflags=[$plain]")
   done
   ((${#flags[@]})) || continue
   if [[ $source_of_std == built ]]; then
