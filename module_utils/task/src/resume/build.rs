@@ -5,8 +5,8 @@
 use std::collections::BTreeSet;
 
 use bide_controller::api::{
-    ApprovalTemplate, Companion, Edge, Edit, Members, Named, Object, Prompt, Resource, RunKind,
-    TemplateKind, Written,
+    ApprovalTemplate, Companion, Edge, Edit, LaunchValues, Members, Named, Object, Prompt,
+    Resource, RunKind, TemplateKind, Written,
 };
 use bide_controller::{Error, Visible};
 use bide_json::Dict;
@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::plan::{Blueprint, PlannedNode, Starts};
-use super::workflow::{Fields, INHERITED};
+use super::workflow::Fields;
 use crate::companions::writer::Writer;
 use crate::companions::{access, clear};
 use crate::session::Context;
@@ -88,7 +88,8 @@ impl Built {
         nested_in: Option<u64>,
     ) -> Result<(), Error> {
         let (original, name) = (&blueprint.original, self.template.name.clone());
-        let shown = |it: &Prompt| INHERITED.contains(&it.field) || *it == Prompt::LABELS;
+        let shown =
+            |it: &Prompt| LaunchValues::OF_WORKFLOW.contains(&it.field) || *it == Prompt::LABELS;
         let asks = Prompt::ALL.into_iter().filter(shown).map(|it| (it, nested_in.is_none()));
         let (has_survey, asks) =
             (!blueprint.secrets.is_empty(), asks.chain([(Prompt::VARIABLES, false)]));

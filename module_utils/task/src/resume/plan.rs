@@ -3,14 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bide_controller::api::merged_artifacts::is_automatic;
-use bide_controller::api::{Companion, Edge, LaunchConfig, Object, Prompt, Question, RunKind};
+use bide_controller::api::{
+    Companion, Edge, LaunchConfig, LaunchValues, Object, Prompt, Question, RunKind,
+};
 use bide_controller::variables::{is_secret, same};
 use bide_json::{Dict, Json};
 use bide_plan::{VariableSources, takes_variable};
 use bide_protocol::{Message, message};
 
 use super::graph::{self, Fate};
-use super::workflow::{Artifacts, Fields, INHERITED, Launch, Step, Target, Workflow};
+use super::workflow::{Artifacts, Fields, Launch, Step, Target, Workflow};
 use crate::companions::access::Rule;
 use crate::verdict::{MAX_NAMED, listed};
 
@@ -286,7 +288,7 @@ impl<'a> Planner<'a> {
             node.values.shift_remove(prompt.field);
         }
         if launch.kind == RunKind::WorkflowJob {
-            node.values.retain(|name, _| INHERITED.contains(&name.as_str()));
+            node.values.retain(|name, _| LaunchValues::OF_WORKFLOW.contains(&name.as_str()));
             node.values.extend(not_prompts(&launch.values));
         }
         let nested = launch.nested.as_ref();
@@ -322,7 +324,10 @@ impl<'a> Planner<'a> {
         let (mut values, mut variables) = (nested.values.clone(), nested.variables.clone());
         if nested.run.is_none() {
             values.extend(
-                prompted.clone().into_iter().filter(|(name, _)| INHERITED.contains(&name.as_str())),
+                prompted
+                    .clone()
+                    .into_iter()
+                    .filter(|(name, _)| LaunchValues::OF_WORKFLOW.contains(&name.as_str())),
             );
             let sources = VariableSources {
                 template: &nested.variables,

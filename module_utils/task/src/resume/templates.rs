@@ -1,13 +1,13 @@
 //! Reading what a remaining node starts, and with which prompts.
 
 use bide_controller::api::{
-    LaunchConfig, NodeTemplate, Object, Prompt, Resource, RunKind, TemplateNode,
+    LaunchConfig, LaunchValues, NodeTemplate, Object, Prompt, Resource, RunKind, TemplateNode,
 };
 use bide_controller::graph::TemplateGraph;
 use bide_controller::{Error, MAX_NODES, Visible};
 use serde_json::Value;
 
-use super::workflow::{Fields, INHERITED, Launch, Target};
+use super::workflow::{Fields, Launch, Target};
 use crate::session::Context;
 
 /// Why something was not read.
@@ -42,11 +42,7 @@ pub(super) fn graph_problems(node: &TemplateNode, path: &str) -> impl Iterator<I
 /// The values that a workflow hands to its nodes. None if one is unknown.
 pub(super) fn inherited<'v>(value: impl Fn(Prompt) -> Option<&'v Value>) -> Option<Fields> {
     let field = |prompt: Prompt| Some((prompt.field.to_owned(), value(prompt)?.clone()));
-    let mut fields: Fields = Prompt::ALL
-        .into_iter()
-        .filter(|it| INHERITED.contains(&it.field))
-        .map(field)
-        .collect::<Option<_>>()?;
+    let mut fields: Fields = LaunchValues::workflow_prompts().map(field).collect::<Option<_>>()?;
     fields.retain(|_, value| !value.is_null());
     Some(fields)
 }

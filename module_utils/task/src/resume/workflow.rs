@@ -1,6 +1,6 @@
 //! All that a plan needs to know of a workflow.
 
-use bide_controller::api::{LaunchConfig, LaunchValues, Object, Prompt, RunKind};
+use bide_controller::api::{LaunchConfig, Object, Prompt, RunKind};
 use bide_json::Dict;
 use serde_json::{Map, Value};
 
@@ -11,15 +11,12 @@ pub(super) type Fields = Map<String, Value>;
 /// What carried nodes gave to `set_stats`, or why that is not known.
 pub(super) type Artifacts = Result<Dict, String>;
 
-/// The prompts that a workflow hands to its nodes, where they win over the nodes' own.
-pub(super) const INHERITED: [&str; 5] = LaunchValues::OF_WORKFLOW;
-
 /// A workflow job, or the template of a nested workflow that starts from its beginning.
 pub(super) struct Workflow {
     pub template: Object,
     /// The workflow job.
     pub run: Option<u64>,
-    /// Those of [`INHERITED`] that are set.
+    /// Those of [`OF_WORKFLOW`](bide_controller::api::LaunchValues::OF_WORKFLOW) that are set.
     pub values: Fields,
     /// Secrets are as the controller shows them.
     pub variables: Dict,
